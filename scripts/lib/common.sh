@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Sourced by every script: where things are, --help, and the series' contents.
+set -euo pipefail
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$top/build
+base=$build/base	# upstream, never written to
+tree=$build/linux	# upstream with our hooks, and links to our files
+stack=$build/stack	# the hooked files as they are after each patch
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit "${die_status:-1}"
+}
+
+# A script's help is the comment at its top.
+usage() {
+	sed -n '3,/^[^#]/{/^# shellcheck/d;s/^# \{0,1\}//p}' "$0"
+}
+
+case ${1-} in -h | --help) usage; exit ;; esac
+
+# The names of the patches, in the order of the series.
+patch_names() {
+	local msg
+
+	for msg in "$top"/patches/*.msg; do
+		msg=${msg##*/}
+		echo "${msg%.msg}"
+	done
+}
+
+# Our own files that the named patches add; with no name, all of them.
+own_files() {
+	local names=("$@")
+
+	[ $# -gt 0 ] || mapfile -t names < <(patch_names)
+	(cd "$top/patches" && sed -s '1,/^---$/d;/^$/d' "${names[@]/%/.msg}")
+}
+
+# Upstream's files that any patch changes.
+hooked_files() {
+	cat "$top"/patches/*.diff | sed -n 's,^+++ b/,,p' | sort -u
+}
+
+# Upstream's files in the work tree that were written since it was copied.
+written_files() {
+	find "$tree" -type f -newer "$build/linux.stamp" \
+		! -name '.*' ! -name '*~' ! -name '*.orig' ! -name '*.pyc' -printf '%P\n' | sort
+}
+
+# The path of upstream's file $2 as it is after patch $1.
+version_of() {
+	if [ -e "$stack/$1/$2" ]; then echo "$stack/$1/$2"; else echo "$base/$2"; fi
+}
+
+# Upstream's files in the work tree with edits that no patch holds yet.
+edited_files() {
+	local file
+
+	for file in $(written_files); do
+		[ ! -e "$base/$file" ] || cmp -s "$tree/$file" "$(version_of top "$file")" ||
+			echo "$file"
+	done
+}
+
+# Replace file $1 by standard input, but keep its date when nothing changes.
+update_file() {
+	local new=$1.new$$
+
+	cat >"$new"
+	if cmp -s "$new" "$1"; then
+		rm "$new"
+	else
+		[ ! -e "$1" ] || chmod --reference="$1" "$new"
+		mv "$new" "$1"
+	fi
+}
+
+# Compile through ccache where there is one, sharing results between checkouts.
+use_ccache() {
+	export PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1
+}
+
+jobs=${JOBS:-$(nproc)}

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the suites and benchmarks share: paths, the guest, perf and the compiler."""
+import atexit
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parent.parent
+BUILD = TOP / "build"
+PERF = BUILD / "perf"
+STOCK_PERF = BUILD / "stock/perf"
+VM = TOP / "scripts/vm"
+FIXTURES = TOP / "tests/fixtures"
+PROGRAMS = TOP / "tests/programs"
+SHARED = TOP.parent / "shared"
+
+# The kernel that guest() boots unless a test asks for another: tests/run --kernel
+KERNEL = os.environ.get("TEST_KERNEL", "default")
+
+
+def scratch():
+    """A new directory, removed at exit unless KEEP is set."""
+    (BUILD / "tmp").mkdir(exist_ok=True)
+    path = Path(tempfile.mkdtemp(dir=BUILD / "tmp"))
+    if not os.environ.get("KEEP"):
+        atexit.register(shutil.rmtree, path, ignore_errors=True)
+    return path
+
+
+def environment(extra=None):
+    """UTC, no pager, and nothing from the user's perf configuration or cache."""
+    return {**os.environ, "TZ": "UTC", "LC_ALL": "C.UTF-8", "PERF_PAGER": "cat",
+            "PERF_CONFIG": "/dev/null", "HOME": str(BUILD / "tmp"),
+            "VM_IMAGES": os.environ.get("VM_IMAGES", str(BUILD / "images")), **(extra or {})}
+
+
+def run(*argv, status=0, env=None, timeout=900, text=True, **popen):
+    """Run a command on the host. It must exit with `status`; None accepts any."""
+    if text:
+        popen.update(encoding="utf-8", errors="surrogateescape")
+    if "input" not in popen:
+        popen.setdefault("stdin", subprocess.DEVNULL)
+    popen.setdefault("stdout", subprocess.PIPE)
+    popen.setdefault("stderr", subprocess.PIPE)
+    argv = [str(word) for word in argv]
+    result = subprocess.run(argv, env=environment(env), timeout=timeout, **popen)
+    if status is not None and result.returncode != status:
+        raise AssertionError(f"{argv} exited with {result.returncode}, not {status}\n"
+                             f"{(result.stdout or '')[-3000:]}\n{(result.stderr or '')[-6000:]}")
+    return result
+
+
+def perf(*argv, **options):
+    """Run our perf on the host, as run() does."""
+    return run(PERF, *argv, **options)
+
+
+def vm_command(script, *vm_options):
+    """The command line that runs a shell script (with set -eu) in the guest."""
+    return [str(word) for word in (VM, "--kernel", KERNEL, *vm_options, "--", "sh", "-euc", script)]
+
+
+def guest(script, *vm_options, cwd, **options):
+    """Run a shell script in the guest, in directory `cwd`, as run() does."""
+    return run(*vm_command(script, *vm_options), cwd=cwd, **options)
+
+
+def compile_c(name, directory, *flags, cc="gcc"):
+    """Build tests/programs/NAME.c as DIRECTORY/NAME, with our headers in reach."""
+    out = Path(directory) / name
+    run(cc, "-O2", "-g", "-Wall", "-Werror", "-pthread", "-fno-omit-frame-pointer",
+        "-I", TOP / "tools/perf/include", "-I", BUILD / "linux/tools/include/uapi",
+        PROGRAMS / f"{name}.c", "-o", out, *flags)
+    return out
+
+
+def perf_test(pattern):
+    """Run the `perf test` suites that match; there must be some, and all must pass."""
+    result = perf("test", "-v", pattern, status=None)
+    output = result.stdout + result.stderr
+    verdicts = re.findall(r"^ *[\d.]+: .*: (Ok|FAILED!|Skip)", output, re.MULTILINE)
+    if set(verdicts) != {"Ok"}:
+        raise AssertionError(f"perf test '{pattern}':\n{output[-6000:]}")
+
+
+class Case(unittest.TestCase):
+    """A test case whose class has a scratch directory, `dir`."""
+
+    maxDiff = None
+
+    @classmethod
+    def setUpClass(cls):
+        cls.dir = scratch()
