@@ -1,0 +1,1 @@
+../../../../include/uapi/linux/perf_marker.h
