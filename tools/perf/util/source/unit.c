@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <linux/kernel.h>
+#include "unit.h"
+
+#define KIB	1024.0
+
+/*
+ * In the order of trial, which decides when letter case is ignored: "mw" is
+ * milliwatts. "MW" is so too, as no computer draws megawatts and spreadsheets
+ * do put headings in capitals.
+ */
+static const struct {
+	const char *name;
+	enum table_quantity quantity;
+	double scale;
+	const char *spellings;
+} units[] = {
+	{ "s",    TABLE_TIME,    1,	 "sec secs second seconds" },
+	{ "ms",   TABLE_TIME,    1e-3,	 "msec msecs millis millisecond milliseconds" },
+	{ "us",   TABLE_TIME,    1e-6,	 "usec usecs micros microsecond microseconds" },
+	{ "ns",   TABLE_TIME,    1e-9,	 "nsec nsecs nanos nanosecond nanoseconds" },
+	{ "min",  TABLE_TIME,    60,	 "mins minute minutes" },
+	{ "h",    TABLE_TIME,    3600,	 "hr hrs hour hours" },
+	{ "W",    TABLE_POWER,   1,	 "watt watts" },
+	{ "mW",   TABLE_POWER,   1e-3,	 "milliwatt milliwatts" },
+	{ "uW",   TABLE_POWER,   1e-6,	 "microwatt microwatts" },
+	{ "nW",   TABLE_POWER,   1e-9,	 "" },
+	{ "kW",   TABLE_POWER,   1e3,	 "kilowatt kilowatts" },
+	{ "J",    TABLE_ENERGY,  1,	 "joule joules Ws" },
+	{ "mJ",   TABLE_ENERGY,  1e-3,	 "millijoule millijoules" },
+	{ "uJ",   TABLE_ENERGY,  1e-6,	 "microjoule microjoules" },
+	{ "nJ",   TABLE_ENERGY,  1e-9,	 "" },
+	{ "kJ",   TABLE_ENERGY,  1e3,	 "" },
+	{ "Wh",   TABLE_ENERGY,  3600,	 "" },
+	{ "mWh",  TABLE_ENERGY,  3.6,	 "" },
+	{ "uWh",  TABLE_ENERGY,  3.6e-3, "" },
+	{ "kWh",  TABLE_ENERGY,  3.6e6,	 "" },
+	{ "A",    TABLE_CURRENT, 1,	 "amp amps ampere amperes" },
+	{ "mA",   TABLE_CURRENT, 1e-3,	 "milliamps" },
+	{ "uA",   TABLE_CURRENT, 1e-6,	 "microamps" },
+	{ "nA",   TABLE_CURRENT, 1e-9,	 "" },
+	{ "V",    TABLE_VOLTAGE, 1,	 "volt volts" },
+	{ "mV",   TABLE_VOLTAGE, 1e-3,	 "millivolts" },
+	{ "uV",   TABLE_VOLTAGE, 1e-6,	 "" },
+	{ "B",    TABLE_SIZE,    1,	 "byte bytes" },
+	{ "kB",   TABLE_SIZE,    1e3,	 "" },
+	{ "MB",   TABLE_SIZE,    1e6,	 "" },
+	{ "GB",   TABLE_SIZE,    1e9,	 "" },
+	{ "KiB",  TABLE_SIZE,    KIB,	 "" },
+	{ "MiB",  TABLE_SIZE,    KIB * KIB, "" },
+	{ "GiB",  TABLE_SIZE,    KIB * KIB * KIB, "" },
+	{ "%",    TABLE_OTHER,   1,	 "pct percent" },
+	{ "C",    TABLE_OTHER,   1,	 "\xc2\xb0" "C \xb0" "C \xe2\x84\x83 degC celsius" },
+	{ "Hz",   TABLE_OTHER,   1,	 "" },
+	{ "kHz",  TABLE_OTHER,   1,	 "" },
+	{ "MHz",  TABLE_OTHER,   1,	 "" },
+	{ "GHz",  TABLE_OTHER,   1,	 "" },
+	{ "VA",   TABLE_OTHER,   1,	 "" },
+	{ "Ah",   TABLE_OTHER,   1,	 "" },
+	{ "mAh",  TABLE_OTHER,   1,	 "" },
+	{ "rpm",  TABLE_OTHER,   1,	 "" },
+};
+
+static bool among(const char *words, const char *word, size_t len)
+{
+	while (*words) {
+		size_t n = strcspn(words, " ");
+
+		if (n == len && !strncasecmp(words, word, len))
+			return true;
+		words += n + !!words[n];
+	}
+	return false;
+}
+
+/* The micro sign in UTF-8 and in Latin-1, and Greek mu, small and capital. */
+static size_t micro_len(const char *s, size_t len)
+{
+	static const char * const micros[] = { "\xc2\xb5", "\xb5", "\xce\xbc", "\xce\x9c" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(micros); i++) {
+		size_t n = strlen(micros[i]);
+
+		if (len > n && !memcmp(s, micros[i], n))
+			return n;
+	}
+	return 0;
+}
+
+bool unit__parse(struct unit *unit, const char *s, size_t len)
+{
+	size_t micro = micro_len(s, len);
+
+	*unit = (struct unit){ .scale = 1 };
+	if (!len)
+		return false;
+	if (micro) {
+		s += micro - 1;
+		len -= micro - 1;
+	}
+	len = min(len, sizeof(unit->name) - 1);
+	memcpy(unit->name, s, len);
+	if (micro)
+		unit->name[0] = 'u';
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (among(units[i].name, unit->name, len) ||
+		    among(units[i].spellings, unit->name, len)) {
+			strcpy(unit->name, units[i].name);
+			unit->quantity = units[i].quantity;
+			unit->scale = units[i].scale;
+			return true;
+		}
+	}
+	return false;
+}
+
+s64 unit__time_ns(const char *s, size_t len)
+{
+	struct unit unit;
+
+	if (!unit__parse(&unit, s, len) || unit.quantity != TABLE_TIME)
+		return 0;
+	return unit.scale * 1e9 + 0.5;
+}
