@@ -144,10 +144,10 @@ static int test__blocks(struct test_suite *test __maybe_unused, int subtest __ma
 }
 
 static struct test_case tests__escape[] = {
-	TEST_CASE("Each style", styles),
-	TEST_CASE("A short buffer", cut),
-	TEST_CASE("CSV fields", csv),
-	TEST_CASE("Blocks agree with characters", blocks),
+	TEST_CASE("Escaping: each style", styles),
+	TEST_CASE("Escaping: a short buffer", cut),
+	TEST_CASE("Escaping: CSV fields", csv),
+	TEST_CASE("Escaping: blocks agree with characters", blocks),
 	{ .name = NULL, }
 };
 
