@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SPAN_MATCHER_H
+#define __PERF_SPAN_MATCHER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+#include <linux/types.h>
+
+/*
+ * A matcher pairs begins with ends, knows which spans cover a thread at this
+ * moment, and accounts for the time of each. It is given the events of one run
+ * in time order, on any one clock, and knows nothing of sessions or options.
+ *
+ * A nested span covers the thread that began it, and an async span all threads
+ * of that thread's process. Either also covers, until it ends, the processes
+ * that are forked inside it.
+ *
+ * Functions that return an int return 0 or a negative errno.
+ */
+struct span_matcher;
+
+/* Deeper spans are counted, and their samples go to the one at this depth. */
+#define SPAN_MAX_DEPTH	256
+
+enum span_scope {
+	SPAN_SCOPE_THREAD,
+	SPAN_SCOPE_PROCESS,
+	SPAN_SCOPE_ALL,
+};
+
+/* How a span came to its end. Only a complete one has a known length. */
+enum span_fate {
+	SPAN_COMPLETE,
+	SPAN_OPEN_AT_END,
+	SPAN_THREAD_EXITED,
+	SPAN_BEGUN_AGAIN,
+	SPAN_RECORDS_LOST,
+	SPAN_NR_FATES,
+};
+
+enum span_task_state {
+	SPAN_TASK_BLOCKED,
+	SPAN_TASK_PREEMPTED,
+	SPAN_TASK_RUNNING,
+};
+
+struct span_sample {
+	void	*what;
+	u64	weight;
+};
+
+/* Samples in the order given. They live as long as the matcher does. */
+struct span_track {
+	struct span_sample	*samples;
+	size_t			nr;
+	size_t			alloc;
+};
+
+/* The samples from @first up to, but without, @end. @track may be NULL. */
+struct span_slice {
+	const struct span_track	*track;
+	size_t			first;
+	size_t			end;
+};
+
+/**
+ * struct span_usage - what the tasks that a span covers did during it
+ * @running_ns:   time in which at least one of them ran
+ * @preempted_ns: time in which none ran and at least one was ready to
+ * @weight:       the sum over their samples
+ * @nr_samples:   how many those are
+ *
+ * For the rest of the span, all of them were blocked.
+ */
+struct span_usage {
+	u64	running_ns;
+	u64	preempted_ns;
+	u64	weight;
+	u64	nr_samples;
+};
+
+/**
+ * struct span - one instance. From @end_ns on, it is valid once it has ended.
+ * @name:     as written, so not fit for printing; NUL-terminated
+ * @pid:      of the task that began it, or -1 when unknown
+ * @tid:      likewise
+ * @depth:    the number of nested spans around a nested one; else 0
+ * @scope:    whom it covers, besides their children
+ * @marked:   it comes from markers, not from span_matcher__open()
+ * @selected: what span_ops.select() said
+ * @priv:     the caller's; NULL at first
+ * @begin_ns: when it began
+ * @end_ns:   when it ended, or when the matcher gave it up
+ * @fate:     which of the two
+ * @usage:    its time and samples
+ * @own:      the kept samples of its scope
+ * @children: those of the processes forked inside it
+ */
+struct span {
+	const char		*name;
+	pid_t			pid;
+	pid_t			tid;
+	u16			depth;
+	enum span_scope		scope;
+	bool			marked;
+	bool			selected;
+	void			*priv;
+	u64			begin_ns;
+	u64			end_ns;
+	enum span_fate		fate;
+	struct span_usage	usage;
+	struct span_slice	own;
+	struct span_slice	children;
+};
+
+/**
+ * struct span_ops - what the matcher asks and tells; either may be NULL
+ * @select: is a span of this name of interest? By default all are.
+ * @ended:  called once for each span, inner ones first. @span is freed after it.
+ */
+struct span_ops {
+	bool	(*select)(void *ctx, const char *name);
+	int	(*ended)(void *ctx, struct span *span);
+};
+
+/**
+ * struct span_counts - what became of the markers
+ * @fates:         spans by how they ended
+ * @open_at_start: ends without a begin, in a task older than the recording
+ * @no_begin:      other ends without a begin
+ * @too_deep:      spans nested past SPAN_MAX_DEPTH
+ */
+struct span_counts {
+	u64	fates[SPAN_NR_FATES];
+	u64	open_at_start;
+	u64	no_begin;
+	u64	too_deep;
+};
+
+/* Who did something, and when. */
+struct span_stamp {
+	u64	time_ns;
+	pid_t	pid;
+	pid_t	tid;
+};
+
+/*
+ * What ties the two ends of an async span together. @pid is the one in the
+ * text, which in a PID namespace is not the writer's as perf sees it.
+ */
+struct span_key {
+	const char	*name;
+	size_t		name_len;
+	u64		cookie;
+	pid_t		pid;
+};
+
+struct span_matcher *span_matcher__new(const struct span_ops *ops, void *ctx);
+void span_matcher__delete(struct span_matcher *m);
+
+/* Markers. The two kinds of end return 1 when there was no begin. */
+int span_matcher__begin(struct span_matcher *m, const struct span_stamp *at,
+			const char *name, size_t name_len);
+int span_matcher__end(struct span_matcher *m, const struct span_stamp *at);
+int span_matcher__async_begin(struct span_matcher *m, const struct span_stamp *at,
+			      const struct span_key *key);
+int span_matcher__async_end(struct span_matcher *m, const struct span_stamp *at,
+			    const struct span_key *key);
+
+/*
+ * A span whose bounds are known from elsewhere, such as a log. It covers
+ * @at->tid, or if that is -1 the process @at->pid, or if that is -1 too every
+ * task. Returns NULL when out of memory.
+ */
+struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp *at,
+				const char *name);
+int span_matcher__close(struct span_matcher *m, struct span *span, u64 time_ns,
+			enum span_fate fate);
+
+/* The life of tasks. Without switches, span_usage's times mean nothing. */
+int span_matcher__fork(struct span_matcher *m, const struct span_stamp *child,
+		       pid_t parent_pid, pid_t parent_tid);
+int span_matcher__exec(struct span_matcher *m, const struct span_stamp *at);
+int span_matcher__exit(struct span_matcher *m, const struct span_stamp *at);
+int span_matcher__switch(struct span_matcher *m, const struct span_stamp *at,
+			 enum span_task_state state);
+
+/*
+ * Adds a sample to the spans that cover its task. It is also kept, for their
+ * slices, if @what is not NULL and a selected span is among them.
+ */
+int span_matcher__sample(struct span_matcher *m, const struct span_stamp *at,
+			 u64 weight, void *what);
+
+/*
+ * Records are missing, none of them later than @until_ns. Any might have been
+ * an end, so the marked spans that had begun by then are given up.
+ */
+int span_matcher__lost(struct span_matcher *m, u64 until_ns);
+
+/* The run is over: ends whatever is still open. */
+int span_matcher__finish(struct span_matcher *m, u64 time_ns);
+
+/* Does a selected span cover this thread now? */
+bool span_matcher__selected(struct span_matcher *m, pid_t pid, pid_t tid);
+
+/*
+ * The last to begin of the spans that cover this thread now, or NULL. The
+ * thread's own come before its process's, and those before inherited ones.
+ */
+struct span *span_matcher__innermost(struct span_matcher *m, pid_t pid, pid_t tid);
+
+/* Has any event come from this thread or, with a @tid of -1, this process? */
+bool span_matcher__has_seen(struct span_matcher *m, pid_t pid, pid_t tid);
+
+const struct span_counts *span_matcher__counts(const struct span_matcher *m);
+
+#endif /* __PERF_SPAN_MATCHER_H */

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing spans by name, and telling which names are of one kind. */
+#include "name.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/compiler.h>
+#include <linux/ctype.h>
+#include <linux/zalloc.h>
+#include <subcmd/parse-options.h>
+
+#include "util/escape.h"
+#include "util/hashmap.h"
+
+/* Shorter runs of hexadecimal digits may well be words: "add1", "e2e". */
+#define MIN_HEX_ID	6
+#define UUID_LEN	36
+
+int span_globs__parse(const struct option *opt, const char *arg, int unset)
+{
+	struct span_globs *globs = opt->value;
+	const char **grown;
+
+	if (unset) {
+		span_globs__exit(globs);
+		return 0;
+	}
+
+	grown = realloc(globs->globs, (globs->nr + 1) * sizeof(*grown));
+	if (!grown)
+		return -ENOMEM;
+	grown[globs->nr++] = arg;
+	globs->globs = grown;
+	return 0;
+}
+
+void span_globs__exit(struct span_globs *globs)
+{
+	zfree(&globs->globs);
+	globs->nr = 0;
+}
+
+static bool reads_like(const char *name, const char *text)
+{
+	char *shown;
+	bool same;
+
+	if (!strcmp(name, text))
+		return true;
+	if (!strchr(text, '\\'))
+		return false;
+
+	shown = escape__strdup(name, strlen(name), ESCAPE_LINE);
+	same = shown && !strcmp(shown, text);
+	free(shown);
+	return same;
+}
+
+bool span_globs__match(const struct span_globs *globs, const char *name)
+{
+	for (size_t i = 0; i < globs->nr; i++) {
+		if (reads_like(name, globs->globs[i]) || !fnmatch(globs->globs[i], name, 0))
+			return true;
+	}
+	return !globs->nr;
+}
+
+static bool is_uuid(const char *s)
+{
+	for (int i = 0; i < UUID_LEN; i++) {
+		bool dash = i == 8 || i == 13 || i == 18 || i == 23;
+
+		if (dash ? s[i] != '-' : !isxdigit(s[i]))
+			return false;
+	}
+	return true;
+}
+
+/* The length of the id that fills the word at @s, or 0 */
+static size_t hex_id_len(const char *s)
+{
+	bool prefixed = s[0] == '0' && s[1] == 'x', digit = false;
+	size_t len = prefixed ? 2 : 0;
+
+	if (is_uuid(s))
+		return UUID_LEN;
+
+	for (; isxdigit(s[len]); len++)
+		digit |= isdigit(s[len]);
+	if (isalnum(s[len]))
+		return 0;
+	return prefixed || (digit && len >= MIN_HEX_ID) ? len : 0;
+}
+
+char *span_name__fold(const char *name)
+{
+	char *folded = malloc(strlen(name) + 1), *out = folded;
+
+	if (!folded)
+		return NULL;
+
+	for (const char *s = name; *s;) {
+		size_t len = s == name || !isalnum(s[-1]) ? hex_id_len(s) : 0;
+
+		if (!len) {
+			while (isdigit(s[len]))
+				len++;
+		}
+		*out++ = len ? '*' : *s;
+		s += len ?: 1;
+	}
+	*out = '\0';
+	return folded;
+}
+
+char *span_name__first_word(const char *name)
+{
+	size_t len = strspn(name, "/");
+	char *glob;
+
+	len += strcspn(name + len, " :/=#?");
+	if (!name[len])
+		return strdup(name);
+	return asprintf(&glob, "%.*s*", (int)len + 1, name) < 0 ? NULL : glob;
+}
+
+static size_t name_hash(long name, void *ctx __maybe_unused)
+{
+	return str_hash((const char *)name);
+}
+
+static bool name_equal(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((const char *)a, (const char *)b);
+}
+
+const char *span_name__intern(const char *name)
+{
+	static struct hashmap names = { .hash_fn = name_hash, .equal_fn = name_equal };
+	char *copy;
+
+	if (hashmap__find(&names, name, &copy))
+		return copy;
+
+	copy = strdup(name);
+	if (copy && hashmap__add(&names, copy, copy))
+		zfree(&copy);
+	return copy;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --sort span */
+#include "sort-key.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "matcher.h"
+#include "name.h"
+#include "util/escape.h"
+#include "util/hist.h"
+#include "util/sort.h"
+#include "util/symbol_conf.h"
+
+/* A longer name is cut, unless -w or -t is given. */
+#define MAX_COLUMN_WIDTH	100
+
+const char *sort_span__key(struct span *span, bool fold)
+{
+	const char *name = span->name;
+	char *folded = NULL, *escaped = NULL;
+
+	if (span->priv)
+		return span->priv;
+
+	if (fold) {
+		folded = span_name__fold(name);
+		name = folded;
+	}
+	if (name && name[escape__plain_len(name, strlen(name), ESCAPE_LINE)]) {
+		escaped = escape__strdup(name, strlen(name), ESCAPE_LINE);
+		name = escaped;
+	}
+	if (name)
+		span->priv = (void *)span_name__intern(name);
+	free(escaped);
+	free(folded);
+	return span->priv;
+}
+
+static const char *shown_name(const struct hist_entry *he)
+{
+	return he->span ?: "[no span]";
+}
+
+/* How many bytes of UTF-8 hold at most *@chars characters and @max_bytes bytes */
+static size_t fit(const char *text, size_t *chars, size_t max_bytes)
+{
+	size_t len = 0, nr = 0;
+
+	for (; text[len] && nr < *chars; nr++) {
+		size_t next = len + 1;
+
+		while ((text[next] & 0xc0) == 0x80)
+			next++;
+		if (next > max_bytes)
+			break;
+		len = next;
+	}
+	*chars = nr;
+	return len;
+}
+
+u16 sort_span__width(const struct hist_entry *he)
+{
+	size_t chars = MAX_COLUMN_WIDTH;
+
+	fit(shown_name(he), &chars, SIZE_MAX);
+	return max(chars, strlen(sort_span.se_header));
+}
+
+static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
+{
+	return (left->span < right->span) - (left->span > right->span);
+}
+
+static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right)
+{
+	return strcmp(shown_name(right), shown_name(left));
+}
+
+static int hist_entry__span_snprintf(struct hist_entry *he, char *bf, size_t size,
+				     unsigned int width)
+{
+	const char *name = shown_name(he), *sep = symbol_conf.field_sep;
+	size_t chars = sep ? size : width;
+	int len = fit(name, &chars, size / 2);
+	int pad = chars < width ? width - chars : 0;
+
+	len = scnprintf(bf, size, "%.*s%*s", len, name, pad, "");
+	for (int i = 0; sep && i < len; i++) {
+		if (bf[i] == *sep)
+			bf[i] = '.';
+	}
+	return len;
+}
+
+struct sort_entry sort_span = {
+	.se_header	= "Span",
+	.se_cmp		= sort__span_cmp,
+	.se_sort	= sort__span_sort,
+	.se_snprintf	= hist_entry__span_snprintf,
+	.se_width_idx	= HISTC_SPAN,
+};
+
+bool sort_span__in_use(void)
+{
+	struct perf_hpp_fmt *fmt;
+
+	perf_hpp_list__for_each_sort_list(&perf_hpp_list, fmt) {
+		if (fmt->name == sort_span.se_header)
+			return true;
+	}
+	return false;
+}
