@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * PERF_EVENT_IOC_HWLAT: read a counter in a loop with interrupts off. Whatever
+ * comes between two reads then is not the kernel's doing, but an NMI, the
+ * firmware, the hypervisor or the hardware itself.
+ *
+ * All settings travel with the call. The only shared state is the time until
+ * which each CPU rests.
+ */
+#include <linux/capability.h>
+#include <linux/clocksource.h>
+#include <linux/hrtimer.h>
+#include <linux/math64.h>
+#include <linux/mutex.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+#include <linux/uaccess.h>
+
+#include "hwlat.h"
+#include "hwlat_arch.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/hwlat.h>
+
+/* A longer threshold can be treated as this one, and then cannot overflow. */
+#define MAX_THRESHOLD_NS	BIT_ULL(50)
+
+/* A machine that was paused inside a window need not rest in proportion. */
+#define MAX_BUSY_NS		NSEC_PER_SEC
+
+struct hwlat_cpu {
+	struct mutex	lock;		/* callers take turns */
+	ktime_t		rested;		/* no window before this */
+};
+
+static DEFINE_PER_CPU(struct hwlat_cpu, hwlat_cpus);
+
+/* The clocks, and the counts that are too slow to read in the loop */
+struct hwlat_probe {
+	struct ktime_timestamps	time;
+	u64			steal_ns;
+	u32			smi;
+};
+
+struct hwlat_window {
+	struct perf_hwlat	result;
+	struct perf_hwlat_gap	*gaps;
+	u32			room;		/* in @gaps */
+	u32			mult, shift;	/* from cycles to nanoseconds */
+	u64			threshold_cycles;
+	u64			width_cycles;
+	struct hwlat_probe	probe;		/* the latest */
+};
+
+static u64 cycles_to_ns(const struct hwlat_window *w, u64 cycles)
+{
+	return mul_u64_u32_shr(cycles, w->mult, w->shift);
+}
+
+static void hwlat_probe(struct hwlat_window *w)
+{
+	ktime_get_fast_timestamps(&w->probe.time);
+	if (w->result.known & PERF_HWLAT_KNOWN_SMI)
+		hwlat_read_smi(&w->probe.smi);
+	hwlat_read_steal(&w->probe.steal_ns);
+}
+
+/*
+ * Find out which causes this CPU can count, and how many cycles that takes: in
+ * a guest the MSR read traps, and could pass for a gap itself.
+ */
+static u64 hwlat_calibrate(struct hwlat_window *w)
+{
+	u64 start, cycles = U64_MAX;
+	int i;
+
+	if (HWLAT_COUNTS_NMIS)
+		w->result.known |= PERF_HWLAT_KNOWN_NMI;
+	if (hwlat_read_smi(&w->probe.smi))
+		w->result.known |= PERF_HWLAT_KNOWN_SMI;
+	if (hwlat_read_steal(&w->probe.steal_ns))
+		w->result.known |= PERF_HWLAT_KNOWN_STEAL;
+
+	for (i = 0; i < 3; i++) {
+		start = hwlat_counter();
+		hwlat_probe(w);
+		cycles = min(cycles, hwlat_counter() - start);
+	}
+
+	return cycles;
+}
+
+/* Account for a gap that has just ended. */
+static noinline void hwlat_gap(struct hwlat_window *w, u64 cycles, u32 nmi)
+{
+	struct perf_hwlat *r = &w->result;
+	u64 steal_ns = w->probe.steal_ns;
+	u64 ns = cycles_to_ns(w, cycles);
+	u32 smi = w->probe.smi;
+	bool longest = ns > r->max_ns;
+
+	hwlat_probe(w);
+	r->nr_gaps++;
+	r->gap_sum_ns += ns;
+	if (longest)
+		r->max_ns = ns;
+
+	/* Once the list is full, its last entry gives way to a new maximum. */
+	if (r->nr_listed < w->room)
+		r->nr_listed++;
+	else if (!longest)
+		return;
+
+	w->gaps[r->nr_listed - 1] = (struct perf_hwlat_gap) {
+		.mono_ns	= w->probe.time.mono - ns,
+		.real_ns	= w->probe.time.real - ns,
+		.duration_ns	= ns,
+		.steal_ns	= w->probe.steal_ns - steal_ns,
+		.smi		= w->probe.smi - smi,
+		.nmi		= nmi,
+	};
+}
+
+/*
+ * Every cycle from the first read to the last lies in exactly one interval. An
+ * interval that holds a gap's bookkeeping is a gap too if it exceeds the
+ * threshold by @allowance, and otherwise stays out of the extremes.
+ *
+ * An NMI belongs to an interval if the count differs between a read before the
+ * interval's start and one after its end.
+ */
+static noinline int hwlat_loop(struct hwlat_window *w, u64 allowance)
+{
+	/* The bound for a counter that has stopped; jiffies stand still here. */
+	const unsigned long max_loops = w->result.width_ns / 2 + 1000;
+	const u64 threshold = w->threshold_cycles;
+	u64 start, end, prev, now, delta, shortest = U64_MAX, longest = 0;
+	struct perf_hwlat *r = &w->result;
+	u32 nmi_before, nmi_next;
+	long left = max_loops;
+
+	nmi_next = hwlat_nmi_count();
+	start = hwlat_counter();
+	end = start + w->width_cycles;
+	now = start;
+
+	do {
+		nmi_before = nmi_next;
+		nmi_next = hwlat_nmi_count();
+		prev = now;
+		now = hwlat_counter();
+		delta = now - prev;
+		shortest = min(shortest, delta);
+		if (likely(delta <= threshold)) {
+			longest = max(longest, delta);
+			continue;
+		}
+
+		for (;;) {
+			if ((s64)delta < 0)
+				return -EIO;
+			nmi_next = hwlat_nmi_count();
+			hwlat_gap(w, delta, nmi_next - nmi_before);
+			if (now >= end || left <= 1)
+				break;
+
+			left--;
+			nmi_before = nmi_next;
+			nmi_next = hwlat_nmi_count();
+			prev = now;
+			now = hwlat_counter();
+			delta = now - prev;
+			if (delta <= threshold + allowance)
+				break;
+		}
+	} while (--left && now < end);
+
+	if (now == start)
+		return -EIO;
+
+	r->loops = max_loops - left;
+	r->sum_ns = cycles_to_ns(w, now - start);
+	r->min_ns = cycles_to_ns(w, shortest);
+	r->max_ns = max(r->max_ns, cycles_to_ns(w, longest));
+
+	return 0;
+}
+
+static int hwlat_measure(struct hwlat_window *w)
+{
+	struct perf_hwlat *r = &w->result;
+	struct hwlat_probe first;
+	u64 allowance;
+	u32 nmi;
+	int ret;
+
+	guard(irqsave)();
+
+	allowance = 2 * hwlat_calibrate(w);
+	first = w->probe;
+	nmi = hwlat_nmi_count();
+
+	ret = hwlat_loop(w, allowance);
+
+	r->nmi = hwlat_nmi_count() - nmi;
+	hwlat_probe(w);
+	r->smi = w->probe.smi - first.smi;
+	r->steal_ns = w->probe.steal_ns - first.steal_ns;
+	r->mono_ns = first.time.mono;
+	r->real_ns = first.time.real;
+
+	return ret;
+}
+
+/* The end of the rest that makes the time from @start to @end @duty_pct of both. */
+static ktime_t hwlat_rest_end(ktime_t start, ktime_t end, u32 duty_pct)
+{
+	u64 busy_ns = min_t(u64, ktime_to_ns(ktime_sub(end, start)), MAX_BUSY_NS);
+	u64 rest_ns = DIV_ROUND_UP_ULL(busy_ns * (100 - duty_pct), duty_pct);
+
+	return ktime_add_ns(end, max_t(u64, rest_ns, PERF_HWLAT_MIN_REST_NS));
+}
+
+static int hwlat_sleep_until(ktime_t until)
+{
+	while (ktime_before(ktime_get(), until)) {
+		if (signal_pending(current))
+			return -ERESTARTSYS;
+		set_current_state(TASK_INTERRUPTIBLE);
+		schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
+	}
+
+	return 0;
+}
+
+/*
+ * Wait for this CPU to have rested, whoever measured last, and measure it. The
+ * lock is held over the wait, or a caller that returns just as its rest ends
+ * would get every turn. Migration is disabled.
+ */
+static int hwlat_take_turn(struct hwlat_window *w, ktime_t *rested)
+{
+	struct hwlat_cpu *cpu = this_cpu_ptr(&hwlat_cpus);
+	ktime_t start, end;
+	int ret;
+
+	if (mutex_lock_interruptible(&cpu->lock))
+		return -ERESTARTSYS;
+
+	ret = hwlat_sleep_until(cpu->rested);
+	if (!ret) {
+		start = ktime_get();
+		ret = hwlat_measure(w);
+		end = ktime_get();
+		cpu->rested = hwlat_rest_end(start, end, PERF_HWLAT_MAX_DUTY_PCT);
+		*rested = hwlat_rest_end(start, end, w->result.duty_pct);
+	}
+	mutex_unlock(&cpu->lock);
+
+	return ret;
+}
+
+static int hwlat_run(const struct perf_event *event, struct hwlat_window *w, ktime_t *rested)
+{
+	struct perf_hwlat *r = &w->result;
+	int ret;
+	u32 i;
+
+	guard(migrate)();
+
+	r->cpu = smp_processor_id();
+	if (event->cpu >= 0 && event->cpu != r->cpu)
+		return -EXDEV;
+
+	ret = hwlat_take_turn(w, rested);
+	if (ret)
+		return ret;
+
+	for (i = 0; i < r->nr_listed; i++)
+		trace_hwlat_gap(r, &w->gaps[i]);
+	trace_hwlat_result(r);
+
+	return 0;
+}
+
+/* Check the request, and fill in its defaults. */
+static int hwlat_prepare(struct hwlat_window *w, const struct perf_hwlat __user *arg)
+{
+	u32 khz = hwlat_counter_khz();
+	struct perf_hwlat in;
+
+	if (copy_from_user(&in, arg, sizeof(in)))
+		return -EFAULT;
+
+	if (in.flags || memchr_inv(in.__reserved, 0, sizeof(in.__reserved)) ||
+	    in.width_ns > PERF_HWLAT_MAX_WIDTH_NS || in.duty_pct > PERF_HWLAT_MAX_DUTY_PCT)
+		return -EINVAL;
+
+	if (!khz)
+		return -EOPNOTSUPP;
+
+	w->result = (struct perf_hwlat) {
+		.duty_pct	= in.duty_pct ?: PERF_HWLAT_DEFAULT_DUTY_PCT,
+		.width_ns	= in.width_ns ?: PERF_HWLAT_DEFAULT_WIDTH_NS,
+		.threshold_ns	= in.threshold_ns ?: PERF_HWLAT_DEFAULT_THRESHOLD_NS,
+		.gaps		= in.gaps,
+		.max_gaps	= in.max_gaps,
+		.counter_hz	= khz * 1000ULL,
+	};
+
+	/* A caller with no list of its own may still be recording the tracepoint. */
+	w->room = min_not_zero(in.max_gaps, (u32)PERF_HWLAT_MAX_GAPS);
+	w->width_cycles = mul_u64_u32_div(w->result.width_ns, khz, NSEC_PER_MSEC);
+	w->threshold_cycles = mul_u64_u32_div(min(w->result.threshold_ns, MAX_THRESHOLD_NS),
+					      khz, NSEC_PER_MSEC);
+	clocks_calc_mult_shift(&w->mult, &w->shift, khz, NSEC_PER_MSEC, 0);
+
+	return 0;
+}
+
+static int hwlat_copy_out(struct hwlat_window *w, struct perf_hwlat __user *arg)
+{
+	struct perf_hwlat *r = &w->result;
+
+	r->nr_listed = min(r->nr_listed, r->max_gaps);
+	if (copy_to_user(u64_to_user_ptr(r->gaps), w->gaps, r->nr_listed * sizeof(*w->gaps)) ||
+	    copy_to_user(arg, r, sizeof(*r)))
+		return -EFAULT;
+
+	return 0;
+}
+
+long perf_hwlat_ioctl(struct perf_event *event, struct perf_hwlat __user *arg)
+{
+	struct hwlat_window w = { };
+	ktime_t rested;
+	int ret;
+
+	/*
+	 * This takes a CPU from everyone, as a real-time priority would. Check
+	 * on each call: the file descriptor may have been handed on.
+	 */
+	if (!perfmon_capable() || !capable(CAP_SYS_NICE))
+		return -EPERM;
+
+	if (event->attr.type != PERF_TYPE_SOFTWARE || event->attr.config != PERF_COUNT_SW_DUMMY)
+		return -EINVAL;
+
+	ret = hwlat_prepare(&w, arg);
+	if (ret)
+		return ret;
+
+	w.gaps = kvcalloc(w.room, sizeof(*w.gaps), GFP_KERNEL);
+	if (!w.gaps)
+		return -ENOMEM;
+
+	ret = hwlat_run(event, &w, &rested) ?: hwlat_copy_out(&w, arg);
+	kvfree(w.gaps);
+
+	/* The result is out, so a signal only cuts the caller's own rest short. */
+	if (!ret)
+		hwlat_sleep_until(rested);
+
+	return ret;
+}
+
+static int __init perf_hwlat_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		mutex_init(&per_cpu(hwlat_cpus, cpu).lock);
+
+	return 0;
+}
+core_initcall(perf_hwlat_init);
