@@ -9,6 +9,9 @@
 #include "util/span/log-match.h"
 #include "util/span/took.h"
 
+/* The tables leave out what is zero. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 #define US	1000LL
 #define MS	(1000 * US)
 #define SEC	(1000 * MS)

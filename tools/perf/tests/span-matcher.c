@@ -11,6 +11,9 @@
 #include "util/span/matcher.h"
 #include "util/span/name.h"
 
+/* The tables leave out what is zero. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 /*
  * A script is steps of "TIME TID OP [ARG]"; thread 12 belongs to process 10.
  *

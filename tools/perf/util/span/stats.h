@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SPAN_STATS_H
+#define __PERF_SPAN_STATS_H
+
+#include "matcher.h"
+
+struct log_line;
+
+/**
+ * struct span_instance - a complete span, kept for the report
+ * @name:      from span_name__intern()
+ * @begin_ns:  on the clock of its run
+ * @window_ns: from there on, for how long @usage was gathered
+ * @length_ns: the same, unless a log gave the length
+ * @wall_ns:   the wall time at @begin_ns, or 0 if that is not known
+ * @line:      what it was made from, if not from markers
+ * @run:       which run of the recording, from 0
+ * @chosen:    it passed the user's filters; others are kept to compare with
+ *
+ * The other fields are those of struct span.
+ */
+struct span_instance {
+	const char		*name;
+	u64			begin_ns;
+	u64			window_ns;
+	u64			length_ns;
+	u64			wall_ns;
+	const struct log_line	*line;
+	struct span_usage	usage;
+	struct span_slice	own;
+	struct span_slice	children;
+	pid_t			pid;
+	pid_t			tid;
+	u32			run;
+	u8			scope;
+	bool			chosen;
+};
+
+struct span_set {
+	struct span_instance	*instances;
+	size_t			nr;
+	size_t			alloc;
+};
+
+struct span_sum {
+	size_t			nr;
+	u64			length_ns;
+	u64			window_ns;
+	struct span_usage	usage;
+};
+
+void span_sum__add(struct span_sum *sum, const struct span_instance *instance);
+
+static inline u64 span_sum__blocked_ns(const struct span_sum *sum)
+{
+	return sum->window_ns - sum->usage.running_ns - sum->usage.preempted_ns;
+}
+
+/* Where weights are nanoseconds. Of a sum, since one short span may hold a whole period. */
+static inline u64 span_sum__unexplained_ns(const struct span_sum *sum)
+{
+	return sum->window_ns > sum->usage.weight ? sum->window_ns - sum->usage.weight : 0;
+}
+
+/* From the narrowest to the widest; see name.h. */
+enum span_naming {
+	SPAN_BY_NAME,
+	SPAN_BY_FOLDED_NAME,
+	SPAN_BY_FIRST_WORD,
+	SPAN_NR_NAMINGS,
+};
+
+/* The @sum.nr instances that go by one name, shortest first. @priv is the caller's. */
+struct span_group {
+	const char			*name;
+	const struct span_instance	**members;
+	struct span_sum			sum;
+	void				*priv;
+};
+
+/* @groups is in no useful order, and span_groups__find() needs it left so. */
+struct span_groups {
+	enum span_naming		naming;
+	struct span_group		*groups;
+	size_t				nr;
+	const struct span_instance	**members;
+};
+
+/* Returns 0 or -ENOMEM; call span_groups__exit() either way. */
+int span_groups__init(struct span_groups *groups, const struct span_set *set,
+		      enum span_naming naming, bool only_chosen);
+void span_groups__exit(struct span_groups *groups);
+
+/* The group of an instance's name, or NULL. */
+struct span_group *span_groups__find(const struct span_groups *groups, const char *name);
+
+/* By nearest rank, so it is the length of some instance. */
+u64 span_group__percentile_ns(const struct span_group *group, unsigned int percent);
+
+/*
+ * How many of the members are typical: those up to twice the median long, plus
+ * @period_ns. Being sampled makes a short span longer, and without that
+ * allowance the typical ones could be just those that have no samples.
+ */
+size_t span_group__nr_typical(const struct span_group *group, u64 period_ns);
+
+#endif /* __PERF_SPAN_STATS_H */
