@@ -378,30 +378,44 @@ bool wall_range__is_wall(const char *str)
 	       (comma && wall_point__starts_with_date(comma + 1));
 }
 
-int wall_range__parse(struct wall_range *range, const char *str, const struct wall_coverage *input)
+static int resolver__read(struct resolver *r, const char *str)
 {
-	struct resolver r = { .range = range, .input = input };
-	int err;
-
-	range->interval = (struct wall_interval) { WALL_OPEN_START, WALL_OPEN_END };
-	range->message[0] = '\0';
+	r->range->interval = (struct wall_interval) { WALL_OPEN_START, WALL_OPEN_END };
+	r->range->message[0] = '\0';
 	if (strlen(str) > MAX_TEXT_LEN) {
-		say(&r, "A range of wall times has at most %d characters.\n", MAX_TEXT_LEN);
+		say(r, "A range of wall times has at most %d characters.\n", MAX_TEXT_LEN);
 		return -EINVAL;
 	}
 
-	err = resolver__split(&r, str);
-	if (err)
-		return err;
-	if ((!is_absolute(&r.start) && !is_absolute(&r.end)) ||
-	    r.start.point.kind == WALL_POINT_AFTER || r.end.point.kind == WALL_POINT_BEFORE) {
-		say(&r, "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
+	if (resolver__split(r, str))
+		return -EINVAL;
+	if ((!is_absolute(&r->start) && !is_absolute(&r->end)) ||
+	    r->start.point.kind == WALL_POINT_AFTER || r->end.point.kind == WALL_POINT_BEFORE) {
+		say(r, "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
 		    str);
 		return -EINVAL;
 	}
+
 	/* As an end, a date stands for its last instant. */
-	if (r.end.point.kind == WALL_POINT_DATE)
-		r.end.point.ns = NSEC_PER_DAY - 1;
+	if (r->end.point.kind == WALL_POINT_DATE)
+		r->end.point.ns = NSEC_PER_DAY - 1;
+	return 0;
+}
+
+int wall_range__check_syntax(struct wall_range *range, const char *str)
+{
+	struct resolver r = { .range = range };
+
+	return resolver__read(&r, str);
+}
+
+int wall_range__parse(struct wall_range *range, const char *str, const struct wall_coverage *input)
+{
+	struct resolver r = { .range = range, .input = input };
+	int err = resolver__read(&r, str);
+
+	if (err)
+		return err;
 
 	tzset();
 	err = resolver__place(&r) ?: resolver__check(&r);

@@ -51,6 +51,9 @@ bool wall_range__is_wall(const char *str);
 int wall_range__parse(struct wall_range *range, const char *str,
 		      const struct wall_coverage *input);
 
+/* The part of wall_range__parse() that needs no input. Only the message is set. */
+int wall_range__check_syntax(struct wall_range *range, const char *str);
+
 static inline bool wall_interval__contains(const struct wall_interval *interval, s64 wall_ns)
 {
 	return interval->start_ns <= wall_ns && wall_ns <= interval->end_ns;
