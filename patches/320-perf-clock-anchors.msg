@@ -18,3 +18,4 @@ tools/perf/util/clocks/anchor.c
 tools/perf/util/clocks/anchor.h
 tools/perf/util/clocks/session-clocks.c
 tools/perf/util/clocks/session-clocks.h
+tools/perf/Documentation/clock-anchors.txt

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/clocks/anchor.h"
@@ -40,6 +41,30 @@ static u64 trailing_size(const union perf_event *event, bool needs_swap)
 	return 0;
 }
 
+static bool is_plausible(const struct perf_event_header *header)
+{
+	if (header->size < sizeof(*header))
+		return false;
+	if (header->type == PERF_RECORD_SAMPLE)
+		return header->size % sizeof(u64) == 0;
+	return header->type && header->type < PERF_RECORD_HEADER_MAX;
+}
+
+/* After damage at @pos: where the next anchor may start, judging by its ID. */
+static u64 resync(const struct scan *scan, const void *chunk, size_t size, u64 pos)
+{
+	const u64 id = scan->needs_swap ? bswap_64(CLOCK_ANCHOR_ID) : CLOCK_ANCHOR_ID;
+	const size_t id_at = offsetof(struct clock_anchor, id);
+	u64 from = pos + 1 + id_at;
+	const void *found;
+
+	if (from + sizeof(id) > size)
+		return pos + 1;
+
+	found = memmem(chunk + from, size - from, &id, sizeof(id));
+	return found ? (u64)(found - chunk) - id_at : size - id_at - sizeof(id) + 1;
+}
+
 /* Returns how far the next chunk is from this one, or 0 to stop. */
 static u64 scan_chunk(struct scan *scan, void *chunk, size_t size)
 {
@@ -48,26 +73,29 @@ static u64 scan_chunk(struct scan *scan, void *chunk, size_t size)
 	while (pos + sizeof(struct perf_event_header) <= size) {
 		union perf_event *event = chunk + pos;
 		struct perf_event_header *header = &event->header;
+		struct perf_event_header native = *header;
 
 		if (scan->needs_swap)
-			perf_event_header__bswap(header);
-		if (header->size < sizeof(*header))
-			return 0;
-		if (pos + header->size > size)
+			perf_event_header__bswap(&native);
+		if (!is_plausible(&native)) {
+			pos = resync(scan, chunk, size, pos);
+			continue;
+		}
+		if (pos + native.size > size)
 			break;
+		*header = native;
 		pos += header->size;
 
 		if (header->type != PERF_RECORD_SAMPLE) {
 			u64 trailing = trailing_size(event, scan->needs_swap);
 
-			if (trailing > INT64_MAX)
-				return 0;
-			pos += trailing;
+			if (trailing <= INT64_MAX)
+				pos += trailing;
 			continue;
 		}
 
 		if (scan->needs_swap)
-			mem_bswap_64(header + 1, round_down(header->size - sizeof(*header), 8));
+			mem_bswap_64(header + 1, header->size - sizeof(*header));
 		if (clock_anchor__is(header)) {
 			scan->err = scan->fn(scan->ctx, header);
 			if (scan->err)

@@ -187,6 +187,20 @@ static int open_wakeups(struct clock_recorder *rec)
 	return wait_for(rec, rec->watch.fd) ?: wait_for(rec, rec->timer_fd);
 }
 
+/* Takes the next step from the watch, if there is one, and returns as that does. */
+static int fetch_step(struct clock_recorder *rec)
+{
+	int ret;
+
+	if (realloc_array_as_needed(rec->steps, rec->alloc_steps, rec->nr_steps, NULL))
+		return -ENOMEM;
+
+	ret = step_watch__next(&rec->watch, &rec->steps[rec->nr_steps]);
+	if (ret > 0)
+		rec->nr_steps++;
+	return ret;
+}
+
 struct clock_recorder *clock_recorder__new(const struct clock_recorder_opts *opts)
 {
 	struct clock_recorder *rec = zalloc(sizeof(*rec));
@@ -203,6 +217,9 @@ struct clock_recorder *clock_recorder__new(const struct clock_recorder_opts *opt
 
 	err = step_watch__open(&rec->watch);
 	if (err)
+		goto out_explain;
+	err = fetch_step(rec) ?: -ENODATA;
+	if (err < 0)
 		goto out_explain;
 	if (open_clocks(rec))
 		goto out_delete;
@@ -277,24 +294,19 @@ static int add_pair(struct clock_recorder *rec, int clock, const struct clock_pa
 static int add_new_steps(struct clock_recorder *rec, bool *suspended)
 {
 	u64 now_ns = step_watch__now(&rec->watch);
-	struct clock_step step;
 	int ret;
 
-	while ((ret = step_watch__next(&rec->watch, &step)) > 0) {
-		if (realloc_array_as_needed(rec->steps, rec->alloc_steps, rec->nr_steps, NULL))
-			return -ENOMEM;
+	while ((ret = fetch_step(rec)) > 0) {
+		const struct clock_step *step = &rec->steps[rec->nr_steps - 1], *prev = step - 1;
 
-		if (rec->nr_steps && step.ref_ns > rec->start_ns) {
-			const struct clock_step *prev = &rec->steps[rec->nr_steps - 1];
-
-			rec->lost_steps += step.seq - prev->seq - 1;
-			rec->unsure_ns += step.ref_ns - step.unsure_from_ns;
-			*suspended |= step.boot_offset_ns != prev->boot_offset_ns;
+		if (step->ref_ns > rec->start_ns) {
+			rec->lost_steps += step->seq - prev->seq - 1;
+			rec->unsure_ns += step->ref_ns - step->unsure_from_ns;
+			*suspended |= step->boot_offset_ns != prev->boot_offset_ns;
 		}
-		rec->steps[rec->nr_steps++] = step;
 
-		ret = add_step(rec, &step);
-		if (ret || step.ref_ns > now_ns)
+		ret = add_step(rec, step);
+		if (ret || step->ref_ns > now_ns)
 			return ret;
 	}
 	if (ret)
@@ -416,7 +428,10 @@ int clock_recorder__begin(struct clock_recorder *rec)
 		err = err ?: make_room(rec);
 	}
 
-	return err ?: (first ? add_edge(rec) : add_carried(rec)) ?: flush(rec);
+	err = err ?: add_carried(rec);
+	if (!err && first)
+		err = add_edge(rec);
+	return err ?: flush(rec);
 }
 
 static int poll_clocks(struct clock_recorder *rec, bool due)
@@ -468,6 +483,7 @@ void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env 
 	const struct recorded_clock *c = &rec->clocks[rec->opts.sample_clock];
 	const struct clock_step *step = &rec->watch.last;
 	u64 ref_ns = step_watch__now(&rec->watch);
+	struct clock_pair pair;
 
 	switch (rec->opts.sample_clock) {
 	case MAP_CLOCK_MONOTONIC:
@@ -483,10 +499,10 @@ void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env 
 		env->clock.clockid_ns = ref_ns + step->tai_offset_ns;
 		break;
 	default:
-		if (!c->nr_pairs)
+		if (live_clock__pair(&c->live, &rec->watch.monotonic, &pair))
 			return;
-		ref_ns = c->pairs[c->nr_pairs - 1].ref_ns;
-		env->clock.clockid_ns = c->pairs[c->nr_pairs - 1].value;
+		ref_ns = pair.ref_ns;
+		env->clock.clockid_ns = pair.value;
 	}
 	env->clock.tod_ns = ref_ns + step->real_offset_ns;
 }
@@ -499,7 +515,7 @@ void clock_recorder__warn(const struct clock_recorder *rec)
 		pr_warning("%" PRIu64 " clock steps overran the kernel's log and were lost: wall times are unsure for %.3f ms.\n"
 			   "'perf report --header-only' shows when.\n", rec->lost_steps, unsure_ms);
 
-	if (rec->watch.approximate)
+	if (rec->watch.approximate && rec->polled_ns)
 		pr_warning("Wall times are approximate: without %s a clock step is noticed late, by up to %" PRIu64 " ms\n"
 			   "(unsure in this recording: %.3f ms). A kernel with the perf-time patches (CONFIG_PERF_CLOCK) makes them exact.\n",
 			   PERF_CLOCK_DEVICE, (u64)(rec->opts.interval_ns / NSEC_PER_MSEC), unsure_ms);

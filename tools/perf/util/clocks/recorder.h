@@ -56,7 +56,7 @@ int clock_recorder__poll(struct clock_recorder *rec);
 int clock_recorder__poll_now(struct clock_recorder *rec);
 int clock_recorder__end(struct clock_recorder *rec);
 
-/* After begin: fills in what HEADER_CLOCK_DATA stores, for readers without anchors. */
+/* Fills in what HEADER_CLOCK_DATA stores, for readers without anchors. */
 void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env *env);
 /* Warns of what leaves the recorded times unsure, if anything does. */
 void clock_recorder__warn(const struct clock_recorder *rec);

@@ -37,6 +37,8 @@
  * @damaged:	a damaged anchor has been reported
  * @too_new:	the anchors are of a later version, and are ignored
  * @last_pair:	the pair of the latest sample, which @map may not have
+ * @first_time:	of the samples translated so far, for a pipe that does not state its extent
+ * @last_time:	the latest of those
  * @last_step:	what perf_session__next_clock_step() returned last
  */
 struct session_clocks {
@@ -49,6 +51,8 @@ struct session_clocks {
 	bool			damaged;
 	bool			too_new;
 	struct clock_pair	last_pair;
+	u64			first_time;
+	u64			last_time;
 	size_t			last_step;
 };
 
@@ -333,9 +337,15 @@ bool perf_session__clocks_streamed(struct perf_session *session)
 bool perf_session__clock_range(struct perf_session *session, struct clock_range *range)
 {
 	const struct clock_map *map = perf_session__clocks(session);
+	struct session_clocks *clocks = session->clocks;
 
-	if (clock_map__has_wall(map) && !map->ended && can_read_samples(session, session->clocks))
-		read_samples(session, session->clocks);
+	if (!clock_map__has_wall(map))
+		return false;
+
+	if (!map->ended && can_read_samples(session, clocks))
+		read_samples(session, clocks);
+	else if (!map->ended && clocks->last_time)
+		set_extent(&clocks->map, clocks->first_time, clocks->last_time);
 	return clock_map__range(map, range);
 }
 
@@ -344,12 +354,18 @@ bool perf_session__sample_clock(struct perf_session *session, const struct evsel
 {
 	const struct clock_map *map = perf_session__clocks(session);
 	const struct map_clock *c = &map->clocks[clock];
+	struct session_clocks *clocks = session->clocks;
+
+	if (clocks && evsel) {
+		clocks->first_time = clocks->first_time ?: sample->time;
+		clocks->last_time = sample->time;
+	}
 
 	/* The log of steps is better still: the kernel's NMI-safe readers can miss a step. */
 	if (evsel && c->source != CLOCK_SOURCE_STEPS && evsel__sample_clock(evsel) == clock &&
 	    sample->clock_raw) {
-		if (session->clocks && !session->clocks->sampled && !map->anchored)
-			learn_pair(session->clocks, clock, sample);
+		if (clocks && !clocks->sampled && !map->anchored)
+			learn_pair(clocks, clock, sample);
 		*value = sample->clock_raw + c->namespace_ns;
 		return true;
 	}
