@@ -5,6 +5,7 @@
 #include <linux/err.h>
 #include <linux/zalloc.h>
 
+#include "util/auxtrace.h"
 #include "util/debug.h"
 #include "util/escape.h"
 #include "util/evlist.h"
@@ -13,6 +14,7 @@
 #include "util/runs/run-list.h"
 #include "util/salvage/salvage.h"
 #include "util/session.h"
+#include "util/time-utils.h"
 #ifdef HAVE_LIBTRACEEVENT
 #include <traceevent/event-parse.h>
 #endif
@@ -152,6 +154,24 @@ void recording__prepare_runs(struct perf_session *first)
 						  &run->machines.host);
 #endif
 	}
+}
+
+int recording__select_time(struct perf_session *run, const char *time_str, bool reltime,
+			   struct perf_time_interval **ranges, int *nr)
+{
+	struct perf_time_interval *selected;
+	int size, err;
+
+	if (!time_str)
+		return 0;
+	err = perf_time__parse_for_ranges_reltime(time_str, run, &selected, &size, nr, reltime);
+	if (err)
+		return err;
+
+	free(*ranges);
+	*ranges = selected;
+	itrace_synth_opts__set_time_range(run->itrace_synth_opts, selected, *nr);
+	return 0;
 }
 
 void recording__release_run(struct perf_session *run)

@@ -10,6 +10,7 @@
 
 struct perf_data;
 struct perf_session;
+struct perf_time_interval;
 struct perf_tool;
 
 /*
@@ -30,6 +31,10 @@ struct perf_session *recording__next(const struct perf_session *session);
 
 /* Sets the later runs up for reading in the way that @first has been. */
 void recording__prepare_runs(struct perf_session *first);
+
+/* Replaces the @nr @ranges of the previous run by what --time, if given, selects in @run. */
+int recording__select_time(struct perf_session *run, const char *time_str, bool reltime,
+			   struct perf_time_interval **ranges, int *nr);
 
 /* Frees the threads and symbols of a run that has been read. */
 void recording__release_run(struct perf_session *run);
