@@ -47,7 +47,7 @@ hooked_files() {
 # Upstream's files in the work tree that were written since it was copied.
 written_files() {
 	find "$tree" -type f -newer "$build/linux.stamp" \
-		! -name '.*' ! -name '*~' ! -name '*.orig' ! -name '*.pyc' -printf '%P\n' | sort
+		! -name '.*.sw?' ! -name '*~' ! -name '*.orig' ! -name '*.pyc' -printf '%P\n' | sort
 }
 
 # The path of upstream's file $2 as it is after patch $1.
@@ -81,6 +81,8 @@ update_file() {
 # Compile through ccache where there is one, sharing results between checkouts.
 use_ccache() {
 	export PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1
+	# perf names the object by its full path here, and fixdep does not use it.
+	export CCACHE_IGNOREOPTIONS='-Wp,-MT,*'
 }
 
 jobs=${JOBS:-$(nproc)}
