@@ -102,8 +102,8 @@ static int test__lines(struct test_suite *test __maybe_unused, int subtest __may
 }
 
 static struct test_case tests__span_log_match[] = {
-	TEST_CASE("Durations", took),
-	TEST_CASE("Lines", lines),
+	TEST_CASE("Spans from log lines: durations", took),
+	TEST_CASE("Spans from log lines: lines", lines),
 	{ .name = NULL, }
 };
 

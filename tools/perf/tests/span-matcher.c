@@ -375,11 +375,11 @@ static int test__names(struct test_suite *test __maybe_unused, int subtest __may
 }
 
 static struct test_case tests__span_matcher[] = {
-	TEST_CASE("Scripts", scripts),
-	TEST_CASE("Nesting past the limit", depth),
-	TEST_CASE("Random histories, with and without losses", random),
-	TEST_CASE("A loss that is reported late", late_loss),
-	TEST_CASE("Names", names),
+	TEST_CASE("Span matching: scripts", scripts),
+	TEST_CASE("Span matching: nesting past the limit", depth),
+	TEST_CASE("Span matching: random histories and losses", random),
+	TEST_CASE("Span matching: a loss that is reported late", late_loss),
+	TEST_CASE("Span matching: names", names),
 	{ .name = NULL, }
 };
 

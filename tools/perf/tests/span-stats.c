@@ -193,10 +193,10 @@ static int test__energy(struct test_suite *test __maybe_unused, int subtest __ma
 }
 
 static struct test_case tests__span_stats[] = {
-	TEST_CASE("Groups and percentiles", groups),
-	TEST_CASE("The mean profile", mean_profile),
-	TEST_CASE("The function to blame", blame),
-	TEST_CASE("Energy", energy),
+	TEST_CASE("Span statistics: groups and percentiles", groups),
+	TEST_CASE("Span statistics: the mean profile", mean_profile),
+	TEST_CASE("Span statistics: the function to blame", blame),
+	TEST_CASE("Span statistics: energy", energy),
 	{ .name = NULL, }
 };
 

@@ -71,7 +71,6 @@ static int span_feed__side_band(struct span_feed *feed, struct span_stamp *at,
 	switch (event->header.type) {
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		feed->has_switches = true;
 		return span_matcher__switch(m, at, state_after_switch(event));
 	case PERF_RECORD_FORK:
 		at->pid = event->fork.pid;

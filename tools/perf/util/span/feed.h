@@ -18,7 +18,6 @@ union perf_event;
  * @ctx:          for @counter
  * @losses:       a complete span that overlaps one of these may be wrong
  * @nr_markers:   markers of any kind so far
- * @has_switches: there has been a context switch record
  *
  * Set the first four, and leave the rest zero.
  */
@@ -29,7 +28,6 @@ struct span_feed {
 	void			*ctx;
 	struct span_losses	losses;
 	u64			nr_markers;
-	bool			has_switches;
 };
 
 /*
