@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * --format trace-json: the Trace Event format, written as it goes.
+ *
+ * Its times are microseconds in a double, which since the epoch would leave a
+ * quarter of a microsecond between values. So they count from an origin, which
+ * the file states.
+ *
+ * The format has a section for samples, but a viewer either ignores that or
+ * ignores all else. Sampled stacks are therefore slices, as in a flame chart.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+#include "util/escape.h"
+#include "util/source/table.h"
+#include "catalog.h"
+#include "format.h"
+#include "printer.h"
+#include "trace-tracks.h"
+
+#define TRACE_JSON_VERSION	1
+/* Of a log entry; all of a longer one is in its arguments. */
+#define NAME_MAX_BYTES		256
+
+static const char role_spans[] = "spans";
+static const char role_gaps[] = "latency gaps";
+
+struct json_printer {
+	struct timeline_printer		printer;
+	const struct timeline_view	*view;
+	FILE				*fp;
+	struct timeline_clock		clock;
+	struct trace_tracks		tracks;
+	s64				origin_ns;
+	u64				nr_events;
+	u64				nr_async;
+};
+
+static void put_text(FILE *fp, const char *text, size_t len)
+{
+	escape__fprintf(fp, text, len, ESCAPE_JSON);
+}
+
+static void put_string(FILE *fp, const char *str)
+{
+	put_text(fp, str, strlen(str));
+}
+
+static void put_micros(FILE *fp, const char *key, u64 ns)
+{
+	fprintf(fp, ",\"%s\":%" PRIu64 ".%03u", key, (u64)(ns / NSEC_PER_USEC),
+		(unsigned int)(ns % NSEC_PER_USEC));
+}
+
+/* The caller adds any other members, and the closing brace. */
+static void open_event(struct json_printer *json, const struct trace_track *track, char phase,
+		       s64 time_ns, const char *name, size_t name_len)
+{
+	FILE *fp = json->fp;
+
+	fprintf(fp, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d", json->nr_events++ ? "," : "",
+		phase, track->process->pid, track->tid);
+	put_micros(fp, "ts", (u64)time_ns - json->origin_ns);
+	fputs(",\"cat\":\"", fp);
+	put_string(fp, track->process->source->name);
+	fputs("\",\"name\":\"", fp);
+	put_text(fp, name, name_len);
+	fputc('"', fp);
+}
+
+static int print_instant(struct json_printer *json, const struct timeline_entry *entry)
+{
+	const struct trace_track *track = trace_tracks__find(&json->tracks, entry, NULL);
+	bool notice = entry->kind == TIMELINE_STEP || entry->kind == TIMELINE_LOST;
+	const char *name = entry->text;
+	struct timeline_words words;
+	size_t len = entry->len;
+
+	if (!track)
+		return -ENOMEM;
+
+	if (entry->kind == TIMELINE_LOG) {
+		len = timeline__first_line(name, len, NAME_MAX_BYTES);
+	} else if (entry->kind != TIMELINE_MARKER) {
+		name = notice ? timeline__notice(&words, entry) : entry->event;
+		len = strlen(name);
+	}
+
+	open_event(json, track, 'i', entry->time_ns, name, len);
+	fprintf(json->fp, ",\"s\":\"%c\",\"args\":{\"time\":\"%s\"", notice ? 'g' : 't',
+		timeline_clock__text(&json->clock, entry->time_ns, NULL));
+	if (!notice && (name != entry->text || len != entry->len)) {
+		fputs(",\"text\":\"", json->fp);
+		put_text(json->fp, entry->text, entry->len);
+		fputc('"', json->fp);
+	}
+	fputs("}}", json->fp);
+	return 0;
+}
+
+/* A viewer holds a counter's value until the next, so an interval's goes at its start. */
+static int print_counters(struct json_printer *json, const struct timeline_entry *entry)
+{
+	struct trace_track track = { .process = trace_tracks__process(&json->tracks, entry) };
+	struct timeline_words number;
+
+	if (!track.process)
+		return -ENOMEM;
+	track.tid = track.process->pid;
+
+	for (unsigned int i = 0; i < entry->nr_values; i++) {
+		const struct table_series *series = entry->values[i].series;
+		s64 time_ns = series->interval ? entry->start_ns : entry->time_ns;
+
+		if (!entry->values[i].available)
+			continue;
+		open_event(json, &track, 'C', timeline_view__clip(json->view, time_ns),
+			   series->label, strlen(series->label));
+		fputs(",\"args\":{\"", json->fp);
+		put_string(json->fp, series->unit[0] ? series->unit : "value");
+		fprintf(json->fp, "\":%s}}", timeline__number(&number, entry->values[i].value));
+	}
+	return 0;
+}
+
+/* Arguments become part of a slice's name in speedscope, so an ordinary span has none. */
+static void close_slice(struct json_printer *json, const struct timeline_entry *entry)
+{
+	if (entry->kind == TIMELINE_GAP)
+		fprintf(json->fp, ",\"args\":{\"cause\":\"%.*s\"}", (int)entry->len, entry->text);
+	else if (entry->flags & TIMELINE_UNFINISHED)
+		fputs(",\"args\":{\"unfinished\":true}", json->fp);
+	fputc('}', json->fp);
+}
+
+static int print_slice(struct json_printer *json, const struct timeline_entry *entry)
+{
+	bool gap = entry->kind == TIMELINE_GAP, logged = entry->flags & TIMELINE_LOGGED;
+	struct trace_track *home = trace_tracks__find(&json->tracks, entry,
+						      gap ? role_gaps : logged ? role_spans : NULL);
+	struct trace_track *track = entry->flags & TIMELINE_ASYNC ? NULL : home;
+	const char *name = gap ? "latency gap" : entry->text;
+	size_t len = gap ? strlen(name) : entry->len;
+	s64 end_ns = max(timeline_view__clip(json->view, entry->end_ns), entry->time_ns);
+
+	if (!home || (track && trace_tracks__place(&json->tracks, &track, entry->time_ns, &end_ns,
+						   !gap && !logged)))
+		return -ENOMEM;
+
+	if (track) {
+		open_event(json, track, 'X', entry->time_ns, name, len);
+		put_micros(json->fp, "dur", (u64)end_ns - entry->time_ns);
+		close_slice(json, entry);
+		return 0;
+	}
+
+	open_event(json, home, 'b', entry->time_ns, name, len);
+	fprintf(json->fp, ",\"id\":%" PRIu64, ++json->nr_async);
+	close_slice(json, entry);
+	open_event(json, home, 'e', end_ns, name, len);
+	fprintf(json->fp, ",\"id\":%" PRIu64 "}", json->nr_async);
+	return 0;
+}
+
+static void print_frame(struct json_printer *json, const struct trace_track *track, char phase,
+			s64 time_ns, const struct timeline_frame *frame)
+{
+	open_event(json, track, phase, time_ns, frame->function->name,
+		   strlen(frame->function->name));
+	fputc('}', json->fp);
+}
+
+static void leave_frames(struct json_printer *json, struct trace_track *track,
+			 const struct timeline_frame *keep, s64 time_ns)
+{
+	for (; track->stack != keep; track->stack = track->stack->caller)
+		print_frame(json, track, 'E', time_ns, track->stack);
+}
+
+static void enter_frames(struct json_printer *json, struct trace_track *track,
+			 const struct timeline_frame *frame, s64 time_ns)
+{
+	if (frame == track->stack)
+		return;
+	enter_frames(json, track, frame->caller, time_ns);
+	print_frame(json, track, 'B', time_ns, frame);
+	track->stack = frame;
+}
+
+static const struct timeline_frame *common_caller(const struct timeline_frame *a,
+						  const struct timeline_frame *b)
+{
+	while (a && b && a != b) {
+		if (a->depth > b->depth)
+			a = a->caller;
+		else
+			b = b->caller;
+	}
+	return a == b ? a : NULL;
+}
+
+/*
+ * A stack lasts until the thread's next sample, if that comes about when it is
+ * due. Frames end 1 ns before others begin, or a viewer that sorts by time
+ * could not tell in which order.
+ */
+static int print_sample(struct json_printer *json, const struct timeline_entry *entry)
+{
+	struct trace_track *track = trace_tracks__find(&json->tracks, entry, entry->event);
+	s64 time_ns = entry->time_ns;
+
+	if (!track)
+		return -ENOMEM;
+
+	if (track->stack) {
+		time_ns = max(time_ns, track->sampled_ns + 2);
+		if (time_ns - track->until_ns > (track->until_ns - track->sampled_ns) / 2)
+			leave_frames(json, track, NULL, track->until_ns);
+		else
+			leave_frames(json, track, common_caller(track->stack, entry->stack),
+				     time_ns - 1);
+	}
+	enter_frames(json, track, entry->stack, time_ns);
+	track->sampled_ns = time_ns;
+	track->until_ns = max(timeline_view__clip(json->view, entry->end_ns), time_ns + 1);
+	return 0;
+}
+
+static int json__print(struct timeline_printer *printer, const struct timeline_entry *entry)
+{
+	struct json_printer *json = container_of(printer, struct json_printer, printer);
+
+	switch (entry->kind) {
+	case TIMELINE_VALUES:
+		return print_counters(json, entry);
+	case TIMELINE_SAMPLE:
+		return print_sample(json, entry);
+	case TIMELINE_BEGIN:
+	case TIMELINE_GAP:
+		return print_slice(json, entry);
+	case TIMELINE_END:
+		return 0;
+	case TIMELINE_LOG:
+	case TIMELINE_EVENT:
+	case TIMELINE_MARKER:
+	case TIMELINE_STEP:
+	case TIMELINE_LOST:
+	default:
+		return print_instant(json, entry);
+	}
+}
+
+static void open_name(struct json_printer *json, const char *what, int pid, int tid)
+{
+	fprintf(json->fp,
+		"%s\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"ts\":0,\"name\":\"%s\",\"args\":{\"name\":\"",
+		json->nr_events++ ? "," : "", pid, tid, what);
+}
+
+static void name_process(struct json_printer *json, const struct trace_process *process)
+{
+	const struct timeline_thread *thread = process->thread;
+	bool with_source = thread && json->view->nr_recordings > 1;
+
+	open_name(json, "process_name", process->pid, process->pid);
+	if (!thread || with_source)
+		put_string(json->fp, process->source->name);
+	if (with_source)
+		fputs(": ", json->fp);
+	if (thread)
+		put_string(json->fp, thread->process_comm ?: thread->comm ?: "process");
+	if (thread && thread->pid != process->pid)
+		fprintf(json->fp, " %d", thread->pid);
+	fputs("\"}}", json->fp);
+}
+
+static void name_track(struct json_printer *json, const struct trace_track *track)
+{
+	const struct timeline_thread *thread = track->thread;
+
+	open_name(json, "thread_name", track->process->pid, track->tid);
+	if (thread) {
+		put_string(json->fp, thread->comm ?: thread->tid >= 0 ? "tid" : "pid");
+		if (thread->tid != track->tid)
+			fprintf(json->fp, " %d", thread->tid >= 0 ? thread->tid : thread->pid);
+	} else if (track->cpu >= 0) {
+		fprintf(json->fp, "CPU %d", track->cpu);
+	} else {
+		put_string(json->fp, track->process->source->name);
+	}
+	if (track->role) {
+		fputc(' ', json->fp);
+		put_string(json->fp, track->role);
+	}
+	fputs("\"}}", json->fp);
+}
+
+static int json__finish(struct timeline_printer *printer)
+{
+	struct json_printer *json = container_of(printer, struct json_printer, printer);
+	const struct trace_tracks *tracks = &json->tracks;
+
+	for (size_t i = 0; i < tracks->tracks.nr; i++) {
+		struct trace_track *track = tracks->tracks.items[i];
+
+		leave_frames(json, track, NULL, track->until_ns);
+		name_track(json, track);
+	}
+	for (size_t i = 0; i < tracks->processes.nr; i++)
+		name_process(json, tracks->processes.items[i]);
+	fputs("\n]}\n", json->fp);
+	return 0;
+}
+
+static void json__delete(struct timeline_printer *printer)
+{
+	struct json_printer *json = container_of(printer, struct json_printer, printer);
+
+	trace_tracks__exit(&json->tracks);
+	free(json);
+}
+
+struct timeline_printer *timeline_trace_json__new(const struct timeline_view *view)
+{
+	struct json_printer *json = zalloc(sizeof(*json));
+
+	if (!json)
+		return NULL;
+
+	json->printer = (struct timeline_printer) { json__print, json__finish, json__delete };
+	json->view = view;
+	json->fp = view->fp;
+	timeline_clock__init(&json->clock, view->on_wall, true);
+	trace_tracks__init(&json->tracks);
+
+	/* A whole second, so that a viewer shows the same fractions as the logs do. */
+	json->origin_ns = view->earliest_ns;
+	if (json->origin_ns > 0)
+		json->origin_ns -= json->origin_ns % NSEC_PER_SEC;
+
+	fprintf(json->fp,
+		"{\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"generator\":\"perf timeline\",\"version\":%d,",
+		TRACE_JSON_VERSION);
+	fprintf(json->fp, "\"wall\":%s,\"origin\":\"%s\",\"origin_ns\":\"%" PRId64 "\"},\n",
+		view->on_wall ? "true" : "false",
+		timeline_clock__text(&json->clock, json->origin_ns, NULL), json->origin_ns);
+	fputs("\"traceEvents\":[", json->fp);
+	return &json->printer;
+}
