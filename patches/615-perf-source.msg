@@ -17,3 +17,8 @@ tools/perf/util/source/lines.h
 tools/perf/util/source/say.c
 tools/perf/util/source/say.h
 tools/perf/util/source/spec.c
+tools/perf/util/source/ordered.c
+tools/perf/util/source/ordered.h
+tools/perf/util/source/timebase-account.c
+tools/perf/util/source/timebase.c
+tools/perf/util/source/timebase.h

@@ -8,3 +8,9 @@ stack trace is left alone, and other lines belong to the entry before.
 What was found and what was assumed is printed for each log.
 ---
 tools/perf/util/source/log.h
+tools/perf/util/source/json-scan.c
+tools/perf/util/source/json-scan.h
+tools/perf/util/source/log-detect.c
+tools/perf/util/source/log-layout.c
+tools/perf/util/source/log-layout.h
+tools/perf/util/source/log.c

@@ -6,6 +6,11 @@
 #include <linux/compiler.h>
 #include "source.h"
 
+static inline const char *source__option(const struct source_spec *spec)
+{
+	return spec->kind == SOURCE_LOG ? "log" : "csv";
+}
+
 /* A line of the account. */
 void source__note(const struct source_spec *spec, const char *fmt, ...) __printf(2, 3);
 /* Why the source cannot be used. Returns -EINVAL. */

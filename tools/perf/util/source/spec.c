@@ -295,8 +295,8 @@ static int refuse_setting(const struct source_spec *spec, const char *name)
 			len += scnprintf(names + len, sizeof(names) - len, "%s%s", len ? ", " : "",
 					 settings[i].name);
 	}
-	return source__refuse(spec, "%s has no setting '%s'. Its settings are %s",
-			      spec->kind == SOURCE_LOG ? "--log" : "--csv", name, names);
+	return source__refuse(spec, "--%s has no setting '%s'. Its settings are %s",
+			      source__option(spec), name, names);
 }
 
 static int apply(struct source_spec *spec, char *name)
