@@ -20,3 +20,4 @@ tools/perf/util/source/unit.c
 tools/perf/util/source/unit.h
 tools/perf/util/source/zone.c
 tools/perf/util/source/zone.h
+tools/perf/util/source/text.h

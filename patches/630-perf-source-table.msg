@@ -10,3 +10,19 @@ A value that is not available stays so, and a row that describes the
 interval before it carries that interval, so that energy can be summed.
 ---
 tools/perf/util/source/table.h
+tools/perf/util/source/cell.c
+tools/perf/util/source/cell.h
+tools/perf/util/source/cells.c
+tools/perf/util/source/cells.h
+tools/perf/util/source/table-account.c
+tools/perf/util/source/table-keys.c
+tools/perf/util/source/table-layout.c
+tools/perf/util/source/table-layout.h
+tools/perf/util/source/table-perf-stat.c
+tools/perf/util/source/table-private.h
+tools/perf/util/source/table-rows.c
+tools/perf/util/source/table-rows.h
+tools/perf/util/source/table-series.c
+tools/perf/util/source/table-series.h
+tools/perf/util/source/table-study.c
+tools/perf/util/source/table.c

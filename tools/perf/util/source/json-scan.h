@@ -7,7 +7,7 @@
 #ifndef __PERF_SOURCE_JSON_SCAN_H
 #define __PERF_SOURCE_JSON_SCAN_H
 
-#include "lines.h"
+#include "text.h"
 
 /*
  * Steps to the next member. @rest starts as the object, from its brace. A

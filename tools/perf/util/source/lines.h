@@ -11,16 +11,11 @@
 #include <string.h>
 #include <linux/compiler.h>
 #include "source.h"
+#include "text.h"
 
 #define LINES_KEEP_NONE	(~0ULL)
 
 struct gzFile_s;
-
-/* Some bytes that are not NUL-terminated. */
-struct text {
-	const char *s;
-	size_t len;
-};
 
 struct lines {
 	char *buf;

@@ -261,7 +261,7 @@ static void vote_words(struct ballot *ballot, const char *start, const char *end
 	const char *stamp_end = start;
 
 	for (const char *p = start; p < end; p++) {
-		p = log_line__skip_colours(p, end);
+		p = skip_colours(p, end);
 		if (p == end)
 			break;
 
@@ -327,17 +327,6 @@ static void vote_line(struct ballot *ballot, struct text line)
 		vote_words(ballot, p, end);
 }
 
-static struct text trim(struct text text)
-{
-	while (text.len && (is_blank(*text.s) || !*text.s)) {
-		text.s++;
-		text.len--;
-	}
-	while (text.len && is_blank(text.s[text.len - 1]))
-		text.len--;
-	return text;
-}
-
 /* Returns 1 and the start of the first line with text, or 0. Sets @blocks. */
 static int read_opening(struct lines *lines, struct say *first, bool *blocks)
 {
@@ -345,7 +334,7 @@ static int read_opening(struct lines *lines, struct say *first, bool *blocks)
 	int ret, nr = 0;
 
 	while (nr < 2 && (ret = lines__next(lines, &line)) > 0) {
-		line = trim(line);
+		line = text__trim(line);
 		if (!line.len)
 			continue;
 		if (!nr++)

@@ -11,16 +11,6 @@
 /* How far into a line to look for a stamp that is not in its place. */
 #define SEARCH_MAX	256
 
-const char *log_line__skip_colours(const char *p, const char *end)
-{
-	while (end - p >= 3 && p[0] == '\033' && p[1] == '[') {
-		for (p += 2; p < end && (isdigit(*p) || *p == ';'); p++)
-			;
-		p += p < end;
-	}
-	return p;
-}
-
 static const char *skip_digits(const char *p, const char *end)
 {
 	while (p < end && isdigit(*p))
@@ -50,7 +40,7 @@ const char *log_line__skip_preamble(const char *p, const char *end)
 	/* The hole that a crash or copytruncate leaves; the separator of json-seq. */
 	while (p < end && (!*p || *p == '\036'))
 		p++;
-	p = log_line__skip_colours(p, end);
+	p = skip_colours(p, end);
 
 	if (end - p > 5 && !memcmp(p, "[pid ", 5)) {
 		/* strace -f */
@@ -78,12 +68,12 @@ static inline bool parse_in_word(struct log_layout *layout, const char *p, const
 				 struct log_stamp *found)
 {
 	if (layout->lead == ' ')
-		return parse_at(layout, log_line__skip_colours(p, end), end, found);
+		return parse_at(layout, skip_colours(p, end), end, found);
 
 	for (int tries = 0; p < end && !is_blank(*p) && tries < 16; p++) {
 		if (*p != layout->lead)
 			continue;
-		if (parse_at(layout, log_line__skip_colours(p + 1, end), end, found))
+		if (parse_at(layout, skip_colours(p + 1, end), end, found))
 			return true;
 		tries++;
 	}

@@ -60,13 +60,7 @@ void log_layout__column(const struct log_layout *layout, char *buf, size_t size)
 
 /* For log-detect.c. */
 const char *log_line__skip_preamble(const char *p, const char *end);
-const char *log_line__skip_colours(const char *p, const char *end);
 bool log_json__parse(struct stamp_parser *parser, const struct stamp_choice *detect,
 		     struct text value, struct stamp *stamp);
-
-static inline bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
 
 #endif /* __PERF_SOURCE_LOG_LAYOUT_H */

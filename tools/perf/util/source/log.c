@@ -96,15 +96,6 @@ static inline int read_head(struct log_reader *reader, struct text line, u64 nr)
 	return 1;
 }
 
-static bool is_empty(struct text line)
-{
-	for (size_t i = 0; i < line.len; i++) {
-		if (line.s[i] && !is_blank(line.s[i]))
-			return false;
-	}
-	return true;
-}
-
 static inline int next_line(struct log_reader *reader, struct text *line, u64 *nr)
 {
 	int ret;
@@ -152,7 +143,7 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 			split_entry(reader, line, nr);
 			break;
 		}
-		if (!is_empty(line)) {
+		if (text__trim(line).len) {
 			item->len = len;
 			tally__add(&reader->tallies.joined, nr);
 		}
@@ -173,7 +164,7 @@ static int log_reader__restart(struct ordered *ordered)
 	reader->has_next = false;
 	while (!ret && !reader->empty && (ret = next_line(reader, &line, &nr)) > 0) {
 		ret = read_head(reader, line, nr);
-		if (!ret && !is_empty(line))
+		if (!ret && text__trim(line).len)
 			tally__add(&reader->tallies.leading, nr);
 	}
 	return min(ret, 0);

@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 #include "decimal.h"
 #include "stamp.h"
+#include "text.h"
 #include "unit.h"
 
 /*
@@ -121,16 +122,9 @@ static inline const char *scan_int(const char *p, const char *end, int least, in
 /* The no-break spaces are blanks too: Java and browsers put one before AM. */
 static const char *skip_blanks(const char *p, const char *end)
 {
-	for (;;) {
-		if (p < end && (*p == ' ' || *p == '\t'))
-			p++;
-		else if (end - p >= 2 && !memcmp(p, "\xc2\xa0", 2))
-			p += 2;
-		else if (end - p >= 3 && !memcmp(p, "\xe2\x80\xaf", 3))
-			p += 3;
-		else
-			return p;
-	}
+	while (p < end && (is_blank(*p) || nbsp_len(p, end)))
+		p += nbsp_len(p, end) ?: 1;
+	return p;
 }
 
 static const char *scan_blanks(const char *p, const char *end)

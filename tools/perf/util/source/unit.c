@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <linux/kernel.h>
+#include "text.h"
 #include "unit.h"
 
 #define KIB	1024.0
@@ -62,18 +63,6 @@ static const struct {
 	{ "rpm",  TABLE_OTHER,   1,	 "" },
 };
 
-static bool among(const char *words, const char *word, size_t len)
-{
-	while (*words) {
-		size_t n = strcspn(words, " ");
-
-		if (n == len && !strncasecmp(words, word, len))
-			return true;
-		words += n + !!words[n];
-	}
-	return false;
-}
-
 /* The micro sign in UTF-8 and in Latin-1, and Greek mu, small and capital. */
 static size_t micro_len(const char *s, size_t len)
 {
@@ -105,8 +94,9 @@ bool unit__parse(struct unit *unit, const char *s, size_t len)
 		unit->name[0] = 'u';
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (among(units[i].name, unit->name, len) ||
-		    among(units[i].spellings, unit->name, len)) {
+		struct text name = { unit->name, len };
+
+		if (text__among(name, units[i].name) || text__among(name, units[i].spellings)) {
 			strcpy(unit->name, units[i].name);
 			unit->quantity = units[i].quantity;
 			unit->scale = units[i].scale;
