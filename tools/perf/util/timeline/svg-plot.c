@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include "util/escape.h"
+#include "util/source/table.h"
+#include "format.h"
+#include "svg-plot.h"
+
+/* In pixels. */
+#define SPAN_MIN_WIDTH		4
+#define SPAN_TITLED_WIDTH	24
+#define BAR_WIDTH		2
+#define LABEL_MAX_WIDTH		(64 * SVG_CHAR_WIDTH)
+#define LABEL_MIN_WIDTH		(12 * SVG_CHAR_WIDTH)
+
+#define NR_BARS			(SVG_PLOT_WIDTH / BAR_WIDTH)
+#define NR_COLORS		(SVG_NAMED_FUNCTIONS + 1)
+#define TITLE_MAX_BYTES		80
+
+/* The heights, from the top of the picture, that a counter has within one pixel. */
+struct trace_column {
+	bool	used;
+	float	first, top, bottom, last;
+};
+
+struct svg_plot {
+	const struct svg_canvas	*canvas;
+	const struct svg_row	*row;
+	int			samples_y;
+	int			instants_y;
+
+	struct svg_levels	levels;
+	bool			narrow_spans[SVG_MAX_LEVELS][SVG_PLOT_WIDTH];
+
+	/* How many pixels' worth of each bar the samples of each colour stand for. */
+	float			bars[NR_BARS][NR_COLORS];
+
+	bool			ticks[SVG_PLOT_WIDTH];
+	double			label_free_x[SVG_MAX_LABEL_LINES];
+
+	struct trace_column	trace[SVG_PLOT_WIDTH];
+	/* A reading at an instant holds until the next. */
+	bool			holding;
+	s64			held_ns;
+	double			held_value;
+};
+
+struct svg_plot *svg_plot__new(const struct svg_canvas *canvas, const struct svg_row *row)
+{
+	struct svg_plot *plot = zalloc(sizeof(*plot));
+
+	if (!plot)
+		return NULL;
+	plot->canvas = canvas;
+	plot->row = row;
+	plot->samples_y = row->y + SVG_ROW_PADDING + row->levels.nr * SVG_LINE_HEIGHT;
+	plot->instants_y = plot->samples_y + (row->event ? SVG_SAMPLES_HEIGHT : 0);
+	return plot;
+}
+
+static int column_at(double offset)
+{
+	return min((int)offset, SVG_PLOT_WIDTH - 1);
+}
+
+static int level_y(const struct svg_plot *plot, int level)
+{
+	return plot->row->y + SVG_ROW_PADDING + level * SVG_LINE_HEIGHT;
+}
+
+static void print_span(const struct svg_plot *plot, const struct timeline_entry *entry,
+		       double x, int y, double width)
+{
+	bool gap = entry->kind == TIMELINE_GAP;
+	FILE *fp = plot->canvas->fp;
+	struct timeline_words length;
+	char label[TITLE_MAX_BYTES * ESCAPE_MAX_GROWTH + 2 * TIMELINE_WORDS_SIZE];
+	size_t len;
+
+	fprintf(fp, "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"",
+		gap ? "gap" : "span", x, y, width, SVG_LINE_HEIGHT - 2);
+	if (width < SPAN_TITLED_WIDTH) {
+		fputs("/>\n", fp);
+		return;
+	}
+
+	len = escape__scnprintf(label, sizeof(label), entry->text,
+				timeline__first_line(entry->text, entry->len, TITLE_MAX_BYTES),
+				ESCAPE_LINE);
+	len += scnprintf(label + len, sizeof(label) - len, " (%s%s)",
+			 entry->flags & TIMELINE_UNFINISHED ? "no end after " : "",
+			 timeline__duration(&length, gap ? timeline_entry__length_ns(entry) :
+							   (u64)entry->amount));
+	fputs("><title>", fp);
+	escape__fprintf(fp, label, len, ESCAPE_XML);
+	fputs("</title></rect>\n", fp);
+	svg_canvas__text(plot->canvas, x + 3, y + 10, width - 5, NULL, label, len);
+}
+
+bool svg_plot__span(struct svg_plot *plot, const struct timeline_entry *entry)
+{
+	double left = svg_canvas__offset(plot->canvas, entry->time_ns);
+	double right = svg_canvas__offset(plot->canvas, entry->end_ns);
+	int level = svg_levels__place(&plot->levels, entry);
+
+	if (level < 0)
+		return false;
+
+	if (right - left >= SPAN_MIN_WIDTH) {
+		print_span(plot, entry, SVG_PLOT_X + left, level_y(plot, level), right - left);
+		return true;
+	}
+	for (int i = column_at(left); i <= column_at(right); i++)
+		plot->narrow_spans[level][i] = true;
+	return true;
+}
+
+void svg_plot__sample(struct svg_plot *plot, const struct timeline_entry *entry,
+		      unsigned int color)
+{
+	double left = svg_canvas__offset(plot->canvas, entry->time_ns);
+	double right = svg_canvas__offset(plot->canvas, entry->end_ns);
+
+	for (int i = column_at(left) / BAR_WIDTH; i <= column_at(right) / BAR_WIDTH; i++)
+		plot->bars[i][color] += fmin(right, (i + 1) * BAR_WIDTH) - fmax(left, i * BAR_WIDTH);
+}
+
+static const char *instant_label(const struct timeline_entry *entry, struct timeline_words *words,
+				 size_t *len)
+{
+	const char *text = entry->text + min(entry->stamp_end, entry->len);
+	const char *end = entry->text + entry->len;
+
+	if (entry->kind == TIMELINE_LOG || entry->kind == TIMELINE_MARKER) {
+		while (entry->stamp_end && text < end && *text && strchr("]:, \t", *text))
+			text++;
+		*len = end - text;
+		return text;
+	}
+	text = entry->kind == TIMELINE_EVENT ? entry->event : timeline__notice(words, entry);
+	*len = strlen(text);
+	return text;
+}
+
+/* Each gets a tick, and a label beside that if one of the lines is free there. */
+void svg_plot__instant(struct svg_plot *plot, const struct timeline_entry *entry)
+{
+	double x = svg_canvas__offset(plot->canvas, entry->time_ns);
+
+	plot->ticks[column_at(x)] = true;
+
+	for (unsigned int line = 0; line < svg_row__label_lines(plot->row); line++) {
+		double right_room = SVG_PLOT_WIDTH - x, left_room = x - plot->label_free_x[line];
+		int y = plot->instants_y + line * SVG_LINE_HEIGHT;
+		struct timeline_words words;
+		const char *label;
+		double width, left;
+		size_t len;
+
+		if (left_room < 0)
+			continue;
+
+		label = instant_label(entry, &words, &len);
+		width = fmin(svg__text_width(label, len), LABEL_MAX_WIDTH);
+		if (width > fmax(left_room, right_room)) {
+			width = fmax(left_room, right_room);
+			if (width < LABEL_MIN_WIDTH)
+				continue;
+		}
+		left = width <= right_room ? x + 4 : x - 3 - width;
+
+		fprintf(plot->canvas->fp, "<path class=\"flag\" d=\"M%d.5 %dV%d\"/>\n",
+			SVG_PLOT_X + column_at(x), plot->instants_y, y + SVG_LINE_HEIGHT + 2);
+		svg_canvas__text(plot->canvas, SVG_PLOT_X + left, y + SVG_LINE_HEIGHT, width,
+				 plot->row->type == SVG_ROW_NOTICES ? "alarm" : NULL, label, len);
+		plot->label_free_x[line] = fmax(x, left + width) + SVG_CHAR_WIDTH;
+		return;
+	}
+}
+
+static void trace_value(struct svg_plot *plot, s64 start_ns, s64 end_ns, double value)
+{
+	const struct svg_row *row = plot->row;
+	/* Halved, so that no difference of finite values overflows. */
+	double range = row->max / 2 - row->min / 2;
+	double share = range > 0 ? (value / 2 - row->min / 2) / range : 0.5;
+	float y = row->y + SVG_ROW_PADDING + 1 + (1 - share) * (SVG_COUNTER_HEIGHT - 2);
+	int last = column_at(svg_canvas__offset(plot->canvas, end_ns));
+
+	for (int i = column_at(svg_canvas__offset(plot->canvas, start_ns)); i <= last; i++) {
+		struct trace_column *column = &plot->trace[i];
+
+		if (!column->used)
+			*column = (struct trace_column) { true, y, y, y, y };
+		column->top = fminf(column->top, y);
+		column->bottom = fmaxf(column->bottom, y);
+		column->last = y;
+	}
+}
+
+void svg_plot__value(struct svg_plot *plot, const struct timeline_entry *entry,
+		     const struct table_value *value)
+{
+	bool interval = value->series->interval;
+
+	if (plot->holding)
+		trace_value(plot, plot->held_ns, entry->time_ns, plot->held_value);
+	if (value->available)
+		trace_value(plot, interval ? entry->start_ns : entry->time_ns, entry->time_ns,
+			    value->value);
+
+	plot->holding = value->available && !interval;
+	plot->held_ns = entry->time_ns;
+	plot->held_value = value->value;
+}
+
+/* Fills each stretch of marked columns. */
+static void print_columns(FILE *fp, const bool *marked, const char *style, int y, int height)
+{
+	if (!memchr(marked, true, SVG_PLOT_WIDTH))
+		return;
+
+	fprintf(fp, "<path class=\"%s\" d=\"", style);
+	for (int i = 0; i < SVG_PLOT_WIDTH; i++) {
+		int start = i;
+
+		while (i < SVG_PLOT_WIDTH && marked[i])
+			i++;
+		if (i > start)
+			fprintf(fp, "M%d %dh%dv%dh%dz", SVG_PLOT_X + start, y, i - start, height,
+				start - i);
+	}
+	fputs("\"/>\n", fp);
+}
+
+/*
+ * The height in whole pixels of the colours before @color. A full bar is a
+ * thread that ran all the time, and a single sample is still seen.
+ */
+static int bar_height(const float *bar, unsigned int color)
+{
+	float below = 0, total = 0;
+
+	for (unsigned int i = 0; i < NR_COLORS; i++) {
+		below += i < color ? bar[i] : 0;
+		total += bar[i];
+	}
+	if (total <= 0)
+		return 0;
+	return lroundf(below / total *
+		       fmaxf(fminf(total / BAR_WIDTH, 1) * (SVG_SAMPLES_HEIGHT - 2), 2));
+}
+
+static void print_bars(const struct svg_plot *plot, unsigned int color)
+{
+	FILE *fp = plot->canvas->fp;
+	bool any = false;
+
+	for (int i = 0, next; i < NR_BARS; i = next) {
+		int low = bar_height(plot->bars[i], color);
+		int high = bar_height(plot->bars[i], color + 1);
+
+		for (next = i + 1; next < NR_BARS; next++) {
+			if (bar_height(plot->bars[next], color) != low ||
+			    bar_height(plot->bars[next], color + 1) != high)
+				break;
+		}
+		if (low == high)
+			continue;
+		if (!any)
+			fprintf(fp, "<path fill=\"%s\" d=\"", svg_function_colors[color]);
+		any = true;
+		fprintf(fp, "M%d %dh%dv%dh%dz", SVG_PLOT_X + i * BAR_WIDTH,
+			plot->samples_y + SVG_SAMPLES_HEIGHT - 1 - high, (next - i) * BAR_WIDTH,
+			high - low, (i - next) * BAR_WIDTH);
+	}
+	if (any)
+		fputs("\"/>\n", fp);
+}
+
+static void print_trace(const struct svg_plot *plot)
+{
+	FILE *fp = plot->canvas->fp;
+
+	fputs("<path class=\"trace\" d=\"", fp);
+	for (int i = 0; i < SVG_PLOT_WIDTH; i++) {
+		const struct trace_column *column = &plot->trace[i];
+		bool joined = i && column[-1].used;
+		int x = SVG_PLOT_X + i;
+
+		if (!column->used)
+			continue;
+		if (!joined)
+			fprintf(fp, "M%d %.1f", x, column->first);
+		if (column->top != column->bottom)
+			fprintf(fp, "H%dV%.1fV%.1fV%.1f", x, column->top, column->bottom,
+				column->last);
+		else if (joined && column[-1].last != column->last)
+			fprintf(fp, "H%dV%.1f", x, column->last);
+		if (i + 1 == SVG_PLOT_WIDTH || !column[1].used)
+			fprintf(fp, "H%d", x + 1);
+	}
+	fputs("\"/>\n", fp);
+}
+
+void svg_plot__finish(struct svg_plot *plot)
+{
+	const struct svg_row *row = plot->row;
+	FILE *fp = plot->canvas->fp;
+
+	for (unsigned int level = 0; level < row->levels.nr; level++)
+		print_columns(fp, plot->narrow_spans[level],
+			      row->type == SVG_ROW_GAPS ? "alarm" : "spans", level_y(plot, level),
+			      SVG_LINE_HEIGHT - 2);
+	for (unsigned int color = 0; row->event && color < NR_COLORS; color++)
+		print_bars(plot, color);
+	print_columns(fp, plot->ticks, row->type == SVG_ROW_NOTICES ? "alarm" : "ticks",
+		      plot->instants_y, 5);
+	if (row->series)
+		print_trace(plot);
+}
