@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include "util/source/log.h"
+#include "util/source/table.h"
+#include "util/span/log-match.h"
+#include "collector.h"
+#include "file.h"
+#include "pending.h"
+
+/* A line starts with its stamp if at most a bracket or a level is in front of that. */
+#define STAMP_LEAD_MAX	2
+
+static int log__wants(struct timeline_file *file, const struct log_entry *line)
+{
+	struct log_span span;
+	int ret = log_match__apply(file->only, line->text, line->len, file->info->resolution_ns,
+				   &span);
+
+	return ret <= 0 ? ret : timeline_filter__wants_thread(file->filter, span.pid, span.tid);
+}
+
+static int log__next(struct timeline_stream *stream)
+{
+	struct timeline_file *file = container_of(stream, struct timeline_file, stream);
+	struct timeline_entry *entry = &stream->entry;
+	struct log_entry line;
+	int ret;
+
+	do {
+		ret = log_reader__next(file->log, &line);
+		if (ret <= 0)
+			return ret;
+		if (line.time_ns > file->filter->range.end_ns)
+			return 0;
+		if (file->only)
+			ret = log__wants(file, &line);
+	} while (!ret);
+
+	entry->time_ns = line.time_ns;
+	entry->start_ns = line.time_ns;
+	if (__builtin_add_overflow(line.time_ns, max_t(s64, file->info->resolution_ns - 1, 0),
+				   &entry->end_ns))
+		entry->end_ns = INT64_MAX;
+	entry->flags = 0;
+	entry->text = line.text;
+	entry->len = line.len;
+	entry->stamp_end = line.stamp_at <= STAMP_LEAD_MAX ? line.stamp_at + line.stamp_len : 0;
+	return ret;
+}
+
+static int table__next(struct timeline_stream *stream)
+{
+	struct timeline_file *file = container_of(stream, struct timeline_file, stream);
+	struct timeline_entry *entry = &stream->entry;
+	struct table_row row;
+	int ret = table_reader__next(file->table, &row);
+
+	if (ret <= 0)
+		return ret;
+
+	entry->time_ns = row.time_ns;
+	entry->start_ns = row.start_ns;
+	entry->end_ns = row.time_ns;
+	entry->flags = row.since_boot ? TIMELINE_SINCE_BOOT : 0;
+	entry->values = row.values;
+	entry->nr_values = row.nr_values;
+	return 1;
+}
+
+int timeline_file__open(struct timeline_file *file, const struct source_spec *spec,
+			struct source_context *ctx, const struct timeline_source *source,
+			const struct timeline_filter *filter)
+{
+	bool is_log = spec->kind == SOURCE_LOG;
+	int err;
+
+	*file = (struct timeline_file) {
+		.stream.next	= is_log ? log__next : table__next,
+		.source		= source,
+		.filter		= filter,
+	};
+	timeline_entry__init(&file->stream.entry, is_log ? TIMELINE_LOG : TIMELINE_VALUES,
+			     source, 0);
+
+	err = is_log ? log_reader__open(&file->log, spec, ctx) :
+		       table_reader__open(&file->table, spec, ctx);
+	if (!err)
+		file->info = is_log ? log_reader__info(file->log) : table_reader__info(file->table);
+	return err;
+}
+
+void timeline_file__close(struct timeline_file *file)
+{
+	if (!file->info)
+		return;
+	if (file->log)
+		log_reader__close(file->log);
+	else
+		table_reader__close(file->table);
+}
+
+static int collect_span(const struct timeline_file *file, s64 stamp_ns, const struct log_span *span,
+			struct timeline_collector *collector)
+{
+	struct timeline_entry begin;
+	s64 start_ns, end_ns;
+	bool chosen;
+	char *name;
+	int err = 0;
+
+	if (__builtin_sub_overflow(stamp_ns, span->before_ns, &start_ns) ||
+	    __builtin_add_overflow(stamp_ns, span->after_ns, &end_ns))
+		return -ERANGE;
+
+	timeline_entry__init(&begin, TIMELINE_BEGIN, file->source, start_ns);
+	begin.end_ns = end_ns;
+	begin.amount = span->length_ns;
+	begin.flags = TIMELINE_LOGGED | TIMELINE_SELECTED;
+	begin.text = span->name ?: file->source->name;
+	begin.len = span->name ? span->name_len : strlen(begin.text);
+
+	name = strndup(begin.text, begin.len);
+	if (!name)
+		return -ENOMEM;
+	chosen = span_globs__match(collector->globs, name);
+	free(name);
+	collector->nr_spans++;
+	if (!chosen)
+		return 0;
+
+	if (span->pid >= 0 || span->tid >= 0) {
+		begin.thread = timeline_catalog__thread(&collector->catalog, file->source,
+							span->pid, span->tid);
+		err = begin.thread ? 0 : -ENOMEM;
+	}
+	return err ?: timeline_filter__choose(&collector->filter, &begin) ?:
+	       timeline_spool__add_span(&collector->spool, &begin, end_ns);
+}
+
+int timeline_file__collect_spans(struct timeline_file *file, struct log_match *match,
+				 struct timeline_collector *collector)
+{
+	struct log_entry line;
+	struct log_span span;
+	int ret;
+
+	while ((ret = log_reader__next(file->log, &line)) > 0) {
+		ret = log_match__apply(match, line.text, line.len, file->info->resolution_ns,
+				       &span);
+		if (ret > 0)
+			ret = collect_span(file, line.time_ns, &span, collector);
+		if (ret < 0)
+			return ret;
+	}
+	log_match__print_notes(match, file->info->name);
+	return ret ?: log_reader__rewind(file->log);
+}
