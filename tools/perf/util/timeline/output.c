@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/zalloc.h>
+#include "util/data.h"
+#include "util/debug.h"
+#include "output.h"
+
+static char temp_path[PATH_MAX];
+static char buffer[256 << 10];
+
+static bool is_dash(const char *path)
+{
+	return !strcmp(path, "-");
+}
+
+static int stat_path(const char *path, int dash_fd, struct stat *st)
+{
+	return is_dash(path) ? fstat(dash_fd, st) : stat(path, st);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static const char *shown(const char *path)
+{
+	return is_dash(path) ? "standard output" : path;
+}
+
+static int write_failed(const char *path, int err)
+{
+	char buf[STRERR_BUFSIZE];
+
+	pr_err("Cannot write %s: %s\n", shown(path), str_error_r(err, buf, sizeof(buf)));
+	return -err;
+}
+
+int timeline_output__check(const char *path, const char *input)
+{
+	char real[PATH_MAX];
+	struct stat in, out;
+
+	if (stat_path(input, STDIN_FILENO, &in) || stat_path(path, STDOUT_FILENO, &out) ||
+	    !S_ISREG(out.st_mode))
+		return 0;
+
+	if (S_ISDIR(in.st_mode) && !is_dash(path) && realpath(path, real) &&
+	    stat(dirname(real), &out))
+		return 0;
+	if (!same_file(&in, &out))
+		return 0;
+
+	pr_err("The output, %s, is also an input. Name another file with -o.\n", shown(path));
+	return -EINVAL;
+}
+
+static void remove_temp_and_die(int sig)
+{
+	if (temp_path[0])
+		unlink(temp_path);
+	signal(sig, SIG_DFL);
+	raise(sig);
+}
+
+static void catch_signals(void)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+		if (signal(fatal[i], remove_temp_and_die) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+	}
+	/* Let a file size limit fail the write, not end the process. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static mode_t new_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+/* @old is the file that is there now, or NULL. Returns NULL and sets errno on failure. */
+static FILE *open_temp(struct timeline_output *output, const struct stat *old)
+{
+	const char *slash;
+	FILE *fp = NULL;
+	int fd;
+
+	if (old && access(output->path, W_OK))
+		return NULL;
+
+	/* Replace the file that a symbolic link leads to, not the link. */
+	output->target = old ? realpath(output->path, NULL) : strdup(output->path);
+	if (!output->target)
+		return NULL;
+
+	catch_signals();
+	slash = strrchr(output->target, '/');
+	snprintf(temp_path, sizeof(temp_path), "%.*s.perf-timeline-XXXXXX",
+		 slash ? (int)(slash + 1 - output->target) : 0, output->target);
+	fd = mkostemp(temp_path, O_CLOEXEC);
+	if (fd >= 0) {
+		/* Neither of these is possible everywhere, and the content matters more. */
+		if (old && fchown(fd, old->st_uid, old->st_gid))
+			pr_debug("Cannot keep the owner of %s\n", output->path);
+		if (fchmod(fd, old ? old->st_mode & 0777 : new_file_mode()))
+			pr_debug("Cannot set the mode of %s\n", output->path);
+		fp = fdopen(fd, "w");
+		if (!fp) {
+			close(fd);
+			unlink(temp_path);
+		}
+	}
+	if (!fp) {
+		temp_path[0] = '\0';
+		zfree(&output->target);
+	}
+	return fp;
+}
+
+int timeline_output__open(struct timeline_output *output, const char *path)
+{
+	struct stat old, out;
+
+	*output = (struct timeline_output) { .path = path };
+
+	if (is_dash(path)) {
+		output->fp = stdout;
+	} else if (stat(path, &old)) {
+		output->fp = errno == ENOENT ? open_temp(output, NULL) : NULL;
+	} else if (!fstat(STDOUT_FILENO, &out) && same_file(&old, &out)) {
+		output->fp = stdout;
+	} else if (!S_ISREG(old.st_mode)) {
+		output->fp = fopen(path, "we");
+	} else if (is_perf_data(path)) {
+		pr_err("%s is a recording, and -o would replace it. To read it, use -i.\n", path);
+		return -EEXIST;
+	} else {
+		output->fp = open_temp(output, &old);
+	}
+
+	if (!output->fp)
+		return write_failed(path, errno);
+	if (!isatty(fileno(output->fp)))
+		setvbuf(output->fp, buffer, _IOFBF, sizeof(buffer));
+	return 0;
+}
+
+int timeline_output__close(struct timeline_output *output, bool complete)
+{
+	/* After an earlier failure errno is still that write's: the caller stops at once. */
+	int err = fflush(output->fp) || ferror(output->fp) ? errno ?: EIO : 0;
+
+	if (output->target && complete && !err && fsync(fileno(output->fp)) && errno != EINVAL)
+		err = errno;
+	if (output->fp != stdout && fclose(output->fp) && !err)
+		err = errno;
+
+	if (output->target) {
+		if (complete && !err && rename(temp_path, output->target))
+			err = errno;
+		if (!complete || err)
+			unlink(temp_path);
+		temp_path[0] = '\0';
+		zfree(&output->target);
+	}
+	return err ? write_failed(output->path, err) : 0;
+}
