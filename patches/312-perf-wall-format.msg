@@ -6,3 +6,4 @@ fall in one second, so keep that second's text and rewrite the fraction.
 ---
 tools/perf/util/clocks/wall-format.c
 tools/perf/util/clocks/wall-format.h
+tools/perf/tests/wall-format.c

@@ -19,3 +19,4 @@ tools/perf/util/clocks/anchor.h
 tools/perf/util/clocks/session-clocks.c
 tools/perf/util/clocks/session-clocks.h
 tools/perf/Documentation/clock-anchors.txt
+tools/perf/tests/clock-anchor.c
