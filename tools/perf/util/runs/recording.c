@@ -78,9 +78,7 @@ struct perf_session *recording__open(struct perf_data *data, struct perf_tool *t
 	int err;
 
 	data->run_index = 0;
-	if (!data->path)
-		return perf_session__new(data, tool);
-
+	data->path = data->path ?: run_list__default_path();
 	err = run_list__init(&list, data->path);
 	if (err)
 		return ERR_PTR(err);

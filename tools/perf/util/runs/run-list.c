@@ -32,12 +32,20 @@ static int read_table(struct run_table *table, const char *path)
 	return err;
 }
 
+const char *run_list__default_path(void)
+{
+	struct stat st;
+
+	return !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode) ? "-" : "perf.data";
+}
+
 int run_list__init(struct run_list *runs, const char *path)
 {
 	struct run_table table;
 	int err;
 
 	*runs = (struct run_list) {};
+	path = path ?: run_list__default_path();
 	err = read_table(&table, path);
 	if (err)
 		return err;

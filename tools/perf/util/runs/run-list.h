@@ -16,7 +16,10 @@ struct run_list {
 	unsigned int	nr;
 };
 
-/* Returns 0, or a negative errno after printing the cause. */
+/* What a tool reads if it is given no path */
+const char *run_list__default_path(void);
+
+/* @path may be NULL. Returns 0, or a negative errno after printing the cause. */
 int run_list__init(struct run_list *runs, const char *path);
 void run_list__exit(struct run_list *runs);
 
