@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Two results side by side, such as before and after a firmware change. Counts
+ * are given per second watched, because the runs may differ in length.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include "patterns.h"
+#include "print.h"
+#include "words.h"
+
+#define UNKNOWN		(-1.0)
+#define ROW		"%-4s %-9s %12s %12s"
+
+static double per_second(const struct latency_cpu *cpu, bool known, u64 count)
+{
+	return known ? (double)count * NSEC_PER_SEC / cpu->sum_ns : UNKNOWN;
+}
+
+static double percentile(const struct latency_cpu *cpu, unsigned int permille)
+{
+	if (!cpu->histogram.total)
+		return UNKNOWN;
+	return latency_histogram__percentile(&cpu->histogram, permille);
+}
+
+static double get_watched(const struct latency_cpu *cpu)
+{
+	return cpu->sum_ns;
+}
+
+static double get_max(const struct latency_cpu *cpu)
+{
+	return cpu->max_ns;
+}
+
+static double get_p50(const struct latency_cpu *cpu)
+{
+	return percentile(cpu, 500);
+}
+
+static double get_p99(const struct latency_cpu *cpu)
+{
+	return percentile(cpu, 990);
+}
+
+static double get_gaps(const struct latency_cpu *cpu)
+{
+	return per_second(cpu, true, cpu->gaps);
+}
+
+static double get_lost(const struct latency_cpu *cpu)
+{
+	return per_second(cpu, true, cpu->gap_sum_ns);
+}
+
+static double get_nmi(const struct latency_cpu *cpu)
+{
+	return per_second(cpu, latency_cpu__knows(cpu, LATENCY_CAUSE_NMI), cpu->nmi);
+}
+
+static double get_smi(const struct latency_cpu *cpu)
+{
+	return per_second(cpu, latency_cpu__knows(cpu, LATENCY_CAUSE_SMI), cpu->smi);
+}
+
+static double get_steal(const struct latency_cpu *cpu)
+{
+	return per_second(cpu, latency_cpu__knows(cpu, LATENCY_CAUSE_STEAL), cpu->steal_ns);
+}
+
+static const struct metric {
+	const char	*key;
+	const char	*label;
+	bool		is_time;
+	double		(*get)(const struct latency_cpu *cpu);
+} metrics[] = {
+	{ "measured_ns",	"Watched",	true,	get_watched },
+	{ "max_ns",		"Max",		true,	get_max },
+	{ "p50_ns",		"p50",		true,	get_p50 },
+	{ "p99_ns",		"p99",		true,	get_p99 },
+	{ "gaps_per_s",		"Gaps/s",	false,	get_gaps },
+	{ "gap_ns_per_s",	"Lost/s",	true,	get_lost },
+	{ "nmi_per_s",		"NMIs/s",	false,	get_nmi },
+	{ "smi_per_s",		"SMIs/s",	false,	get_smi },
+	{ "steal_ns_per_s",	"Steal/s",	true,	get_steal },
+};
+
+static double value_of(const struct metric *metric, const struct latency_result *result,
+		       unsigned int nr)
+{
+	const struct latency_cpu *cpu = latency_result__cpu(result, nr);
+
+	return cpu && cpu->sum_ns ? metric->get(cpu) : UNKNOWN;
+}
+
+static bool has_period(const struct latency_result *result, const struct latency_period *period)
+{
+	return latency_result__period_like(result, period->period_ns, period->cause) >= 0;
+}
+
+static bool comparable(const struct latency_result *before, const struct latency_result *after)
+{
+	return before->settings.threshold_ns == after->settings.threshold_ns;
+}
+
+static struct latency_words value_text(const struct metric *metric, double value)
+{
+	struct latency_words text = { "n/a" };
+
+	if (value >= 0 && metric->is_time)
+		text = latency_words__time(value + 0.5);
+	else if (value >= 0)
+		scnprintf(text.s, sizeof(text.s), "%.2f", value);
+	return text;
+}
+
+static void print_cpu(FILE *out, const struct latency_result *before,
+		      const struct latency_result *after, unsigned int cpu)
+{
+	char name[16];
+
+	scnprintf(name, sizeof(name), "%u", cpu);
+	for (const struct metric *m = metrics; m < metrics + ARRAY_SIZE(metrics); m++) {
+		double a = value_of(m, before, cpu), b = value_of(m, after, cpu);
+
+		if (a < 0 && b < 0 && m != metrics)
+			continue;
+		fprintf(out, ROW, m == metrics ? name : "", m->label, value_text(m, a).s,
+			value_text(m, b).s);
+		if (a > 0 && b > 10 * a)
+			fprintf(out, " %9.0fx", b / a);
+		else if (a > 0 && b >= 0)
+			fprintf(out, " %+9.1f%%", 100 * (b - a) / a);
+		else if (a == 0 && b > 0)
+			fprintf(out, " %10s", "new");
+		fputc('\n', out);
+	}
+}
+
+static void print_change(FILE *out, const char *label, const char *before, const char *after)
+{
+	if (strcmp(before, after))
+		fprintf(out, "%-11s %s -> %s\n", label, *before ? before : "n/a",
+			*after ? after : "n/a");
+}
+
+static void print_changes(FILE *out, const struct latency_result *before,
+			  const struct latency_result *after)
+{
+	const struct latency_settings *a = &before->settings, *b = &after->settings;
+
+	for (int i = 0; i < LATENCY_NR_FACTS; i++)
+		print_change(out, latency_platform__label(i), before->platform.facts[i],
+			     after->platform.facts[i]);
+	print_change(out, "CPUs", latency_words__cpus(a->cpus).s, latency_words__cpus(b->cpus).s);
+	print_change(out, "Turns", a->simultaneous ? "all at once" : "one at a time",
+		     b->simultaneous ? "all at once" : "one at a time");
+	print_change(out, "Threshold", latency_words__time(a->threshold_ns).s,
+		     latency_words__time(b->threshold_ns).s);
+	print_change(out, "Hard limit", latency_words__time(a->hardlimit_ns).s,
+		     latency_words__time(b->hardlimit_ns).s);
+	if (!comparable(before, after))
+		fputs("The thresholds differ, so gap rates and percentiles cannot be compared.\n",
+		      out);
+}
+
+static void print_patterns(FILE *out, const struct latency_result *before,
+			   const struct latency_result *after)
+{
+	for (unsigned int i = 0; i < before->nr_periods; i++) {
+		if (!has_period(after, &before->periods[i]))
+			fprintf(out, "Periodic, gone: %s\n", latency_words__period(before, i).s);
+	}
+	for (unsigned int i = 0; i < after->nr_periods; i++)
+		fprintf(out, "Periodic, %s: %s\n",
+			has_period(before, &after->periods[i]) ? "still there" : "new",
+			latency_words__period(after, i).s);
+	if (before->nr_stalls || after->nr_stalls)
+		fprintf(out, "Machine-wide stalls: %u -> %u\n", before->nr_stalls, after->nr_stalls);
+}
+
+void latency_diff__print(FILE *out, const struct latency_result *before,
+			 const struct latency_result *after)
+{
+	DECLARE_BITMAP(cpus, LATENCY_MAX_CPUS);
+	unsigned int cpu;
+
+	print_change(out, "Started",
+		     before->start_mono_ns ? latency_words__tod(before->start_wall_ns).s : "",
+		     after->start_mono_ns ? latency_words__tod(after->start_wall_ns).s : "");
+	print_changes(out, before, after);
+
+	fprintf(out, "\n" ROW " %10s\n", "CPU", "", "Before", "After", "Change");
+	bitmap_or(cpus, before->settings.cpus, after->settings.cpus, LATENCY_MAX_CPUS);
+	for_each_set_bit(cpu, cpus, LATENCY_MAX_CPUS)
+		print_cpu(out, before, after, cpu);
+	fputc('\n', out);
+
+	print_patterns(out, before, after);
+	fprintf(out, "Before: %s\n", latency_words__verdict(before).s);
+	fprintf(out, "After:  %s\n", latency_words__verdict(after).s);
+}
+
+static json_t *value_json(const struct metric *metric, double value)
+{
+	if (value < 0)
+		return json_null();
+	return metric->is_time ? json_integer(value + 0.5) : json_real(value);
+}
+
+static json_t *cpu_json(const struct latency_result *before, const struct latency_result *after,
+			unsigned int cpu)
+{
+	json_t *object = json_pack("{si}", "cpu", cpu);
+
+	for (const struct metric *m = metrics; m < metrics + ARRAY_SIZE(metrics); m++) {
+		json_t *pair = json_pack("{so so}",
+					 "before", value_json(m, value_of(m, before, cpu)),
+					 "after", value_json(m, value_of(m, after, cpu)));
+
+		object = latency_json__set(object, m->key, pair);
+	}
+	return object;
+}
+
+static json_t *periods_only_in(const struct latency_result *result,
+			       const struct latency_result *other)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < result->nr_periods; i++) {
+		if (!has_period(other, &result->periods[i]))
+			array = latency_json__append(array, latency_json__period(result, i));
+	}
+	return array;
+}
+
+json_t *latency_diff__json(const struct latency_result *before, const struct latency_result *after)
+{
+	json_t *changed = json_array(), *cpus = json_array();
+	DECLARE_BITMAP(both, LATENCY_MAX_CPUS);
+	unsigned int cpu;
+
+	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
+		if (strcmp(before->platform.facts[i], after->platform.facts[i]))
+			changed = latency_json__append(changed, json_string(latency_platform__key(i)));
+	}
+
+	bitmap_or(both, before->settings.cpus, after->settings.cpus, LATENCY_MAX_CPUS);
+	for_each_set_bit(cpu, both, LATENCY_MAX_CPUS)
+		cpus = latency_json__append(cpus, cpu_json(before, after, cpu));
+
+	return json_pack("{si ss sb so so so so so so}",
+			 "version", LATENCY_JSON_VERSION,
+			 "verdict", latency_verdict__name(latency_result__verdict(after)),
+			 "comparable", comparable(before, after),
+			 "machine_changed", changed,
+			 "cpus", cpus,
+			 "periods_gone", periods_only_in(before, after),
+			 "periods_new", periods_only_in(after, before),
+			 "before", latency_json__result(before),
+			 "after", latency_json__result(after));
+}

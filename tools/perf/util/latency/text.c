@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The report for a terminal.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include "patterns.h"
+#include "print.h"
+#include "words.h"
+
+#define LONGEST_SHOWN	10
+#define BAR_WIDTH	40
+#define FIELD		"%-11s "
+
+void latency_text__intro(FILE *out, const struct latency_result *result)
+{
+	const struct latency_settings *s = &result->settings;
+	struct latency_plan plan = latency_settings__plan(s);
+	double duty = (double)plan.irqs_off_ns / plan.cycle_ns;
+	bool in_turn = !s->simultaneous && result->nr_cpus > 1;
+
+	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
+		if (*result->platform.facts[i])
+			fprintf(out, FIELD "%s\n", latency_platform__label(i),
+				result->platform.facts[i]);
+	}
+
+	fprintf(out, FIELD "%s%s\n", "CPUs", latency_words__cpus(s->cpus).s,
+		in_turn ? ", one at a time" : result->nr_cpus > 1 ? ", all at once" : "");
+	fprintf(out, FIELD "%s of every %s, for %s\n", "Watching",
+		latency_words__time(s->width_ns).s, latency_words__time(s->window_ns).s,
+		latency_words__time(s->duration_ns).s);
+	if (plan.irqs_off_ns < s->width_ns)
+		fprintf(out, FIELD "chopped into windows of at most %s with interrupts off\n", "",
+			latency_words__time(plan.irqs_off_ns).s);
+	if (plan.capped)
+		fprintf(out, FIELD "cut to %.3g%% of the time: the kernel caps the duty at %d%% and rests at least %s\n",
+			"", 100 * duty, PERF_HWLAT_MAX_DUTY_PCT,
+			latency_words__time(PERF_HWLAT_MIN_REST_NS).s);
+	if (in_turn && duty * result->nr_cpus > 1)
+		fprintf(out, FIELD "taking turns leaves each CPU under %.3g%% of the time; see --simultaneous\n",
+			"", 100.0 / result->nr_cpus);
+	fprintf(out, FIELD "%s\n", "Threshold", latency_words__time(s->threshold_ns).s);
+	fprintf(out, FIELD "%s\n\n", "Hard limit", latency_words__time(s->hardlimit_ns).s);
+}
+
+void latency_text__gap(FILE *out, const struct latency_gap *gap)
+{
+	fprintf(out, "%s  cpu %-3u %12" PRIu64 " ns  %s\n", latency_words__tod(gap->wall_ns).s,
+		gap->cpu, gap->duration_ns, latency_cause__name(gap->cause));
+}
+
+/* The hwlat tracer times two halves of its loop. Ours has no outer half. */
+void latency_text__sample(FILE *out, const struct latency_gap *gap)
+{
+	fprintf(out, "ts: %" PRId64 ".%09" PRId64 ", inner:%" PRIu64 ", outer:0, cpu:%u, duration_ns:%" PRIu64 ", cause:%s\n",
+		(s64)(gap->wall_ns / NSEC_PER_SEC), (s64)(gap->wall_ns % NSEC_PER_SEC),
+		(u64)(gap->duration_ns / NSEC_PER_USEC), gap->cpu, gap->duration_ns,
+		latency_cause__name(gap->cause));
+}
+
+static void print_run(FILE *out, const struct latency_result *result,
+		      const struct latency_totals *all)
+{
+	fprintf(out, FIELD "%s\n", "Started", latency_words__tod(result->start_wall_ns).s);
+	fprintf(out, FIELD "%s%s\n", "Ran for", latency_words__time(result->elapsed_ns).s,
+		result->interrupted ? ", until interrupted" : "");
+	fprintf(out, FIELD "%s", "Resolution", latency_words__time(all->resolution_ns).s);
+	if (all->counter_hz)
+		fprintf(out, " (the counter runs at %.5g MHz and ticks every %.3g ns)",
+			all->counter_hz / 1e6, 1e9 / all->counter_hz);
+	fputs("\n\n", out);
+	if (result->settings.threshold_ns <= all->resolution_ns)
+		fputs("The threshold is within the resolution, so the loop itself makes gaps.\n\n",
+		      out);
+}
+
+static void print_count(FILE *out, const struct latency_cpu *cpu, enum latency_cause cause,
+			u64 count)
+{
+	if (latency_cpu__knows(cpu, cause))
+		fprintf(out, " %7" PRIu64, count);
+	else
+		fprintf(out, " %7s", "n/a");
+}
+
+static void print_cpus(FILE *out, const struct latency_result *result)
+{
+	fprintf(out, "%4s %9s %8s %12s %8s %8s %9s %7s %7s %7s %9s\n", "CPU", "Watched", "Coverage",
+		"Loops", "Min", "Mean", "Max", "Gaps", "NMIs", "SMIs", "Steal");
+
+	for (unsigned int idx = 0; idx < result->nr_cpus; idx++) {
+		const struct latency_cpu *cpu = &result->cpus[idx];
+
+		if (!cpu->loops) {
+			fprintf(out, "%4u   not measured\n", cpu->cpu);
+			continue;
+		}
+		fprintf(out, "%4u %9s %7.1f%% %12" PRIu64 " %8s %8s %9s %7" PRIu64, cpu->cpu,
+			latency_words__time(cpu->sum_ns).s, 100 * latency_cpu__coverage(cpu, result),
+			cpu->loops, latency_words__time(cpu->min_ns).s,
+			latency_words__time(latency_cpu__mean_ns(cpu)).s,
+			latency_words__time(cpu->max_ns).s, cpu->gaps);
+		print_count(out, cpu, LATENCY_CAUSE_NMI, cpu->nmi);
+		print_count(out, cpu, LATENCY_CAUSE_SMI, cpu->smi);
+		fprintf(out, " %9s\n", latency_cpu__knows(cpu, LATENCY_CAUSE_STEAL) ?
+				       latency_words__time(cpu->steal_ns).s : "n/a");
+	}
+	fputc('\n', out);
+}
+
+static void print_percentiles(FILE *out, const struct latency_result *result)
+{
+	fprintf(out, "%-48s Gaps by cause\n%4s", "Gap lengths", "CPU");
+	for (int i = 0; i < LATENCY_NR_PERCENTILES; i++)
+		fprintf(out, " %9s", latency_percentiles[i].label);
+	for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)
+		fprintf(out, " %7s", latency_cause__name(cause));
+	fputc('\n', out);
+
+	for (unsigned int idx = 0; idx < result->nr_cpus; idx++) {
+		const struct latency_cpu *cpu = &result->cpus[idx];
+
+		if (!cpu->histogram.total)
+			continue;
+		fprintf(out, "%4u", cpu->cpu);
+		for (int i = 0; i < LATENCY_NR_PERCENTILES; i++) {
+			u64 ns = latency_histogram__percentile(&cpu->histogram,
+							       latency_percentiles[i].permille);
+
+			fprintf(out, " %9s", latency_words__time(ns).s);
+		}
+		for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)
+			print_count(out, cpu, cause, cpu->causes[cause]);
+		fputc('\n', out);
+	}
+	fputc('\n', out);
+}
+
+static void print_histogram(FILE *out, const struct latency_totals *all)
+{
+	fputs("Histogram\n", out);
+	for (unsigned int bin = all->first_bin; bin < all->end_bin; bin++) {
+		u64 count = all->bins[bin];
+
+		fprintf(out, "%9s - %-7s %9" PRIu64 "%s",
+			latency_words__time(latency_bin__edge_ns(bin)).s,
+			latency_words__time(latency_bin__edge_ns(bin + 1)).s, count,
+			count ? " " : "");
+		for (u64 n = DIV_ROUND_UP(count * BAR_WIDTH, all->fullest_bin); n; n--)
+			fputc('#', out);
+		fputc('\n', out);
+	}
+	fputc('\n', out);
+}
+
+static void print_cpu_histograms(FILE *out, const struct latency_result *result,
+				 const struct latency_totals *all)
+{
+	fprintf(out, "Histogram per CPU, by the start of each bin\n%4s", "CPU");
+	for (unsigned int bin = all->first_bin; bin < all->end_bin; bin++) {
+		if (all->bins[bin])
+			fprintf(out, " %7s", latency_words__time(latency_bin__edge_ns(bin)).s);
+	}
+	fputc('\n', out);
+
+	for (unsigned int idx = 0; idx < result->nr_cpus; idx++) {
+		const struct latency_cpu *cpu = &result->cpus[idx];
+
+		if (!cpu->histogram.total)
+			continue;
+		fprintf(out, "%4u", cpu->cpu);
+		for (unsigned int bin = all->first_bin; bin < all->end_bin; bin++) {
+			if (all->bins[bin])
+				fprintf(out, " %7" PRIu64, cpu->histogram.bins[bin]);
+		}
+		fputc('\n', out);
+	}
+	fputc('\n', out);
+}
+
+static void print_long_gap(FILE *out, const struct latency_result *result,
+			   const struct latency_gap *gap)
+{
+	DECLARE_BITMAP(cpus, LATENCY_MAX_CPUS);
+
+	if (gap->stall < 0) {
+		latency_text__gap(out, gap);
+		return;
+	}
+	latency_result__stall_cpus(result, gap->stall, cpus);
+	fprintf(out, "%s  cpu %-3s %12" PRIu64 " ns  %s, machine-wide stall\n",
+		latency_words__tod(gap->wall_ns).s, latency_words__cpus(cpus).s, gap->duration_ns,
+		latency_cause__name(gap->cause));
+}
+
+static int print_longest(FILE *out, const struct latency_result *result)
+{
+	struct latency_gap **gaps = calloc(result->nr_gaps, sizeof(*gaps));
+	unsigned int nr;
+
+	if (!gaps)
+		return -ENOMEM;
+
+	nr = latency_result__longest_first(result, gaps);
+	fprintf(out, "Longest gaps%s\n",
+		nr > LONGEST_SHOWN ? " (--json, --report and --watch list the others)" : "");
+	for (unsigned int i = 0; i < nr && i < LONGEST_SHOWN; i++)
+		print_long_gap(out, result, gaps[i]);
+	fputc('\n', out);
+	free(gaps);
+	return 0;
+}
+
+static void print_findings(FILE *out, const struct latency_result *result,
+			   const struct latency_totals *all)
+{
+	for (unsigned int i = 0; i < result->nr_periods; i++)
+		fprintf(out, "Periodic: %s\n", latency_words__period(result, i).s);
+	if (result->nr_stalls)
+		fprintf(out, "Machine-wide stalls, which hit several CPUs at once: %u\n",
+			result->nr_stalls);
+	if (all->binned < all->gaps)
+		fprintf(out, "%" PRIu64 " gaps overflowed the kernel's buffer: they are in the counts and maxima only. Raise --threshold.\n",
+			all->gaps - all->binned);
+	if (result->nr_gaps < all->binned)
+		fprintf(out, "Only the %u longest gaps are listed and searched for patterns.\n",
+			result->nr_gaps);
+
+	for (int obstacle = LATENCY_OBSTACLE_NONE + 1; obstacle < LATENCY_NR_OBSTACLES; obstacle++) {
+		struct latency_words text = latency_words__obstacle(result, obstacle);
+
+		if (*text.s)
+			fprintf(out, "%s\n", text.s);
+	}
+}
+
+/* Scripts written for hwlatdetect look for these lines. */
+static void print_hwlatdetect_lines(FILE *out, const struct latency_totals *all)
+{
+	if (all->gaps)
+		fprintf(out, "Max Latency: %" PRIu64 "us\n", (u64)(all->max_ns / NSEC_PER_USEC));
+	else
+		fputs("Max Latency: Below threshold\n", out);
+	fprintf(out, "Samples exceeding threshold: %" PRIu64 "\n", all->gaps);
+}
+
+int latency_text__report(FILE *out, const struct latency_result *result)
+{
+	struct latency_totals all = latency_result__totals(result);
+
+	if (all.sum_ns) {
+		print_run(out, result, &all);
+		print_cpus(out, result);
+	}
+	if (all.binned) {
+		print_percentiles(out, result);
+		print_histogram(out, &all);
+		if (result->nr_cpus > 1)
+			print_cpu_histograms(out, result, &all);
+		if (print_longest(out, result))
+			return -ENOMEM;
+	}
+	print_findings(out, result, &all);
+	if (all.sum_ns)
+		print_hwlatdetect_lines(out, &all);
+	fprintf(out, "%s\n", latency_words__verdict(result).s);
+	return 0;
+}
