@@ -21,3 +21,4 @@ tools/perf/util/timeline/spool.c
 tools/perf/util/timeline/spool.h
 tools/perf/util/timeline/filter.c
 tools/perf/util/timeline/filter.h
+tools/perf/tests/timeline.c

@@ -13,4 +13,3 @@ tools/perf/util/timeline/sample.c
 tools/perf/util/timeline/sample.h
 tools/perf/util/timeline/recording.c
 tools/perf/util/timeline/recording.h
-tools/perf/util/timeline/pending.h

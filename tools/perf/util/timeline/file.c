@@ -8,7 +8,6 @@
 #include "util/span/log-match.h"
 #include "collector.h"
 #include "file.h"
-#include "pending.h"
 
 /* A line starts with its stamp if at most a bracket or a level is in front of that. */
 #define STAMP_LEAD_MAX	2

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include "util/callchain.h"
@@ -432,8 +433,9 @@ int timeline__collect_recording(struct timeline_collector *collector, const char
 	init_tool(&reader.tool);
 	session = recording__open(&data, &reader.tool);
 	if (IS_ERR(session)) {
-		pr_err("%s: cannot be read as a recording. A log goes with --log, a table with --csv.\n",
-		       path);
+		if (!access(path, R_OK) && !is_perf_data(path))
+			pr_err("%s: not a recording. A log goes with --log, a table with --csv.\n",
+			       path);
 		return -EINVAL;
 	}
 

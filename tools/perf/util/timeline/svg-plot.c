@@ -37,7 +37,7 @@ struct svg_plot {
 	/* How many pixels' worth of each bar the samples of each colour stand for. */
 	float			bars[NR_BARS][NR_COLORS];
 
-	bool			ticks[SVG_PLOT_WIDTH];
+	bool			ticks[2][SVG_PLOT_WIDTH];	/* ordinary, alarms */
 	double			label_free_x[SVG_MAX_LABEL_LINES];
 
 	struct trace_column	trace[SVG_PLOT_WIDTH];
@@ -77,7 +77,7 @@ static void print_span(const struct svg_plot *plot, const struct timeline_entry 
 	FILE *fp = plot->canvas->fp;
 	struct timeline_words length;
 	char label[TITLE_MAX_BYTES * ESCAPE_MAX_GROWTH + 2 * TIMELINE_WORDS_SIZE];
-	size_t len;
+	size_t name_len, len;
 
 	fprintf(fp, "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"",
 		gap ? "gap" : "span", x, y, width, SVG_LINE_HEIGHT - 2);
@@ -86,9 +86,10 @@ static void print_span(const struct svg_plot *plot, const struct timeline_entry 
 		return;
 	}
 
-	len = escape__scnprintf(label, sizeof(label), entry->text,
-				timeline__first_line(entry->text, entry->len, TITLE_MAX_BYTES),
-				ESCAPE_LINE);
+	name_len = escape__scnprintf(label, sizeof(label), entry->text,
+				     timeline__first_line(entry->text, entry->len, TITLE_MAX_BYTES),
+				     ESCAPE_LINE);
+	len = name_len;
 	len += scnprintf(label + len, sizeof(label) - len, " (%s%s)",
 			 entry->flags & TIMELINE_UNFINISHED ? "no end after " : "",
 			 timeline__duration(&length, gap ? timeline_entry__length_ns(entry) :
@@ -96,7 +97,8 @@ static void print_span(const struct svg_plot *plot, const struct timeline_entry 
 	fputs("><title>", fp);
 	escape__fprintf(fp, label, len, ESCAPE_XML);
 	fputs("</title></rect>\n", fp);
-	svg_canvas__text(plot->canvas, x + 3, y + 10, width - 5, NULL, label, len);
+	svg_canvas__text(plot->canvas, x + 3, y + 10, width - 5, NULL, label,
+			 svg__text_width(label, len) <= width - 5 ? len : name_len);
 }
 
 bool svg_plot__span(struct svg_plot *plot, const struct timeline_entry *entry)
@@ -144,14 +146,19 @@ static const char *instant_label(const struct timeline_entry *entry, struct time
 	return text;
 }
 
-/* Each gets a tick, and a label beside that if one of the lines is free there. */
+/*
+ * Each gets a tick, and a label beside that if one of the lines is free there.
+ * Alarms have the first line to themselves, or they would drown in a busy log.
+ */
 void svg_plot__instant(struct svg_plot *plot, const struct timeline_entry *entry)
 {
 	double x = svg_canvas__offset(plot->canvas, entry->time_ns);
+	bool alarm = svg__is_alarm(entry);
+	unsigned int line = !alarm && plot->row->has_alarms;
 
-	plot->ticks[column_at(x)] = true;
+	plot->ticks[alarm][column_at(x)] = true;
 
-	for (unsigned int line = 0; line < svg_row__label_lines(plot->row); line++) {
+	for (; line < svg_row__label_lines(plot->row); line++) {
 		double right_room = SVG_PLOT_WIDTH - x, left_room = x - plot->label_free_x[line];
 		int y = plot->instants_y + line * SVG_LINE_HEIGHT;
 		struct timeline_words words;
@@ -171,10 +178,10 @@ void svg_plot__instant(struct svg_plot *plot, const struct timeline_entry *entry
 		}
 		left = width <= right_room ? x + 4 : x - 3 - width;
 
-		fprintf(plot->canvas->fp, "<path class=\"flag\" d=\"M%d.5 %dV%d\"/>\n",
-			SVG_PLOT_X + column_at(x), plot->instants_y, y + SVG_LINE_HEIGHT + 2);
+		fprintf(plot->canvas->fp, "<path class=\"flag\" d=\"M%d.5 %dv12\"/>\n",
+			SVG_PLOT_X + column_at(x), y + 5);
 		svg_canvas__text(plot->canvas, SVG_PLOT_X + left, y + SVG_LINE_HEIGHT, width,
-				 plot->row->type == SVG_ROW_NOTICES ? "alarm" : NULL, label, len);
+				 alarm ? "alarm" : NULL, label, len);
 		plot->label_free_x[line] = fmax(x, left + width) + SVG_CHAR_WIDTH;
 		return;
 	}
@@ -316,8 +323,8 @@ void svg_plot__finish(struct svg_plot *plot)
 			      SVG_LINE_HEIGHT - 2);
 	for (unsigned int color = 0; row->event && color < NR_COLORS; color++)
 		print_bars(plot, color);
-	print_columns(fp, plot->ticks, row->type == SVG_ROW_NOTICES ? "alarm" : "ticks",
-		      plot->instants_y, 5);
+	print_columns(fp, plot->ticks[false], "ticks", plot->instants_y, 5);
+	print_columns(fp, plot->ticks[true], "alarm", plot->instants_y, 5);
 	if (row->series)
 		print_trace(plot);
 }

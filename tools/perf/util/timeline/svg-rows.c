@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "util/source/table.h"
 #include "svg-rows.h"
@@ -26,6 +28,36 @@ int svg_levels__place(struct svg_levels *levels, const struct timeline_entry *sp
 	levels->ends_ns[level] = span->end_ns;
 	levels->nr = max(levels->nr, level + 1);
 	return level;
+}
+
+static bool is_alarm_word(const char *word, size_t len)
+{
+	static const char * const words[] = {
+		"alert", "crit", "critical", "emerg", "error", "fatal", "panic", "severe", "warn",
+		"warning",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strlen(words[i]) == len && !strncasecmp(word, words[i], len))
+			return true;
+	}
+	return false;
+}
+
+bool svg__is_alarm(const struct timeline_entry *entry)
+{
+	if (entry->kind != TIMELINE_LOG)
+		return entry->kind == TIMELINE_STEP || entry->kind == TIMELINE_LOST;
+
+	for (size_t i = entry->stamp_end; i < entry->len; i++) {
+		size_t start = i;
+
+		while (i < entry->len && (isalnum(entry->text[i]) || entry->text[i] == '_'))
+			i++;
+		if (is_alarm_word(entry->text + start, i - start))
+			return true;
+	}
+	return false;
 }
 
 void svg_rows__init(struct svg_rows *rows)
@@ -144,6 +176,7 @@ int svg_rows__add(struct svg_rows *rows, const struct timeline_entry *entry)
 
 	if (entry->kind == TIMELINE_SAMPLE)
 		return add_sample(rows, row, entry);
+	row->has_alarms = row->has_alarms || svg__is_alarm(entry);
 	if (entry->kind == TIMELINE_BEGIN || entry->kind == TIMELINE_GAP)
 		svg_levels__place(&row->levels, entry);
 	else

@@ -48,6 +48,7 @@ struct svg_row {
 	const char			*event;		/* whose samples are drawn */
 	struct svg_levels		levels;
 	u64				nr_instants;
+	bool				has_alarms;
 	u64				nr_entries;
 	double				min, max;
 	size_t				order;		/* of first appearance */
@@ -84,5 +85,8 @@ struct svg_row *svg_rows__find(const struct svg_rows *rows, const struct timelin
 			       const struct table_series *series);
 
 unsigned int svg_row__label_lines(const struct svg_row *row);
+
+/* A clock step, a loss, or a log line with a word such as "error" or "WARN". */
+bool svg__is_alarm(const struct timeline_entry *entry);
 
 #endif /* __PERF_TIMELINE_SVG_ROWS_H */

@@ -13,7 +13,7 @@
 #include <subcmd/pager.h>
 #include "util/debug.h"
 #include "util/intlist.h"
-#include "pending.h"
+#include "util/source/recording.h"
 #include "util/time-utils.h"
 #include "collector.h"
 #include "file.h"
@@ -90,10 +90,8 @@ static int read_recordings(struct timeline *timeline)
 
 	if (opts->nr_inputs) {
 		timeline->context = source_recording__new();
-#ifndef NO_CONTEXT
 		if (!timeline->context)
 			return -ENOMEM;
-#endif
 	}
 	for (size_t i = 0; !err && i < opts->nr_inputs; i++)
 		err = timeline__collect_recording(&timeline->collector, opts->inputs[i],
