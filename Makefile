@@ -2,7 +2,7 @@
 # The work is done in scripts/. "make help" lists the targets.
 
 PREFIX ?= /usr/local
-export BASE FUZZ JOBS
+export BASE DESTDIR FUZZ JOBS
 
 SOURCE := $(if $(BASE),,source)
 KERNEL_INPUTS := build/stamp/kernel scripts/build-kernel $(wildcard scripts/config/*.config)
@@ -10,11 +10,55 @@ KERNEL_INPUTS := build/stamp/kernel scripts/build-kernel $(wildcard scripts/conf
 MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: all perf kernel tree refresh deps clean help
+.PHONY: all perf kernel demo test test-all test-build bench lint install deb series
+.PHONY: tree refresh deps clean help
 
 all: perf kernel	## build the guest kernel and build/perf
 perf: build/perf	## build the tool alone
 kernel: build/images/default
+
+demo: deps	## install, build, boot and show the main job
+	$(MAKE) all
+	scripts/demo
+
+test-build: deps
+	scripts/deps test
+	command -v npm >/dev/null || scripts/deps node
+	$(MAKE) all build/images/stock build/stock/perf build/uapi
+
+test: test-build	## install, build and run the tests
+	tests/run
+
+test-all: test-build	## also rt, debug, arm64, the packages and each patch's build
+	scripts/deps arm64 man full deb deb-test
+	$(MAKE) $(addprefix build/images/,base rt debug arm64) build/arm64/perf
+	tests/run-all
+
+bench: test-build	## measure our costs beside their peers'
+	scripts/deps bench
+	$(MAKE) build/images/base build/stock/rtla
+	status=0; for b in tests/bench/*.py; do [ ! -x $$b ] || $$b || status=1; done; exit $$status
+
+lint: deps	## checkpatch, shellcheck, flake8, sparse and W=1
+	scripts/deps lint
+	$(MAKE) tree
+	scripts/lint
+	$(MAKE) kernel
+	scripts/typecheck
+
+install:	## install the tool [PREFIX=/usr/local DESTDIR=]
+	scripts/deps $(SOURCE) perf man full
+	scripts/tree
+	scripts/install "$(PREFIX)"
+
+deb:	## kernel and tool packages in build/deb [CONFIG=file]
+	scripts/deps $(SOURCE) perf kernel man full deb
+	scripts/tree
+	scripts/deb-kernel "$(CONFIG)"
+	scripts/deb-perf
+
+series: tree	## mails for "git am" in build/series
+	scripts/series
 
 tree:	## lay out build/linux from the base, patches/ and our files
 	scripts/deps --check perf
@@ -38,8 +82,27 @@ build/images/base: build/base.id
 	scripts/build-kernel base
 
 build/images/%: $(KERNEL_INPUTS)
-	scripts/deps --check kernel
+	scripts/deps --check kernel $(filter arm64,$*)
 	scripts/build-kernel $*
+
+build/arm64/sysroot: scripts/arm64-sysroot
+	scripts/deps --check arm64
+	scripts/arm64-sysroot
+	touch $@
+
+build/arm64/perf: build/stamp/perf build/arm64/sysroot
+	echo "  PERF    $@" >&2
+	PKG_CONFIG_SYSROOT_DIR=$(CURDIR)/build/arm64/sysroot \
+	PKG_CONFIG_LIBDIR=$(CURDIR)/build/arm64/sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
+	scripts/build-perf build/linux build/obj/arm64 ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
+		PKG_CONFIG=pkg-config CC="$(CURDIR)/scripts/lib/arm64-cc" $(CURDIR)/build/obj/arm64/perf
+	cp build/obj/arm64/perf $@
+
+# Our ABI headers, as "make headers_install" would export them
+build/uapi: build/stamp/selftests
+	mkdir -p $@/linux
+	cp build/linux/include/uapi/linux/perf_*.h $@/linux
+	touch $@
 
 # The peers that tests and benchmarks compare with
 build/stock/perf: build/base.id
@@ -57,3 +120,4 @@ clean:	## remove build/
 
 help:	## this list
 	sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	echo 'BASE=path builds against another Linux 6.12 tree or tarball.'
