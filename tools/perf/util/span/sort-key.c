@@ -2,6 +2,7 @@
 /* --sort span */
 #include "sort-key.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -44,30 +45,12 @@ static const char *shown_name(const struct hist_entry *he)
 	return he->span ?: "[no span]";
 }
 
-/* How many bytes of UTF-8 hold at most *@chars characters and @max_bytes bytes */
-static size_t fit(const char *text, size_t *chars, size_t max_bytes)
-{
-	size_t len = 0, nr = 0;
-
-	for (; text[len] && nr < *chars; nr++) {
-		size_t next = len + 1;
-
-		while ((text[next] & 0xc0) == 0x80)
-			next++;
-		if (next > max_bytes)
-			break;
-		len = next;
-	}
-	*chars = nr;
-	return len;
-}
-
+/* In bytes, like that of every column: lines are formatted in a buffer of the widths' sum. */
 u16 sort_span__width(const struct hist_entry *he)
 {
-	size_t chars = MAX_COLUMN_WIDTH;
+	size_t len = strnlen(shown_name(he), symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
 
-	fit(shown_name(he), &chars, SIZE_MAX);
-	return max(chars, strlen(sort_span.se_header));
+	return max(len, strlen(sort_span.se_header));
 }
 
 static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
@@ -84,11 +67,13 @@ static int hist_entry__span_snprintf(struct hist_entry *he, char *bf, size_t siz
 				     unsigned int width)
 {
 	const char *name = shown_name(he), *sep = symbol_conf.field_sep;
-	size_t chars = sep ? size : width;
-	int len = fit(name, &chars, size / 2);
-	int pad = chars < width ? width - chars : 0;
+	int len = strnlen(name, width);
 
-	len = scnprintf(bf, size, "%.*s%*s", len, name, pad, "");
+	/* Cut between characters. */
+	while (len && (name[len] & 0xc0) == 0x80)
+		len--;
+
+	len = scnprintf(bf, size, "%-*.*s", width, len, name);
 	for (int i = 0; sep && i < len; i++) {
 		if (bf[i] == *sep)
 			bf[i] = '.';
