@@ -19,6 +19,9 @@
 #define YEAR_MAX	2110
 #define TIME_LIMIT_NS	4500000000000000000LL
 
+/* Spreadsheets count days from 1899-12-30. */
+#define SERIAL_1970	25569
+
 struct date {
 	int year, month, day;
 };

@@ -89,7 +89,7 @@ static bool is_unit(struct text text, bool apart)
 {
 	struct unit unit;
 
-	if (text.len >= UNIT_NAME_SIZE || (isascii(*text.s) && !isalpha(*text.s) &&
+	if (text.len >= UNIT_NAME_SIZE || (isascii(*text.s) && !is_letter(*text.s) &&
 					   *text.s != '%' && *text.s != '/'))
 		return false;
 	for (size_t i = 0; i < text.len; i++) {
@@ -97,7 +97,8 @@ static bool is_unit(struct text text, bool apart)
 		    text.s[i] == ';')
 			return false;
 	}
-	return apart || unit__parse(&unit, text.s, text.len);
+	return apart || (text.len == 1 && strchr("kMGT", *text.s)) ||
+	       unit__parse(&unit, text.s, text.len);
 }
 
 bool numeral__parse(struct numeral *numeral, struct text cell)
@@ -105,7 +106,7 @@ bool numeral__parse(struct numeral *numeral, struct text cell)
 	const char *p = cell.s, *end = p + cell.len;
 	bool negative = true;
 
-	if (!cell.len || isalpha(*p))
+	if (!cell.len || is_letter(*p))
 		return false;
 	*numeral = (struct numeral){};
 
@@ -244,14 +245,14 @@ enum time_rank heading__time_rank(struct text heading)
 	for (size_t i = 0; i < heading.len && len < sizeof(plain) - 1; i++) {
 		if (heading.s[i] == '(' || heading.s[i] == '[' || heading.s[i] == *WIDE_OPEN)
 			break;
-		if (isalnum(heading.s[i]))
+		if (is_alnum(heading.s[i]))
 			plain[len++] = tolower(heading.s[i]);
 	}
 	plain[len] = '\0';
 	if (text__among(text__of(plain), surely))
 		return TIME_SURELY;
 
-	while (word.len < heading.len && isalpha(word.s[word.len]))
+	while (word.len < heading.len && is_letter(word.s[word.len]))
 		word.len++;
 	if (strstr(plain, "time") || (word.len > 1 && text__among(word, surely)) ||
 	    text__among(text__of(plain), "ts tms tus tns") || (len > 1 && unit__time_ns(plain, len)))

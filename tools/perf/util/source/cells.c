@@ -160,7 +160,7 @@ static const char *cell_end(struct cells *cells, const char *p, const char *end)
 		/* After the time, -12 and +10.5 are values. */
 		for (last = after; last > p && !is_blank(last[-1]); last--)
 			;
-		if (last > p && !isalpha(*last) && (after - last < 5 || word_end(after, end) > after))
+		if (last > p && !is_letter(*last) && (after - last < 5 || word_end(after, end) > after))
 			return last - 1;
 	}
 	return word_end(after, end);
@@ -192,7 +192,7 @@ static void split_words(struct cells *cells, struct text line)
 
 		/* Both "61.2 W" and "power (W)" are one cell. */
 		if (last && (is_unit_of(*last, word) ||
-			     (isalpha(*last->s) && word.len > 2 && isalpha(word.s[1]) &&
+			     (is_letter(*last->s) && word.len > 2 && is_letter(word.s[1]) &&
 			      (*word.s == '(' || *word.s == '[') && (p[-1] == ')' || p[-1] == ']') &&
 			      !cell__is_missing(word))))
 			last->len = p - last->s;

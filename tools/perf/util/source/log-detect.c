@@ -58,7 +58,7 @@ static int key_rank(const char *key)
 	size_t len = 0;
 
 	for (; *key; key++) {
-		if (isalnum(*key))
+		if (is_alnum(*key))
 			plain[len++] = tolower(*key);
 	}
 	plain[len] = '\0';
@@ -193,10 +193,16 @@ static bool find_key(const struct walk *walk, const char *p, struct log_layout *
 	if (p - opens_quote <= walk->word_start || *equals != '=' || walk->quoted != opens_quote)
 		return false;
 	for (const char *c = walk->word_start; c < equals; c++) {
-		if (!isalnum(*c) && *c != '_' && *c != '.' && *c != '-' && *c != '@')
+		if (!is_alnum(*c) && *c != '_' && *c != '.' && *c != '-' && *c != '@')
 			return false;
 	}
 	return set_key(layout, 0, (struct text){ walk->word_start, equals - walk->word_start });
+}
+
+static bool in_url(const struct walk *walk, const char *p)
+{
+	return (walk->lead == '=' || walk->lead == '/') &&
+	       memchr(walk->word_start, '/', min(p - walk->word_start, (ptrdiff_t)SAMPLE_EDGE));
 }
 
 static void vote_place(struct ballot *ballot, const struct walk *walk, const char *p,
@@ -214,6 +220,8 @@ static void vote_place(struct ballot *ballot, const struct walk *walk, const cha
 		if (!ballot->spec->column)
 			return;
 		layout->nr_keys = 0;
+	} else if (in_url(walk, p)) {
+		weight = WEIGHT_STRAY;
 	} else if (!walk->after_stamp && (p - walk->start <= 1 || walk->lead == '[' || *p == '[')) {
 		weight = WEIGHT_USUAL;
 	}
@@ -237,7 +245,7 @@ static const char *vote_at(struct ballot *ballot, const struct walk *walk, const
 	const char *after;
 	struct stamp stamp;
 
-	if (p - walk->start >= 2 && isalnum(p[-2]) && p[-1] && strchr(".:-/", p[-1]))
+	if (p - walk->start >= 2 && is_alnum(p[-2]) && p[-1] && strchr(".:-/", p[-1]))
 		without |= FORM_WEAK;
 	after = stamp__detect(ballot->choice, without, p, walk->end, &layout.parser, &stamp);
 	if (after) {
@@ -255,6 +263,14 @@ static const char *vote_at(struct ballot *ballot, const struct walk *walk, const
 	return NULL;
 }
 
+static bool may_start_stamp(const struct ballot *ballot, const struct walk *walk, const char *p)
+{
+	if (is_alnum(walk->lead) || is_blank(*p) ||
+	    (p - walk->start >= SAMPLE_EDGE && walk->end - p >= SAMPLE_EDGE))
+		return false;
+	return is_alnum(*p) || *p == '[' || p == walk->start || ballot->choice->name;
+}
+
 static void vote_words(struct ballot *ballot, const char *start, const char *end)
 {
 	struct walk walk = { .start = start, .end = end, .word_start = start, .lead = ' ' };
@@ -265,13 +281,11 @@ static void vote_words(struct ballot *ballot, const char *start, const char *end
 		if (p == end)
 			break;
 
-		if (p >= stamp_end && !isalnum(walk.lead) && (isalnum(*p) || ballot->choice->name ||
-							      *p == '[') && !is_blank(*p) &&
-		    (p - start < SAMPLE_EDGE || end - p < SAMPLE_EDGE)) {
+		if (p >= stamp_end && may_start_stamp(ballot, &walk, p)) {
 			const char *after = vote_at(ballot, &walk, p);
 
 			stamp_end = after ?: stamp_end;
-			walk.after_stamp |= !!after;
+			walk.after_stamp |= after && !in_url(&walk, p);
 		}
 
 		if (is_blank(*p) && p + 1 < end && !is_blank(p[1])) {
@@ -342,8 +356,12 @@ static int read_opening(struct lines *lines, struct say *first, bool *blocks)
 		if (line.len > 3 && !memcmp(line.s, "[{\"", 3) && nr == 1)
 			return source__refuse(lines->spec,
 					      "this is one JSON array, not a log with an entry on each line. Pipe it through jq -c '.[]'");
-		*blocks = line.len == 1 && *line.s == '{';
-		if (line.len != 1 || *line.s != '[')
+		if (text__equal(line, text__of("{")))
+			*blocks = true;
+		/* dmesg -J is one object, so it is read by its lines. */
+		if (text__equal(line, text__of("\"dmesg\": [")))
+			*blocks = false;
+		if (line.len != 1)
 			break;
 	}
 	return ret < 0 ? ret : lines__rewind(lines) ?: !!nr;

@@ -201,7 +201,7 @@ static inline const char *text_start(const struct log_layout *layout, struct tex
 {
 	const char *p = line.s, *end = p + line.len;
 
-	if (likely(line.len && isalnum(*p)))
+	if (likely(line.len && is_alnum(*p)))
 		return p;
 	p = log_line__skip_preamble(p, end);
 	if (p == end || (is_blank(*p) && !layout->indented))
@@ -250,7 +250,7 @@ static bool detect_dated(const char *p, const char *end, struct log_stamp *found
 {
 	struct stamp_parser parser;
 
-	if (end - p < 12 || !isalnum(*p) || !memchr(p, ':', min(end - p, (ptrdiff_t)32)))
+	if (end - p < 12 || !is_alnum(*p) || !memchr(p, ':', min(end - p, (ptrdiff_t)32)))
 		return false;
 	found->s = p;
 	found->end = stamp__detect(NULL, FORM_WEAK | FORM_LEADING, p, end, &parser, &found->stamp);

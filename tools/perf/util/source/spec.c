@@ -12,6 +12,7 @@
 #include "say.h"
 #include "source.h"
 #include "stamp.h"
+#include "text.h"
 #include "unit.h"
 
 static const char * const clock_names[] = {
@@ -214,7 +215,7 @@ static char parse_mark(const char *value)
 		if (!strcmp(value, marks[i].name))
 			return marks[i].mark;
 	}
-	return value[1] || isalnum(*value) || *value == '"' || *value == '\n' ? 0 : *value;
+	return value[1] || is_alnum(*value) || *value == '"' || *value == '\n' ? 0 : *value;
 }
 
 static bool set_separator(struct source_spec *spec, const char *value)

@@ -43,6 +43,7 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "day-month",	.pattern = "%d %b %T" },
 	/* Apache's error log, dmesg -T, date */
 	{ .name = "ctime",	.pattern = "%a %b %d %T %Y" },
+	{ .name = "ctime",	.pattern = "%b %d %T %Y]", .flags = FORM_LOG },
 	/* java.util.logging */
 	{ .name = "month-day",	.pattern = "%b %d%_%Y%_%t" },
 	{ .name = "syslog",	.pattern = "%b %d %T" },
@@ -54,11 +55,13 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "time",	.pattern = "%T", .flags = FORM_WEAK },
 	{ .name = "epoch",	.pattern = "%s", .flags = FORM_WEAK },
 	/* dmesg, journalctl -o short-monotonic; then their forms with a delta */
-	{ .name = "dmesg",	.pattern = "[%~%n]", .flags = FORM_LOG,
+	{ .name = "dmesg",	.pattern = "[%~%n%~]", .flags = FORM_LOG,
 	  .clock = SOURCE_CLOCK_MONOTONIC, .other_pattern = "[%~%n <" },
 	{ .name = "dmesg-reltime", .pattern = "[%b%~%d %t]", .flags = FORM_LOG,
 	  .clock = SOURCE_CLOCK_OWN, .other_pattern = "[%~+%r]" },
 	{ .name = "dmesg-delta", .pattern = "[<%~%r>]", .flags = FORM_LOG,
+	  .clock = SOURCE_CLOCK_MONOTONIC },
+	{ .name = "dmesg-json",	.pattern = "\"time\": %n,", .flags = FORM_LOG | FORM_LEADING,
 	  .clock = SOURCE_CLOCK_MONOTONIC },
 	{ .name = "kmsg",	.pattern = "%i,%i,%u,", .flags = FORM_LOG | FORM_LEADING,
 	  .clock = SOURCE_CLOCK_MONOTONIC },
@@ -80,12 +83,15 @@ const struct stamp_form stamp_forms[] = {
 
 #define USER_CONVERSIONS	"YymdeHIMSfbBhaApzZsTF%"
 
-/* Spreadsheets count days from 1899-12-30. */
-#define SERIAL_1970		25569
-
 static const char * const months[] = {
 	"january", "february", "march", "april", "may", "june", "july", "august", "september",
 	"october", "november", "december", NULL
+};
+
+/* journalctl and dmesg follow the locale: German, French, Spanish, Italian, Dutch, Portuguese. */
+static const char * const foreign_months[] = {
+	"janv ene gen", "f\xc3\xa9vr fev", "m\xc3\xa4r mars mrt", "avr avril abr", "mai mag mei",
+	"juin giu", "juil lug", "ao\xc3\xbbt ago", "set", "okt ott out", "", "dez d\xc3\xa9" "c dic",
 };
 
 static const char * const weekdays[] = {
@@ -147,7 +153,7 @@ static const char *scan_name(const char *p, const char *end, const char * const 
 {
 	size_t len = 0;
 
-	while (p + len < end && len < 10 && isalpha(p[len]))
+	while (p + len < end && len < 10 && is_letter(p[len]))
 		len++;
 	for (int i = 0; len >= 3 && names[i]; i++) {
 		if (_tolower(*p) == names[i][0] && !strncasecmp(p, names[i], len) &&
@@ -157,6 +163,23 @@ static const char *scan_name(const char *p, const char *end, const char * const 
 		}
 	}
 	return NULL;
+}
+
+static const char *scan_month(const char *p, const char *end, int *month)
+{
+	const char *after = scan_name(p, end, months, month);
+	struct text word = { p, 0 };
+
+	while (!after && p + word.len < end && word.len < 6 &&
+	       (is_letter(p[word.len]) || !isascii(p[word.len])))
+		word.len++;
+	for (size_t i = 0; word.len >= 3 && i < ARRAY_SIZE(foreign_months); i++) {
+		if (text__among(word, foreign_months[i])) {
+			*month = i + 1;
+			after = p + word.len;
+		}
+	}
+	return after && end - after >= 2 && !memcmp(after, ". ", 2) ? after + 1 : after;
 }
 
 static inline const char *scan_fraction(const char *p, const char *end, struct stamp *stamp)
@@ -205,7 +228,7 @@ static const char *scan_meridiem(const char *p, const char *end, struct stamp *s
 {
 	bool pm;
 
-	if (end - p < 2 || _tolower(p[1]) != 'm' || (p + 2 < end && isalnum(p[2])) ||
+	if (end - p < 2 || _tolower(p[1]) != 'm' || (p + 2 < end && is_alnum(p[2])) ||
 	    (_tolower(p[0]) != 'a' && _tolower(p[0]) != 'p') ||
 	    stamp->ns < NSEC_PER_HOUR || stamp->ns >= 13 * NSEC_PER_HOUR)
 		return NULL;
@@ -225,10 +248,10 @@ static const char *scan_zone(const char *p, const char *end, struct stamp *stamp
 		return after;
 	}
 
-	for (; p + len < end && len < 5 && isupper(p[len]); len++)
+	for (; p + len < end && len < 5 && is_capital(p[len]); len++)
 		abbr[len] = p[len];
 	after = p + len;
-	if (!len || (after < end && (isalnum(*after) || *after == '_' || *after == '=')))
+	if (!len || (after < end && (is_alnum(*after) || *after == '_' || *after == '=')))
 		return NULL;
 
 	if (!strcmp(abbr, "UTC") || !strcmp(abbr, "GMT") || !strcmp(abbr, "Z")) {
@@ -253,7 +276,7 @@ static inline const char *scan_suffixes(const struct stamp_parser *parser, const
 		return p;
 	if (isdigit(*p))
 		return NULL;
-	if ((*p == 'Z' || *p == 'z') && (p + 1 == end || !isalnum(p[1]))) {
+	if ((*p == 'Z' || *p == 'z') && (p + 1 == end || !is_alnum(p[1]))) {
 		stamp->offset_s = 0;
 		stamp->flags |= STAMP_OFFSET;
 		return p + 1;
@@ -362,7 +385,7 @@ static const char *scan_time_unit(const char *p, const char *end, s64 *unit_ns)
 	const char *after = p;
 	s64 ns;
 
-	while (after < end && after - p < UNIT_NAME_SIZE && (isalpha(*after) || !isascii(*after)))
+	while (after < end && after - p < UNIT_NAME_SIZE && (is_letter(*after) || !isascii(*after)))
 		after++;
 	ns = unit__time_ns(p, after - p);
 	if (!ns)
@@ -404,7 +427,7 @@ static const char *scan_number(const struct stamp_parser *parser, char conversio
 
 	switch (conversion) {
 	case 's':
-		return set_epoch(stamp, &number, unit_ns) && (p == end || !isalpha(*p)) ? p : NULL;
+		return set_epoch(stamp, &number, unit_ns) && (p == end || !is_letter(*p)) ? p : NULL;
 	case 'X':
 		return scan_serial(p, &number, stamp);
 	case 'u':
@@ -453,7 +476,7 @@ static const char *scan_conversion(const struct stamp_parser *parser, char conve
 	case 'b':
 	case 'B':
 	case 'h':
-		return scan_name(p, end, months, &stamp->date.month);
+		return scan_month(p, end, &stamp->date.month);
 	case 'a':
 	case 'A':
 		return scan_name(p, end, weekdays, &ignored);

@@ -46,17 +46,30 @@ static struct say say_time_column(const struct table_layout *layout)
 	return say;
 }
 
+static bool is_listed(const char *list, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (const char *p = list; p; p = strstr(p, ", "), p = p ? p + 2 : NULL) {
+		if (!strncmp(p, name, len) && (!p[len] || p[len] == ','))
+			return true;
+	}
+	return false;
+}
+
 /* Returns whether any column has that role. */
 static bool list_role(const struct table_reader *reader, enum column_role role, char *list)
 {
 	const struct table_layout *layout;
 	int len = 0;
 
+	list[0] = '\0';
 	list_for_each_entry(layout, &reader->rows.layouts, node) {
 		for (unsigned int i = 0; layout->usable && i < layout->nr_columns; i++) {
 			const struct column *column = &layout->columns[i];
 
 			if (column->role == role && layout->tool != TOOL_PERF_STAT &&
+			    !is_listed(list, column->name) &&
 			    (*column->heading || column->nr_texts || column->nr_numbers))
 				len += scnprintf(list + len, LIST_SIZE - len, "%s%s", len ? ", " : "",
 						 column->name);

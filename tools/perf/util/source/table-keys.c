@@ -4,6 +4,7 @@
  * A name is not enough, as "cpu" may as well be a load; nor is being text, as a
  * column of remarks must not cut a power curve to pieces.
  */
+#include <stdlib.h>
 #include <linux/kernel.h>
 #include "table-layout.h"
 
@@ -116,6 +117,9 @@ static bool is_key(const struct table_layout *layout, int i)
 	if (column->nr_texts && !column->nr_numbers)
 		return likely || tells_rows_apart(layout, i) || is_cyclic(layout, i) ||
 		       is_sorted_by(layout, i);
+	/* nvidia-smi --format=csv,noheader has its index beside its stamp. */
+	if (!layout->headed && abs(i - layout->time) == 1 && !strcmp(layout->form.name, "ymd"))
+		return layout->nr_sample > 2 && counts_round(layout, i);
 	if (!likely || layout->tool)
 		return false;
 	if (!column->varies)

@@ -138,12 +138,18 @@ static struct text stamp_text(const struct table_layout *layout, const struct te
 	struct text time, date;
 	struct numeral numeral;
 	struct decimal number;
+	struct say day;
 
 	if (max(layout->time, layout->date) >= (int)nr)
 		return text__of("");
 	time = cell[layout->time];
 	if (layout->date >= 0) {
 		date = cell[layout->date];
+		if (date.len == 5 && numeral__parse(&numeral, date) && !numeral.number.has_point &&
+		    numeral.number.digits >= SERIAL_MIN && numeral.number.digits < SERIAL_MAX) {
+			day = say_day(numeral.number.digits - SERIAL_1970);
+			date = text__of(day.s);
+		}
 		return (struct text){ buf, scnprintf(buf, STAMP_MAX, "%.*s %.*s", (int)date.len,
 						     date.s, (int)time.len, time.s) };
 	}
@@ -227,6 +233,13 @@ static bool try_columns(struct table_layout *layout, const struct stamp_choice *
 	return good && 2 * good >= nr;
 }
 
+/* 20261225 and 46381 may as well be readings. */
+static bool may_be_date(const struct column *column)
+{
+	return column->nr_texts > column->nr_numbers || strcasestr(column->heading, "dat") ||
+	       strcasestr(column->heading, "day");
+}
+
 static bool try_with_date(struct table_layout *layout, const struct stamp_choice *choice, int time)
 {
 	bool rising;
@@ -235,6 +248,7 @@ static bool try_with_date(struct table_layout *layout, const struct stamp_choice
 	for (int distance = 1; distance <= 4; distance++) {
 		for (int date = time - distance; date <= time + distance; date += 2 * distance) {
 			if (date >= 0 && date < (int)layout->nr_columns &&
+			    may_be_date(&layout->columns[date]) &&
 			    try_columns(layout, choice, time, date, &rising) && layout->first.date.month)
 				return true;
 		}
@@ -282,7 +296,7 @@ static enum time_claim claim(struct table_layout *layout, const struct stamp_cho
 		return CLAIM_DATED;
 
 	choice.name = "number";
-	if (!numeric || given->name || (!rank && !leads) ||
+	if (!numeric || given->name || (!rank && !leads) || layout->tool == TOOL_VMSTAT ||
 	    !try_columns(layout, &choice, i, -1, &rising))
 		return CLAIM_NONE;
 	if (rank == TIME_SURELY)
@@ -333,7 +347,7 @@ static int settle_serial(struct table_layout *layout, const struct source_spec *
 		return 0;
 	return source__refuse(spec,
 			      "the time %" PRId64 " in column '%s' is ambiguous. Add format=serial if it is a spreadsheet's date (%s), or unit=s if it is seconds",
-			      value, column->name, say_day(value - SERIAL_MIN + 30 * 365 + 7).s);
+			      value, column->name, say_day(value - SERIAL_1970).s);
 }
 
 /* What the form does not tell, and the table does: whose clock it is. */

@@ -55,7 +55,7 @@ static bool find_event_separated(const struct cells *cells, unsigned int i, stru
 	if (i < cells->nr && !is_count(cell[i]) && !row[PERF_STAT_KEY].len)
 		row[PERF_STAT_KEY] = cell[i];
 	i += i < cells->nr && !is_count(cell[i]);
-	return i + 1 < cells->nr && is_count(cell[i]) && is_count(cell[i + 1]);
+	return i + 1 < cells->nr && is_count(cell[i]);
 }
 
 /* Without -x: perhaps a unit, the event, then a comment or the share in brackets. */
@@ -66,7 +66,7 @@ static bool find_event_aligned(const struct cells *cells, unsigned int i, struct
 
 	if (i == cells->nr || !point || cell[0].s + cell[0].len - point != 10)
 		return false;
-	if (i + 1 < cells->nr && cell[i + 1].len && isalpha(*cell[i + 1].s))
+	if (i + 1 < cells->nr && cell[i + 1].len && is_letter(*cell[i + 1].s))
 		row[PERF_STAT_UNIT] = cell[i++];
 	row[PERF_STAT_EVENT] = cell[i];
 	return true;

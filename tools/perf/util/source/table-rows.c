@@ -13,7 +13,8 @@
 
 enum row_kind {
 	ROW_NOTHING,	/* a rule, or nothing but dashes */
-	ROW_TEXT,
+	ROW_TEXT,	/* perhaps a header */
+	ROW_REMARK,
 	ROW_BLOCK_TIME,
 	ROW_DATA,
 };
@@ -24,6 +25,7 @@ static const struct {
 	enum table_tool tool;
 } signatures[] = {
 	{ { "hostname", "interval" },	TOOL_SADF },
+	{ { "UID", "Command" },		TOOL_SAR },
 	{ { "swpd" },			TOOL_VMSTAT },
 	{ { "Busy%" },			TOOL_TURBOSTAT },
 	{ { "PkgWatt" },		TOOL_TURBOSTAT },
@@ -86,13 +88,13 @@ static bool is_numbered_header(struct table_rows *rows)
 
 	if (layout && layout->has_time_heading)
 		return cells->nr == layout->nr_columns && cells->cell[0].len &&
-		       isalpha(*cells->cell[0].s) &&
+		       is_letter(*cells->cell[0].s) &&
 		       text__equal(cells->cell[0], text__of(layout->columns[0].heading));
 	if (rows->headers[1].has_time && rows->headers[1].nr >= cells->nr)
 		return false;
 
 	for (unsigned int i = 0; i < cells->nr && !timed; i++)
-		timed = cells->cell[i].len > 1 && isalpha(*cells->cell[i].s) &&
+		timed = cells->cell[i].len > 1 && is_letter(*cells->cell[i].s) &&
 			heading__time_rank(cells->cell[i]) == TIME_SURELY;
 	for (unsigned int i = 0; i < cells->nr && timed; i++)
 		timed = !cells__is_stamp(cells, cells->cell[i], &stamp);
@@ -111,6 +113,11 @@ static enum row_kind classify(struct table_rows *rows)
 	/* The banner of sysstat's tools */
 	if (cells->separator == ' ' && text__equal(cells->cell[0], text__of("Linux")))
 		return ROW_TEXT;
+
+	/* sadf notes a restart or a comment as a row whose interval is -1. */
+	if (cells->nr == 4 && text__equal(cells->cell[1], text__of("-1")) && cells->cell[3].len > 4 &&
+	    (!memcmp(cells->cell[3].s, "LINUX", 5) || !memcmp(cells->cell[3].s, "COM ", 4)))
+		return ROW_REMARK;
 
 	for (unsigned int i = 0; i < cells->nr; i++) {
 		if (numeral__parse(&numeral, cells->cell[i]))
@@ -155,7 +162,7 @@ static int keep_header(struct table_rows *rows)
 	for (unsigned int i = 0; header.cell && i < cells->nr; i++) {
 		struct text cell = cells->cell[i];
 
-		if (!i && cell.len && *cell.s == '#')
+		if (cell.len && *cell.s == '#' && (!i || (cell.len > 1 && cell.s[1] == ' ')))
 			cell = text__trim((struct text){ cell.s + 1, cell.len - 1 });
 		if (aligned && ((!i && (!cell.len || text__among(cell, "avg-cpu:"))) ||
 				(header.nr && continues_heading(header.cell[header.nr - 1], cell))))
@@ -241,12 +248,14 @@ static int join_headers(struct header *top, const struct header *below, bool ali
 		unsigned int i = result.nr;
 		const char *name = i < top->nr ? top->cell[i] : "";
 		const char *more = i < below->nr ? below->cell[i] : "";
+		struct unit unit;
 		int len;
 
 		group = *name ? name : group;
-		if (is_unit(more))
+		heading__split(text__of(name), &unit);
+		if (is_unit(more) && !*unit.name)
 			len = asprintf(&joined[i], "%s [%s]", group, more);
-		else if (is_rule(text__of(more)) || aligned)
+		else if (is_unit(more) || is_rule(text__of(more)) || aligned)
 			len = asprintf(&joined[i], "%s", name);
 		else
 			len = asprintf(&joined[i], "%s%s%s", group, *group ? " " : "", more);
@@ -357,13 +366,55 @@ static int use_layout(struct table_rows *rows, const struct header *header)
 	return rows->layout ? 0 : -ENOMEM;
 }
 
+static int header__insert(struct header *header, unsigned int at, char *heading)
+{
+	char **cell = heading ? realloc(header->cell, (header->nr + 1) * sizeof(*cell)) : NULL;
+
+	if (!cell) {
+		free(heading);
+		return -ENOMEM;
+	}
+	memmove(cell + at + 1, cell + at, (header->nr++ - at) * sizeof(*cell));
+	cell[at] = heading;
+	header->cell = cell;
+	return 0;
+}
+
+/* Adds the headings that some programs leave out. */
+static int complete_header(const struct cells *cells, struct header *header)
+{
+	struct text first = cells->cell[0];
+	int err = 0;
+
+	if (header->nr < 2 || header->nr >= cells->nr)
+		return 0;
+
+	/* sadf's CPU* stands for the sum, and then each CPU. */
+	if (!strcmp(header->cell[header->nr - 1], "CPU*")) {
+		strcpy(header->cell[header->nr - 1], "all");
+		for (int cpu = 0; !err && header->nr < cells->nr; cpu++) {
+			char heading[16];
+
+			scnprintf(heading, sizeof(heading), "CPU%d", cpu);
+			err = header__insert(header, header->nr, strdup(heading));
+		}
+	} else if (cells->separator == ' ' && header->nr + 1 == cells->nr && !header->stamped &&
+		   first.len && is_letter(*first.s) && !memchr(first.s, ':', first.len)) {
+		/* vmstat -d has nothing above the names of the disks. */
+		err = header__insert(header, 0, strdup(""));
+	}
+	return err;
+}
+
 /* A row of data shows which of the lines of text above it were its header. */
 static int use_headers(struct table_rows *rows)
 {
 	struct header *top = &rows->headers[0], *below = &rows->headers[1], *header = NULL;
 	bool aligned = rows->cells.separator == ' ';
-	int err = 0;
+	int err = complete_header(&rows->cells, below);
 
+	if (err)
+		return err;
 	if (heads_row(rows, top) && (!aligned || top->nr == below->nr) &&
 	    (is_units_row(below) || (top->has_time && !below->has_time && below->nr >= top->nr))) {
 		err = join_headers(top, below, aligned);
@@ -442,6 +493,9 @@ static int take_line(struct table_rows *rows)
 		return take_row(rows);
 	case ROW_TEXT:
 		return keep_header(rows);
+	case ROW_REMARK:
+		tally__add(&rows->strange, rows->cells.line);
+		return 0;
 	case ROW_BLOCK_TIME:
 		scnprintf(rows->block_time, sizeof(rows->block_time), "%.*s", (int)first.len, first.s);
 		return 0;
@@ -483,17 +537,17 @@ int table_rows__rewind(struct table_rows *rows)
 static int probe_perf_stat(struct table_rows *rows)
 {
 	struct cells *cells = &rows->cells;
-	bool aligned = cells->separator == ' ', headed = false, own_header = false;
+	bool headed = false;
 	int ret = table_rows__rewind(rows);
 
 	for (int nr = 0; !ret && nr < PROBE_ROWS && (ret = cells__next(cells)) > 0; nr++) {
 		ret = 0;
 		if (perf_stat_row__arrange(cells)) {
-			rows->perf_stat = aligned ? own_header : !headed;
+			rows->perf_stat = !headed;
 			break;
 		}
-		own_header |= text__among(cells->cell[cells->nr - 1], "events");
-		headed |= cells->nr >= 6 && heading__time_rank(cells->cell[0]) == TIME_SURELY;
+		headed |= cells->nr >= 3 && heading__time_rank(cells->cell[0]) == TIME_SURELY &&
+			  !text__among(cells->cell[cells->nr - 1], "events");
 	}
 	return min(ret, 0);
 }

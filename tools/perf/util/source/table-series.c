@@ -173,6 +173,8 @@ static struct series *series_set__find(struct series_set *set, const struct seri
 		series->public.unit = series->unit.name;
 		series->group = group;
 		series__set_unit(series, unit);
+		/* What is in a heading's brackets may be no unit at all. Its cells know better. */
+		series->has_unit = unit->quantity;
 		return series;
 	}
 }
@@ -315,22 +317,37 @@ static int add_power(struct series_set *set, const struct series_group *group,
 	return 0;
 }
 
-static void read_cell(struct series_set *set, struct series *series, struct text cell, char point,
-		      struct text row_unit, u64 line)
+/* sysstat's --human writes 4.1M. */
+static struct text spell_out(struct text unit, enum table_tool tool)
 {
+	static const char * const sizes[] = { "KiB", "MiB", "GiB", "TiB" };
+
+	for (size_t i = 0; unit.len == 1 && i < ARRAY_SIZE(sizes); i++) {
+		if ((tool == TOOL_IOSTAT || tool == TOOL_SAR) && toupper(*unit.s) == *sizes[i])
+			return text__of(sizes[i]);
+	}
+	return unit;
+}
+
+static void read_cell(struct series_set *set, struct series *series,
+		      const struct table_layout *layout, const struct cells *cells, unsigned int i,
+		      struct text row_unit)
+{
+	struct text cell = cell_at(cells, i);
 	double value = 0, factor = 0;
 	struct numeral numeral;
 	struct decimal number;
 
 	if (numeral__parse(&numeral, cell)) {
-		number = numeral__value(&numeral, point);
-		factor = unit_factor(series, numeral.unit.len ? numeral.unit : row_unit);
+		number = numeral__value(&numeral, layout->columns[i].point);
+		factor = unit_factor(series, numeral.unit.len ?
+				     spell_out(numeral.unit, layout->tool) : row_unit);
 		value = decimal__to_double(&number) * factor;
 	} else {
 		unit_factor(series, row_unit);
 	}
 	if ((!factor || !isfinite(value)) && cell.len && !cell__is_missing(cell))
-		tally__add(&set->bad_cells, line);
+		tally__add(&set->bad_cells, cells->line);
 	add_value(set, series, factor, value);
 }
 
@@ -357,8 +374,7 @@ int series_set__read(struct series_set *set, const struct table_layout *layout,
 
 		if (!series)
 			continue;
-		read_cell(set, series, cell_at(cells, i), layout->columns[i].point, row_unit,
-			  cells->line);
+		read_cell(set, series, layout, cells, i, row_unit);
 		if (set->spec->volts && series->unit.quantity == TABLE_CURRENT)
 			err = add_power(set, group, series, i);
 	}

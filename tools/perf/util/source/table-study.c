@@ -13,7 +13,7 @@ static bool title_stamp(const char *p, struct stamp *stamp)
 	struct stamp_parser parser;
 
 	for (const char *start = p; *p; p++) {
-		if (isalnum(*p) && (p == start || !isalnum(p[-1])) &&
+		if (is_alnum(*p) && (p == start || !is_alnum(p[-1])) &&
 		    stamp__detect(NULL, FORM_LOG | FORM_WEAK, p, p + strlen(p), &parser, stamp))
 			return stamp->date.year;
 	}
@@ -51,6 +51,13 @@ static int read_titles(struct table_reader *reader)
 		if (ret <= 0)
 			break;
 		scnprintf(title, sizeof(title), "%.*s", (int)line.len, line.s);
+
+		if (!nr && (!strncmp(title, "{\"", 2) || !strncmp(title, "[{", 2) || !strcmp(title, "{")))
+			return source__refuse(reader->spec,
+					      "this is JSON, not a table. Have it written as CSV (perf stat -x, sadf -d), or read it with --log");
+		if (strstr(title, ";timestamp;") && strstr(title, "[...]"))
+			return source__refuse(reader->spec,
+					      "its header does not name all columns. Run sadf -d without -h");
 
 		p = strcasestr(title, "start");
 		if (p && !tb->has_title_start)
@@ -216,7 +223,7 @@ static int choose_layouts(struct table_reader *reader)
 
 int table_reader__study(struct table_reader *reader)
 {
-	return table_rows__init(&reader->rows, &reader->lines, &reader->choice) ?:
-	       read_titles(reader) ?: observe_rows(reader) ?: choose_points(reader) ?:
-	       choose_layouts(reader);
+	return read_titles(reader) ?:
+	       table_rows__init(&reader->rows, &reader->lines, &reader->choice) ?:
+	       observe_rows(reader) ?: choose_points(reader) ?: choose_layouts(reader);
 }

@@ -35,6 +35,22 @@ static inline bool text__among(struct text text, const char *words)
 	return false;
 }
 
+/* linux/ctype.h takes the bytes of UTF-8 for letters of Latin-1. */
+static inline bool is_capital(char c)
+{
+	return c >= 'A' && c <= 'Z';
+}
+
+static inline bool is_letter(char c)
+{
+	return is_capital(c & ~0x20);
+}
+
+static inline bool is_alnum(char c)
+{
+	return isdigit(c) || is_letter(c);
+}
+
 static inline bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';

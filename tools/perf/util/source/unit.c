@@ -51,6 +51,7 @@ static const struct {
 	{ "KiB",  TABLE_SIZE,    KIB,	 "" },
 	{ "MiB",  TABLE_SIZE,    KIB * KIB, "" },
 	{ "GiB",  TABLE_SIZE,    KIB * KIB * KIB, "" },
+	{ "TiB",  TABLE_SIZE,    KIB * KIB * KIB * KIB, "" },
 	{ "%",    TABLE_OTHER,   1,	 "pct percent" },
 	{ "C",    TABLE_OTHER,   1,	 "\xc2\xb0" "C \xb0" "C \xe2\x84\x83 degC celsius" },
 	{ "Hz",   TABLE_OTHER,   1,	 "" },

@@ -9,6 +9,7 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "calendar.h"
+#include "text.h"
 #include "zone.h"
 
 #define SEVERAL	SHRT_MAX
@@ -69,7 +70,7 @@ const char *zone__parse_offset(const char *s, const char *end, int *offset_s)
 		p += colon + 2;
 	else
 		minutes = 0;
-	if (minutes > 45 || minutes % 15 || (p < end && isalnum(*p)))
+	if (minutes > 45 || minutes % 15 || (p < end && is_alnum(*p)))
 		return NULL;
 
 	*offset_s = (hours * 60 + minutes) * (*s == '-' ? -60 : 60);
@@ -123,7 +124,7 @@ static bool is_posix_rule(const char *name)
 {
 	const char *p = name;
 
-	while (isupper(*p))
+	while (is_capital(*p))
 		p++;
 	return p - name >= 3 && isdigit(p[*p == '-' || *p == '+']);
 }
