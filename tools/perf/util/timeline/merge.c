@@ -8,7 +8,10 @@ static bool stream__before(const struct timeline_stream *a, const struct timelin
 {
 	if (a->entry.time_ns != b->entry.time_ns)
 		return a->entry.time_ns < b->entry.time_ns;
-	return a->entry.source->index < b->entry.source->index;
+	if (a->entry.source != b->entry.source)
+		return a->entry.source->index < b->entry.source->index;
+	/* A log and its spans are two streams. A line belongs inside its span. */
+	return a->entry.kind == TIMELINE_BEGIN || b->entry.kind == TIMELINE_END;
 }
 
 int timeline_merge__add(struct timeline_merge *merge, struct timeline_stream *stream)

@@ -8,12 +8,7 @@
 #include "util/dso.h"
 #include "util/event.h"
 #include "util/evsel.h"
-#if __has_include("util/latency/result.h")
 #include "util/latency/result.h"
-#else
-#include <linux/perf_hwlat.h>
-#define latency_cause__name(x) ((void)window, "unknown")
-#endif
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/sample.h"
