@@ -14,3 +14,5 @@ tools/perf/util/source/log-detect.c
 tools/perf/util/source/log-layout.c
 tools/perf/util/source/log-layout.h
 tools/perf/util/source/log.c
+tools/perf/util/source/log-index.c
+tools/perf/util/source/log-index.h

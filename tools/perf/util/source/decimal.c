@@ -59,6 +59,14 @@ const char *decimal__parse(struct decimal *number, const char *s, const char *en
 	return s < end && (*s == 'e' || *s == 'E') ? parse_exponent(number, s, end) : s;
 }
 
+int decimal__whole_digits(const struct decimal *number)
+{
+	/* 1233 / 4096 is just under log10(2). */
+	int nr = (64 - __builtin_clzll(number->digits | 1)) * 1233 >> 12;
+
+	return nr + (number->digits >= tens[nr]) + number->exponent;
+}
+
 bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns)
 {
 	int exponent = number->exponent;
@@ -70,7 +78,7 @@ bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns)
 		exponent++;
 	}
 	/* What is left of the unit is small, but 19 digits have no room even for that. */
-	while (exponent < 0 && value > ~0ULL / unit) {
+	while (exponent < 0 && unit > 1 && value > ~0ULL / unit) {
 		value /= 10;
 		exponent++;
 	}
@@ -90,11 +98,11 @@ bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns)
 
 s64 decimal__resolution_ns(const struct decimal *number, s64 unit_ns)
 {
-	if (number->exponent >= 0)
-		return unit_ns;
-	if (-number->exponent >= (int)ARRAY_SIZE(tens))
-		return 1;
-	return (u64)unit_ns / tens[-number->exponent] ?: 1;
+	u64 ns = unit_ns;
+
+	for (int i = number->exponent; i < 0 && ns >= 10; i++)
+		ns /= 10;
+	return ns;
 }
 
 double decimal__to_double(const struct decimal *number)

@@ -20,6 +20,7 @@ struct decimal {
  */
 const char *decimal__parse(struct decimal *number, const char *s, const char *end, char point);
 
+int decimal__whole_digits(const struct decimal *number);
 /* That many of @unit_ns, cut to whole nanoseconds. False beyond TIME_LIMIT_NS. */
 bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns);
 /* What its last digit is worth. */

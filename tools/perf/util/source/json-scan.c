@@ -40,6 +40,8 @@ static const char *scan_value(const char *p, const char *end, struct text *value
 		return p + (p < end);
 	}
 
+	while (p < end && isdigit(*p))
+		p++;
 	for (; p < end; p++) {
 		if (*p == '"') {
 			p = string_end(p, end);
@@ -76,39 +78,53 @@ bool json_scan__next(struct text *rest, struct text *key, struct text *value)
 	return true;
 }
 
-/*
- * Searching is far quicker than stepping through members. What it finds is the
- * member if it is a whole key and no other object has opened before it.
- */
-static bool search(struct text object, struct text key, struct text *value)
+static inline bool is_key_at(struct text object, struct text key, size_t at)
 {
-	const char *end = object.s + object.len;
-	const char *p = object.s + 1;
+	const char *p;
 
-	for (int tries = 0; tries < 4 && (p = memmem(p, end - p, key.s, key.len)); tries++, p++) {
-		const char *after = p + key.len;
-
-		if (p - object.s < 2 || end - after < 2 || p[-1] != '"' || p[-2] == '\\' ||
-		    after[0] != '"' || after[1] != ':')
-			continue;
-		if (memchr(object.s + 1, '{', p - object.s - 1))
-			return false;
-		scan_value(skip_space(after + 2, end), end, value);
-		return true;
-	}
-	return false;
+	if (at < 2 || at >= object.len || object.len - at < key.len + 2)
+		return false;
+	p = object.s + at;
+	return p[key.len] == '"' && p[key.len + 1] == ':' && p[-1] == '"' && p[-2] != '\\' &&
+	       !memcmp(p, key.s, key.len);
 }
 
-bool json_scan__find(struct text object, struct text key, struct text *value)
+/* Where @key is a whole key, or 0. Searching is far quicker than stepping through members. */
+static size_t search(struct text object, struct text key, const struct json_hint *hint)
 {
+	const char *end = object.s + object.len;
+
+	if (is_key_at(object, key, hint->from_start))
+		return hint->from_start;
+	if (is_key_at(object, key, object.len - hint->from_end))
+		return object.len - hint->from_end;
+	for (const char *p = object.s; (p = memchr(p, *key.s, end - p)); p++) {
+		if (is_key_at(object, key, p - object.s))
+			return p - object.s;
+	}
+	return 0;
+}
+
+bool json_scan__find(struct text object, struct text key, struct json_hint *hint,
+		     struct text *value)
+{
+	const char *end = object.s + object.len;
 	struct text name;
+	size_t at;
 
 	if (!object.len || *object.s != '{')
 		return false;
-	if (key.len && search(object, key, value))
+
+	/* It is the object's own if no other has opened before it. */
+	at = search(object, key, hint);
+	if (at && !memchr(object.s + 1, '{', at - 1)) {
+		*hint = (struct json_hint){ at, object.len - at };
+		scan_value(skip_space(object.s + at + key.len + 2, end), end, value);
 		return true;
+	}
+
 	while (json_scan__next(&object, &name, value)) {
-		if (name.len == key.len && !memcmp(name.s, key.s, key.len))
+		if (text__equal(name, key))
 			return true;
 	}
 	return false;

@@ -15,7 +15,13 @@
  */
 bool json_scan__next(struct text *rest, struct text *key, struct text *value);
 
+/* How far from either end of the last object a key was. In the next, one is likely the same. */
+struct json_hint {
+	size_t from_start, from_end;
+};
+
 /* The member @key of @object itself, not of an object within it. */
-bool json_scan__find(struct text object, struct text key, struct text *value);
+bool json_scan__find(struct text object, struct text key, struct json_hint *hint,
+		     struct text *value);
 
 #endif /* __PERF_SOURCE_JSON_SCAN_H */

@@ -329,6 +329,20 @@ int lines__next_slow(struct lines *lines, struct text *line)
 	}
 }
 
+int lines__fetch_slow(struct lines *lines, u64 offset, size_t len)
+{
+	int err = 0;
+
+	while (!err && !lines->eof && offset + len >= lines->base + lines->len) {
+		lines->at = lines->len ? min(offset - lines->base, (u64)lines->len - 1) : 0;
+		err = fill(lines);
+	}
+	if (!err && offset + len > lines->base + lines->len)
+		return source__refuse(lines->spec,
+				      "the file changed while it was being read. Read a copy of it");
+	return err;
+}
+
 int lines__rewind(struct lines *lines)
 {
 	lines->len = 0;

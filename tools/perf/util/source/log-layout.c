@@ -80,6 +80,24 @@ static inline bool parse_in_word(struct log_layout *layout, const char *p, const
 	return false;
 }
 
+static bool match_word(struct log_layout *layout, const char *start, const char *end,
+		       struct log_stamp *found)
+{
+	const char *p = start;
+
+	/* The same minute in the same column needs no counting of words. */
+	if (layout->last_at < (size_t)(end - start) &&
+	    stamp__continues(&layout->parser, start + layout->last_at, end))
+		return parse_at(layout, start + layout->last_at, end, found);
+
+	for (int i = 0; i < layout->word && p < end; i++)
+		p = skip_blanks(skip_word(p, end), end);
+	if (!parse_in_word(layout, p, end, found))
+		return false;
+	layout->last_at = found->s - start;
+	return true;
+}
+
 static const char *find_last_word(const char *start, const char *p, int word)
 {
 	for (; word >= 0; word--) {
@@ -117,10 +135,11 @@ static bool match_key(struct log_layout *layout, const char *start, const char *
 
 static bool json_member_ns(struct text object, const char *key, s64 unit_ns, s64 *ns)
 {
+	struct json_hint hint = {};
 	struct decimal number;
 	struct text value;
 
-	return json_scan__find(object, (struct text){ key, strlen(key) }, &value) &&
+	return json_scan__find(object, text__of(key), &hint, &value) &&
 	       decimal__parse(&number, value.s, value.s + value.len, '.') &&
 	       decimal__to_ns(&number, unit_ns, ns);
 }
@@ -187,9 +206,7 @@ static bool match_json(struct log_layout *layout, const char *p, const char *end
 	struct text value = { p, end - p };
 
 	for (int i = 0; i < layout->nr_keys; i++) {
-		struct text key = { layout->keys[i], strlen(layout->keys[i]) };
-
-		if (!json_scan__find(value, key, &value))
+		if (!json_scan__find(value, text__of(layout->keys[i]), &layout->hints[i], &value))
 			return false;
 	}
 	found->s = value.s;
@@ -218,9 +235,8 @@ bool log_layout__match(struct log_layout *layout, struct text line, struct log_s
 
 	switch (layout->place) {
 	case PLACE_WORD:
-		for (int i = 0; i < layout->word && p < end; i++)
-			p = skip_blanks(skip_word(p, end), end);
-		return parse_in_word(layout, p, end, found);
+		return layout->word ? match_word(layout, p, end, found) :
+				      parse_in_word(layout, p, end, found);
 	case PLACE_LAST_WORD:
 		p = find_last_word(p, end, layout->word);
 		return p && parse_in_word(layout, p, end, found);

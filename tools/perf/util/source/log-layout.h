@@ -3,6 +3,7 @@
 #ifndef __PERF_SOURCE_LOG_LAYOUT_H
 #define __PERF_SOURCE_LOG_LAYOUT_H
 
+#include "json-scan.h"
 #include "lines.h"
 #include "stamp.h"
 
@@ -25,6 +26,10 @@ struct log_layout {
 	int nr_keys;
 	char keys[LOG_KEY_DEPTH][LOG_KEY_SIZE];
 	struct stamp_parser parser;
+
+	/* Where it was in the last line. */
+	size_t last_at;
+	struct json_hint hints[LOG_KEY_DEPTH];
 };
 
 struct log_stamp {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
+#include "log-index.h"
 #include "log-layout.h"
 #include "log.h"
 #include "ordered.h"
@@ -23,6 +24,7 @@ struct log_reader {
 	struct stamp_choice choice;
 	struct log_sample sample;
 	struct source_info info;
+	struct log_index index;
 	bool empty;
 
 	/* Only the next entry's first line shows where an entry ends. */
@@ -149,7 +151,33 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 		}
 	}
 	item->data = lines__text(lines, start);
+	if (!reader->index.written)
+		log_index__add(&reader->index, item, start);
 	return ret < 0 ? ret : 1;
+}
+
+static int log_reader__replay(struct ordered *ordered, struct item *item)
+{
+	struct log_reader *reader = container_of(ordered, struct log_reader, ordered);
+	const struct log_index_entry *entry = &reader->index.last;
+	int ret = log_index__next(&reader->index);
+
+	if (ret <= 0)
+		return ret ? source__fail(ordered->spec, ret, "cannot read a temporary file") : 0;
+	ret = lines__fetch(&reader->lines, entry->start, entry->item.len);
+	if (ret)
+		return ret;
+	*item = entry->item;
+	item->data = lines__text(&reader->lines, entry->start);
+	return 1;
+}
+
+static int log_reader__restart_replay(struct ordered *ordered)
+{
+	struct log_reader *reader = container_of(ordered, struct log_reader, ordered);
+
+	log_index__rewind(&reader->index);
+	return lines__rewind(&reader->lines);
 }
 
 static int log_reader__restart(struct ordered *ordered)
@@ -159,6 +187,8 @@ static int log_reader__restart(struct ordered *ordered)
 	struct text line;
 	u64 nr;
 
+	if (!reader->index.written)
+		log_index__reset(&reader->index);
 	timebase__rewind(&reader->timebase);
 	reader->tallies = (struct log_tallies){};
 	reader->has_next = false;
@@ -230,6 +260,11 @@ static int log_reader__survey(struct log_reader *reader, struct source_context *
 				      "its stamps look like format %s, but none is a possible time. Check order=, format= and offset=",
 				      sample->layout.parser.form->name);
 	log_reader__account(reader);
+
+	if (log_index__rewind(&reader->index)) {
+		reader->ordered.rewind = log_reader__restart_replay;
+		reader->ordered.scan = log_reader__replay;
+	}
 	return 0;
 }
 
@@ -288,6 +323,7 @@ void log_reader__close(struct log_reader *reader)
 	if (!reader)
 		return;
 	ordered__exit(&reader->ordered);
+	log_index__exit(&reader->index);
 	lines__close(&reader->lines);
 	free(reader);
 }

@@ -371,13 +371,13 @@ static bool is_epoch(s64 ns)
 
 static bool set_epoch(struct stamp *stamp, const struct decimal *number, s64 unit_ns)
 {
-	if (unit_ns)
-		return set_number(stamp, STAMP_EPOCH, number, unit_ns) && is_epoch(stamp->ns);
-	for (unit_ns = NSEC_PER_SEC; unit_ns; unit_ns /= 1000) {
-		if (set_number(stamp, STAMP_EPOCH, number, unit_ns))
-			return is_epoch(stamp->ns);
-	}
-	return false;
+	static const s64 units_ns[] = { NSEC_PER_SEC, NSEC_PER_MSEC, NSEC_PER_USEC, 1 };
+	int extra_digits = decimal__whole_digits(number) - 10;
+
+	if (!unit_ns && (extra_digits < 0 || extra_digits > 9))
+		return false;
+	return set_number(stamp, STAMP_EPOCH, number, unit_ns ?: units_ns[extra_digits / 3]) &&
+	       is_epoch(stamp->ns);
 }
 
 static const char *scan_time_unit(const char *p, const char *end, s64 *unit_ns)
@@ -598,13 +598,16 @@ const char *stamp__parse(struct stamp_parser *parser, const char *s, const char 
 	size_t len = parser->prefix_len;
 	const char *p;
 
-	if (len && (size_t)(end - s) > len && !memcmp(s, parser->prefix, len) && isdigit(s[len])) {
+	if (stamp__continues(parser, s, end)) {
 		*stamp = parser->partial;
 		p = scan_clock_end(parser, parser->rest, s + len, end, stamp);
 		return *parser->rest ? scan_pattern(parser, parser->rest, s, p, end, stamp) : p;
 	}
 
 	*stamp = (struct stamp){ .resolution_ns = NSEC_PER_DAY };
+	/* An epoch has no minute to remember, so it gets a short way of its own. */
+	if (form->pattern[0] == '%' && form->pattern[1] == 's' && !form->pattern[2])
+		return scan_number(parser, 's', s, end, stamp);
 	p = scan_pattern(parser, form->pattern, s, s, end, stamp);
 	if (p || !form->other_pattern)
 		return p;

@@ -5,6 +5,7 @@
 
 #include "calendar.h"
 #include "source.h"
+#include "text.h"
 #include "zone.h"
 
 /* Where a form is looked for, when the user has not named it. */
@@ -72,6 +73,15 @@ extern const struct stamp_form stamp_forms[];
 const struct stamp_form *stamp_form__find(const char *name);
 /* Returns NULL, or the first conversion in a user's pattern that is not known. */
 const char *stamp_pattern__check(const char *pattern);
+
+/* Whether the stamp at @s is in the same minute as the last. */
+static inline bool stamp__continues(const struct stamp_parser *parser, const char *s,
+				    const char *end)
+{
+	size_t len = parser->prefix_len;
+
+	return len && (size_t)(end - s) > len && !memcmp(s, parser->prefix, len) && isdigit(s[len]);
+}
 
 /* Parses a stamp that starts at @s. Returns what follows it, or NULL. */
 const char *stamp__parse(struct stamp_parser *parser, const char *s, const char *end,

@@ -148,7 +148,8 @@ static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor
 	if (stamp->flags & STAMP_ABBR) {
 		if (abbr_offset(tb, stamp, cursor->day, &offset_s))
 			return -ENOENT;
-	} else if (!(stamp->flags & STAMP_OFFSET) && !tb->stopwatch) {
+	} else if (!(stamp->flags & STAMP_OFFSET) && !tb->stopwatch &&
+		   !zone__is_steady(&tb->zone, (s64)cursor->day * SEC_PER_DAY, &offset_s)) {
 		zone__local_offsets(&tb->zone, local_ns / NSEC_PER_SEC, &offset_s, &second_s);
 		if (unlikely(offset_s != second_s)) {
 			cursor->raw_ns = choose_repeated(tb, cursor,

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <linux/types.h>
+#include "calendar.h"
 
 #define ZONE_ABBR_SIZE	8
 
@@ -26,6 +26,14 @@ int zone__offset_at(const struct zone *zone, s64 utc_s);
  * when summer time ends.
  */
 void zone__local_offsets(struct zone *zone, s64 local_s, int *first_s, int *second_s);
+
+/* Whether the day from local time @midnight_s is known to have one offset throughout. */
+static inline bool zone__is_steady(const struct zone *zone, s64 midnight_s, int *offset_s)
+{
+	*offset_s = zone->before_s;
+	return zone->before_s == zone->after_s &&
+	       (zone->fixed || (midnight_s >= zone->lo_s && midnight_s < zone->hi_s - SEC_PER_DAY));
+}
 
 bool zone__is_abbr(const char *abbr);
 /*
