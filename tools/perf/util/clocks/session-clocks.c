@@ -36,7 +36,8 @@
  * @sampled:	the samples have been read ahead
  * @damaged:	a damaged anchor has been reported
  * @too_new:	the anchors are of a later version, and are ignored
- * @last_pair:	the pair of the latest sample, which @map may not have
+ * @last_pair:	the latest trusted pair from a sample, which @map may not have
+ * @suspect:	a later one that disagrees with it, if its ref_ns is not 0
  * @first_time:	of the samples translated so far, for a pipe that does not state its extent
  * @last_time:	the latest of those
  * @last_step:	what perf_session__next_clock_step() returned last
@@ -51,6 +52,7 @@ struct session_clocks {
 	bool			damaged;
 	bool			too_new;
 	struct clock_pair	last_pair;
+	struct clock_pair	suspect;
 	u64			first_time;
 	u64			last_time;
 	size_t			last_step;
@@ -155,26 +157,46 @@ int evsel__sample_clock(const struct evsel *evsel)
 	}
 }
 
-/* Failing to add a pair costs only precision, so errors are ignored. */
+static bool jumped(const struct clock_pair *from, const struct clock_pair *to)
+{
+	u64 elapsed_ns = to->ref_ns - from->ref_ns;
+	s64 surprise_ns = to->value - from->value - elapsed_ns;
+
+	return fabs((double)surprise_ns) > SAMPLE_PAIR_JUMP_NS + elapsed_ns / 8;
+}
+
+/*
+ * A stall between a sample's two readings looks like a jump, so a jump counts
+ * only once the next sample bears it out. Failing to add a pair costs only
+ * precision, so errors are ignored.
+ */
 static void learn_pair(struct session_clocks *clocks, int clock, const struct perf_sample *sample)
 {
 	struct map_clock *c = &clocks->map.clocks[clock];
-	struct clock_pair pair = { .ref_ns = sample->time, .value = sample->clock_raw };
-	u64 elapsed_ns = pair.ref_ns - clocks->last_pair.ref_ns;
-	s64 surprise_ns = pair.value - clocks->last_pair.value - elapsed_ns;
-	bool jumped = fabs((double)surprise_ns) > SAMPLE_PAIR_JUMP_NS + elapsed_ns / 8;
+	struct clock_curve *curve = &c->curve;
+	const struct clock_pair pair = {
+		.ref_ns		= sample->time,
+		.value		= sample->clock_raw,
+		.error_ns	= SAMPLE_PAIR_JUMP_NS / 4,
+	};
 
-	if (c->source == CLOCK_SOURCE_REFERENCE)
+	if (c->source == CLOCK_SOURCE_REFERENCE || !pair.value)
 		return;
-
-	if (c->curve.nr && jumped)
-		clock_curve__add(&c->curve, &clocks->last_pair);
-	if (!c->curve.nr || jumped ||
-	    pair.ref_ns - c->curve.pairs[c->curve.nr - 1].ref_ns >= SAMPLE_PAIR_INTERVAL_NS)
-		clock_curve__add(&c->curve, &pair);
-
 	c->source = CLOCK_SOURCE_SAMPLES;
+
+	if (curve->nr && jumped(&clocks->last_pair, &pair)) {
+		if (!clocks->suspect.ref_ns || jumped(&clocks->suspect, &pair)) {
+			clocks->suspect = pair;
+			return;
+		}
+		clock_curve__add(curve, &clocks->last_pair);
+		clock_curve__add(curve, &clocks->suspect);
+	}
+
+	if (!curve->nr || pair.ref_ns - curve->pairs[curve->nr - 1].ref_ns >= SAMPLE_PAIR_INTERVAL_NS)
+		clock_curve__add(curve, &pair);
 	clocks->last_pair = pair;
+	clocks->suspect.ref_ns = 0;
 }
 
 struct sample_pass {
@@ -244,8 +266,13 @@ static void read_samples(struct perf_session *session, struct session_clocks *cl
 	verbose = saved_verbose;
 	dump_trace = saved_dump_trace;
 
-	if (pass.clock >= 0)
-		clock_curve__add(&clocks->map.clocks[pass.clock].curve, &clocks->last_pair);
+	if (pass.clock >= 0 && clocks->last_pair.ref_ns) {
+		struct clock_curve *curve = &clocks->map.clocks[pass.clock].curve;
+
+		clock_curve__add(curve, &clocks->last_pair);
+		if (clocks->suspect.ref_ns)
+			clock_curve__add(curve, &clocks->suspect);
+	}
 	if (pass.last_time)
 		set_extent(&clocks->map, pass.first_time, pass.last_time);
 }

@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""What wall time costs to print and to record, in instructions, beside unpatched perf and Linux."""
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import harness  # noqa: E402
+from harness import PERF, STOCK_PERF  # noqa: E402
+
+SAMPLES = 20000
+RECORD = "record -q -B -N -e page-faults:u -c 1"
+
+
+def show(label, value, peer, target=None):
+    ratio = value / peer
+    verdict = f"  target {target}x: {'met' if ratio <= target else 'MISSED'}" if target else ""
+    print(f"  {label:58}{value:>13,} /{peer:>13,} = {ratio:6.3f}x{verdict}")
+
+
+def valgrind(tool, perf, data, field):
+    out = data.with_suffix(f".{tool}")
+    harness.run("valgrind", f"--tool={tool}", f"--{tool}-out-file={out}", perf, "script", "-f",
+                "-i", data, "-F", field, stdout=subprocess.DEVNULL)
+    return out.read_text()
+
+
+def instructions(perf, data, field):
+    return int(re.search(r"^summary: (\d+)", valgrind("callgrind", perf, data, field), re.M)[1])
+
+
+def peak_heap(data, field):
+    return max(map(int, re.findall(r"mem_heap_B=(\d+)", valgrind("massif", PERF, data, field))))
+
+
+def printing(where):
+    # A small ring buffer gives both recordings rounds of the same size.
+    harness.guest(f"""
+        perf {RECORD} -m 32 --tod -o small.data -- ./fault_loop {SAMPLES}
+        perf {RECORD} -m 32 --tod -o large.data -- ./fault_loop {10 * SAMPLES}
+    """, "--icount", cwd=where)
+    small, large = where / "small.data", where / "large.data"
+    tod, large_tod = instructions(PERF, small, "tod"), instructions(PERF, large, "tod")
+    stock_time = instructions(STOCK_PERF, large, "time")
+
+    print(f"perf script on {10 * SAMPLES:,} samples (callgrind instructions, massif bytes)")
+    show("stock -F tod / stock -F time", instructions(STOCK_PERF, large, "tod"), stock_time)
+    show("-F tod / -F time", large_tod, instructions(PERF, large, "time"), 1.03)
+    show("-F tod / stock -F time", large_tod, stock_time, 1.03)
+    show("-F tod / the same on a tenth of the samples", large_tod, tod, 10.5)
+    show("its peak heap / the same on a tenth", peak_heap(large, "tod"), peak_heap(small, "tod"))
+
+
+def sample_costs(where, kernel, *recorders):
+    """The instructions that each recorder adds to a page fault."""
+    script = "./fault_loop 2000\n" + "".join(
+        f"{perf} {RECORD} {options} -o /tmp/perf.data -- ./fault_loop 2000\n"
+        for perf, options in recorders)
+    output = harness.guest(script, "--icount", "--kernel", kernel, cwd=where).stdout
+    alone, *recorded = map(int, output.split())
+    return [cost - alone for cost in recorded]
+
+
+def sampling(where):
+    base, base_clockid = sample_costs(where, "base", (STOCK_PERF, ""), (STOCK_PERF, "-k mono"))
+    off, tod, clock = sample_costs(where, "default",
+                                   (PERF, ""), (PERF, "--tod"), (PERF, "--sample-clock"))
+
+    print("One page-fault sample (guest instructions under --icount) / on unpatched Linux")
+    show("our options off", off, base, 1.01)
+    show("unpatched, -k monotonic", base_clockid, base)
+    show(f"--tod ({tod - off:+} instructions)", tod, base)
+    show(f"--sample-clock ({clock - off:+} instructions)", clock, base)
+
+
+def main():
+    where = harness.scratch()
+    harness.compile_c("fault_loop", where)
+    printing(where)
+    sampling(where)
+
+
+if __name__ == "__main__":
+    main()
