@@ -23,6 +23,23 @@
 /* Longer texts than this are rare, and go through the heap. */
 #define SHORT_TEXT_SIZE	256
 
+/* The fields that marker_output_plain() can write */
+#define PLAIN_FIELDS	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
+			 PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |		\
+			 PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+
+/* hw_perf_event::flags: the attributes ask for no more than those */
+#define MARKER_PLAIN	0x1
+
+/* A text laid out as PERF_SAMPLE_RAW data */
+struct marker {
+	u32	raw_size;
+	char	text[];
+} __aligned(8);
+
+/* The size of a struct marker for @size bytes of text, and their padding */
+#define MARKER_ROOM(size)	((size) + 2 * sizeof(u64))
+
 /* Read and changed only on its own CPU, with interrupts off. */
 static DEFINE_PER_CPU(struct hlist_head, active_events);
 
@@ -51,6 +68,12 @@ void perf_marker_forward(struct perf_event *event)
 		event->attr.type = marker_pmu.type;
 }
 
+static bool has_plain_attr(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_RAW) && !(attr->sample_type & ~PLAIN_FIELDS) &&
+	       (attr->watermark || !attr->wakeup_events) && !attr->sigtrap && !attr->aux_action;
+}
+
 static int marker_event_init(struct perf_event *event)
 {
 	if (event->attr.type != marker_pmu.type || event->attr.config != PERF_COUNT_SW_MARKER)
@@ -67,6 +90,8 @@ static int marker_event_init(struct perf_event *event)
 		event->attr.sample_period = 1;
 		event->hw.sample_period = 1;
 		event->hw.last_period = 1;
+		if (has_plain_attr(&event->attr))
+			event->hw.flags = MARKER_PLAIN;
 	}
 
 	/* An inherited event holds a reference on its parent. */
@@ -125,9 +150,86 @@ static struct pmu marker_pmu = {
 	.read		= marker_event_read,
 };
 
-static void marker_sample(struct perf_event *event, char *text, u32 size)
+/* Does a sample of @event need nothing of __perf_event_overflow() but its output? */
+static bool is_plain(struct perf_event *event)
 {
-	struct perf_raw_record raw = { .frag = { .data = text, .size = size } };
+	return event->hw.flags == MARKER_PLAIN && is_default_overflow_handler(event) &&
+	       !READ_ONCE(event->prog) && !atomic_read(&event->event_limit) &&
+	       !*perf_event_fasync(event);
+}
+
+/* Records are made of whole words, so none straddles two pages. */
+static __always_inline void put_word(struct perf_output_handle *handle, u64 word)
+{
+	if (likely(handle->size > sizeof(word))) {
+		*(u64 *)handle->addr = word;
+		handle->addr += sizeof(word);
+		handle->size -= sizeof(word);
+	} else {
+		u64 last = word;
+
+		perf_output_put(handle, last);
+	}
+}
+
+static __always_inline void put_halves(struct perf_output_handle *handle, u32 first, u32 second)
+{
+	union { u32 halves[2]; u64 word; } u = { .halves = { first, second } };
+
+	put_word(handle, u.word);
+}
+
+/*
+ * Write the record that perf_event_output() would. That tests for every field
+ * there is, twice, and calls memcpy() for each one present, which is more than
+ * half of what a marker costs.
+ */
+static void marker_output_plain(struct perf_event *event, const struct marker *marker)
+{
+	const u64 *raw = (const u64 *)marker;
+	const struct perf_event *primary = event->parent ?: event;
+	const u32 raw_size = sizeof(marker->raw_size) + marker->raw_size;
+	const u64 fields = event->attr.sample_type;
+	struct pt_regs *regs = task_pt_regs(current);
+	union { struct perf_event_header header; u64 word; } u = { .header = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = PERF_RECORD_MISC_USER,
+		.size = sizeof(u.header) + event->header_size + event->id_header_size + raw_size,
+	} };
+	struct perf_output_handle handle;
+	struct perf_sample_data data;
+	u32 i;
+
+	/* @data only serves for a PERF_RECORD_LOST that may have to go first. */
+	perf_sample_data_init(&data, 0, 1);
+	if (perf_output_begin(&handle, &data, event, u.header.size))
+		return;
+
+	put_word(&handle, u.word);
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		put_word(&handle, primary->id);
+	if (fields & PERF_SAMPLE_IP)
+		put_word(&handle, perf_instruction_pointer(regs));
+	if (fields & PERF_SAMPLE_TID)
+		put_halves(&handle, pid_nr_ns(task_tgid(current), primary->ns),
+			   pid_nr_ns(task_pid(current), primary->ns));
+	if (fields & PERF_SAMPLE_TIME)
+		put_word(&handle, event->clock());
+	if (fields & PERF_SAMPLE_ID)
+		put_word(&handle, primary->id);
+	if (fields & PERF_SAMPLE_CPU)
+		put_halves(&handle, smp_processor_id(), 0);
+	if (fields & PERF_SAMPLE_PERIOD)
+		put_word(&handle, 1);
+	for (i = 0; i < raw_size / sizeof(*raw); i++)
+		put_word(&handle, raw[i]);
+
+	perf_output_end(&handle);
+}
+
+static noinline void marker_overflow(struct perf_event *event, struct marker *marker)
+{
+	struct perf_raw_record raw = { .frag = { .data = marker->text, .size = marker->raw_size } };
 	struct perf_sample_data data;
 
 	/* Listeners differ in sample_type, clock and PID namespace: start afresh. */
@@ -137,18 +239,22 @@ static void marker_sample(struct perf_event *event, char *text, u32 size)
 }
 
 /*
- * Give @text, whose @size includes the NUL, to every event that watches the
+ * Give the first @len bytes of @marker's text to every event that watches the
  * caller; or to @only, which an inherited copy of it may stand in for.
  *
  * Interrupts stay off for the whole walk. Enabling any event reschedules its
  * context by IPI, which reorders the list, and a walk across that would give a
  * marker to some listeners twice and to others not at all.
  */
-static int marker_deliver(const struct perf_event *only, char *text, u32 size)
+static int marker_deliver(const struct perf_event *only, struct marker *marker, u32 len)
 {
 	int ret = only ? -ESRCH : 0;
 	struct perf_event *event;
 	int rctx;
+
+	/* The NUL, and padding that gives nothing of the kernel's away */
+	memset(marker->text + len, 0, sizeof(u64));
+	marker->raw_size = round_up(sizeof(u32) + len + 1, sizeof(u64)) - sizeof(u32);
 
 	guard(irqsave)();
 
@@ -162,7 +268,13 @@ static int marker_deliver(const struct perf_event *only, char *text, u32 size)
 			continue;
 		if ((event->hw.state & PERF_HES_STOPPED) || event->attr.exclude_user)
 			continue;
-		marker_sample(event, text, size);
+
+		if (is_plain(event)) {
+			local64_inc(&event->count);
+			marker_output_plain(event, marker);
+		} else {
+			marker_overflow(event, marker);
+		}
 		ret = 0;
 	}
 	put_recursion_context(current->perf_recursion, rctx);
@@ -172,37 +284,35 @@ static int marker_deliver(const struct perf_event *only, char *text, u32 size)
 
 static noinline int marker_long_string(const struct perf_event *only, const char __user *string)
 {
-	char *text __free(kfree) = kmalloc(PERF_MARKER_MAX_SIZE, GFP_KERNEL);
+	struct marker *marker __free(kfree) = kmalloc(MARKER_ROOM(PERF_MARKER_MAX_SIZE), GFP_KERNEL);
 	long len;
 
-	if (!text)
+	if (!marker)
 		return -ENOMEM;
 
-	len = strncpy_from_user(text, string, PERF_MARKER_MAX_SIZE);
+	len = strncpy_from_user(marker->text, string, PERF_MARKER_MAX_SIZE);
 	if (len < 0)
 		return len;
 	if (len == PERF_MARKER_MAX_SIZE)
 		return -EMSGSIZE;
 
-	/* Another thread may have changed the string since its end was seen. */
-	text[len] = '\0';
-	return marker_deliver(only, text, len + 1);
+	return marker_deliver(only, marker, len);
 }
 
 static int marker_string(const struct perf_event *only, const char __user *string)
 {
-	char text[SHORT_TEXT_SIZE];
+	u64 room[MARKER_ROOM(SHORT_TEXT_SIZE) / sizeof(u64)] __uninitialized;
+	struct marker *marker = (struct marker *)room;
 	long len = 0;
 
 	if (string)
-		len = strncpy_from_user(text, string, sizeof(text));
+		len = strncpy_from_user(marker->text, string, SHORT_TEXT_SIZE);
 	if (len < 0)
 		return len;
-	if (len == sizeof(text))
+	if (len == SHORT_TEXT_SIZE)
 		return marker_long_string(only, string);
 
-	text[len] = '\0';
-	return marker_deliver(only, text, len + 1);
+	return marker_deliver(only, marker, len);
 }
 
 /* PERF_EVENT_IOC_INJECT on an event's file descriptor */
@@ -232,43 +342,41 @@ static long marker_dev_ioctl(struct file *file, unsigned int cmd, unsigned long 
 	return marker_string(NULL, (const char __user *)arg);
 }
 
-static ssize_t marker_copy_and_deliver(char *text, size_t count, struct iov_iter *from)
+static ssize_t marker_write(struct marker *marker, struct iov_iter *from, size_t count)
 {
 	size_t len;
 
-	if (!copy_from_iter_full(text, count, from))
+	if (!copy_from_iter_full(marker->text, count, from))
 		return -EFAULT;
 
-	len = strnlen(text, count);
+	len = strnlen(marker->text, count);
 	if (len + 1 < count)
 		return -EINVAL;		/* readers would miss what follows the NUL */
 	if (len == PERF_MARKER_MAX_SIZE)
 		return -EMSGSIZE;
 
-	text[len] = '\0';
-	return marker_deliver(NULL, text, len + 1) ?: count;
+	return marker_deliver(NULL, marker, len) ?: (ssize_t)count;
 }
 
 static ssize_t marker_dev_write_iter(struct kiocb *iocb, struct iov_iter *from)
 {
+	u64 room[MARKER_ROOM(SHORT_TEXT_SIZE) / sizeof(u64)] __uninitialized;
+	struct marker *marker __free(kfree) = NULL;
 	size_t count = iov_iter_count(from);
-	char *long_text __free(kfree) = NULL;
-	char text[SHORT_TEXT_SIZE];
 
 	/* A thread that works on another's behalf has no user context to sample. */
 	if (current->flags & (PF_KTHREAD | PF_USER_WORKER))
 		return -EOPNOTSUPP;
 
+	if (!count)
+		return 0;
+	if (count < SHORT_TEXT_SIZE)
+		return marker_write((struct marker *)room, from, count);
 	if (count > PERF_MARKER_MAX_SIZE)
 		return -EMSGSIZE;
 
-	if (count >= sizeof(text)) {
-		long_text = kmalloc(PERF_MARKER_MAX_SIZE, GFP_KERNEL);
-		if (!long_text)
-			return -ENOMEM;
-	}
-
-	return marker_copy_and_deliver(long_text ?: text, count, from);
+	marker = kmalloc(MARKER_ROOM(count), GFP_KERNEL);
+	return marker ? marker_write(marker, from, count) : -ENOMEM;
 }
 
 static int marker_dev_mmap(struct file *file, struct vm_area_struct *vma)

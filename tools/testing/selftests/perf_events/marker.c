@@ -241,7 +241,7 @@ TEST(the_sample_describes_the_writer)
 	ASSERT_NE(NULL, sample);
 	EXPECT_EQ(id, sample->identifier);
 	EXPECT_EQ(id, sample->id);
-	EXPECT_EQ(0, msync((void *)(long)(sample->ip & -getpagesize()), 1, MS_ASYNC));
+	EXPECT_EQ(0, msync((void *)(uintptr_t)(sample->ip & -getpagesize()), 1, MS_ASYNC));
 	EXPECT_EQ(getpid(), sample->pid);
 	EXPECT_EQ(getpid(), sample->tid);
 	EXPECT_LE(before, sample->time);
@@ -250,6 +250,30 @@ TEST(the_sample_describes_the_writer)
 	EXPECT_EQ(1, sample->period);
 	EXPECT_EQ(4, sample->size);
 	EXPECT_STREQ("abc", sample->text);
+}
+
+/* The kernel has a short cut for simple events, which wakeup_events rules out. */
+TEST(both_output_paths_write_the_same)
+{
+	struct perf_event_attr attr = MARKER_ATTR;
+	int dev = open("/dev/perf-marker", O_WRONLY);
+	struct event quick, full;
+	__u64 copy[64];
+
+	attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	ASSERT_EQ(0, event_open(&quick, &attr, 0, -1));
+	attr.wakeup_events = 1000;
+	ASSERT_EQ(0, event_open(&full, &attr, 0, -1));
+
+	for (int i = 0; i < 3000; i++) {
+		const struct perf_event_header *header;
+
+		ASSERT_EQ(0, ioctl(dev, PERF_EVENT_IOC_INJECT, text_of_length(i % 300)));
+		header = next_sample(&quick) - sizeof(*header);
+		memcpy(copy, header, header->size);
+		header = next_sample(&full) - sizeof(*header);
+		ASSERT_EQ(0, memcmp(copy, header, header->size));
+	}
 }
 
 TEST(the_page_says_whether_anyone_listens)
