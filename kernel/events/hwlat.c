@@ -92,7 +92,7 @@ static u64 hwlat_calibrate(struct hwlat_window *w)
 }
 
 /* Account for a gap that has just ended. */
-static noinline void hwlat_gap(struct hwlat_window *w, u64 cycles, u32 nmi)
+static void hwlat_gap(struct hwlat_window *w, u64 cycles, u32 nmi)
 {
 	struct perf_hwlat *r = &w->result;
 	u64 steal_ns = w->probe.steal_ns;
@@ -122,67 +122,100 @@ static noinline void hwlat_gap(struct hwlat_window *w, u64 cycles, u32 nmi)
 	};
 }
 
-/*
- * Every cycle from the first read to the last lies in exactly one interval. An
- * interval that holds a gap's bookkeeping is a gap too if it exceeds the
- * threshold by @allowance, and otherwise stays out of the extremes.
- *
- * An NMI belongs to an interval if the count differs between a read before the
- * interval's start and one after its end.
- */
-static noinline int hwlat_loop(struct hwlat_window *w, u64 allowance)
-{
-	/* The bound for a counter that has stopped; jiffies stand still here. */
-	const unsigned long max_loops = w->result.width_ns / 2 + 1000;
-	const u64 threshold = w->threshold_cycles;
-	u64 start, end, prev, now, delta, shortest = U64_MAX, longest = 0;
-	struct perf_hwlat *r = &w->result;
-	u32 nmi_before, nmi_next;
-	long left = max_loops;
+/* The state of the loop, in cycles */
+struct hwlat_spin {
+	u64		threshold, allowance;
+	u64		start, end, now;
+	u64		shortest, longest;
+	unsigned long	left;		/* intervals */
+	u32		nmi_before;	/* read before the last interval began */
+	u32		nmi_next;	/* read once the last gap was over */
+};
 
-	nmi_next = hwlat_nmi_count();
-	start = hwlat_counter();
-	end = start + w->width_cycles;
-	now = start;
+/*
+ * Read the counter until the window is over, or until a gap, whose length is
+ * returned. It calls nothing, so that the whole loop runs in registers.
+ *
+ * Every cycle from the first read to the last lies in exactly one interval. The
+ * one that spans two calls holds a gap's bookkeeping: it is a gap too if it
+ * exceeds the threshold by the allowance, and else stays out of the extremes.
+ */
+static noinline u64 hwlat_spin(struct hwlat_spin *s, bool first)
+{
+	u64 shortest = s->shortest, longest = s->longest, end = s->end;
+	u32 nmi_before = s->nmi_next, nmi_next = hwlat_nmi_count();
+	const u64 threshold = s->threshold;
+	unsigned long left = s->left;
+	u64 now = hwlat_counter();
+	u64 delta = now - s->now;
+
+	if (first) {
+		s->start = now;
+		end += now;
+	} else if (delta > threshold + s->allowance) {
+		goto out;
+	} else if (!--left || now >= end) {
+		goto over;
+	}
 
 	do {
+		u64 next;
+
 		nmi_before = nmi_next;
 		nmi_next = hwlat_nmi_count();
-		prev = now;
-		now = hwlat_counter();
-		delta = now - prev;
+		next = hwlat_counter();
+		delta = next - now;
+		now = next;
+		OPTIMIZER_HIDE_VAR(now);	/* spares a copy of its old value */
 		shortest = min(shortest, delta);
-		if (likely(delta <= threshold)) {
-			longest = max(longest, delta);
-			continue;
-		}
-
-		for (;;) {
-			if ((s64)delta < 0)
-				return -EIO;
-			nmi_next = hwlat_nmi_count();
-			hwlat_gap(w, delta, nmi_next - nmi_before);
-			if (now >= end || left <= 1)
-				break;
-
-			left--;
-			nmi_before = nmi_next;
-			nmi_next = hwlat_nmi_count();
-			prev = now;
-			now = hwlat_counter();
-			delta = now - prev;
-			if (delta <= threshold + allowance)
-				break;
-		}
+		if (unlikely(delta > threshold))
+			goto out;
+		longest = max(longest, delta);
 	} while (--left && now < end);
+over:
+	delta = 0;
+out:
+	s->end = end;
+	s->now = now;
+	s->left = left;
+	s->shortest = shortest;
+	s->longest = longest;
+	s->nmi_before = nmi_before;
 
-	if (now == start)
+	return delta;
+}
+
+static int hwlat_loop(struct hwlat_window *w, u64 allowance)
+{
+	struct perf_hwlat *r = &w->result;
+	/* The bound for a counter that has stopped; jiffies stand still here. */
+	const unsigned long max_loops = r->width_ns / 2 + 1000;
+	struct hwlat_spin s = {
+		.threshold	= w->threshold_cycles,
+		.allowance	= allowance,
+		.end		= w->width_cycles,
+		.shortest	= U64_MAX,
+		.left		= max_loops,
+	};
+	u64 gap;
+
+	for (gap = hwlat_spin(&s, true); gap; gap = hwlat_spin(&s, false)) {
+		if ((s64)gap < 0)
+			return -EIO;
+
+		s.nmi_next = hwlat_nmi_count();
+		hwlat_gap(w, gap, s.nmi_next - s.nmi_before);
+		if (!--s.left || s.now >= s.end)
+			break;
+	}
+
+	if (s.now == s.start)
 		return -EIO;
 
-	r->loops = max_loops - left;
-	r->sum_ns = cycles_to_ns(w, now - start);
-	r->min_ns = cycles_to_ns(w, shortest);
-	r->max_ns = max(r->max_ns, cycles_to_ns(w, longest));
+	r->loops = max_loops - s.left;
+	r->sum_ns = cycles_to_ns(w, s.now - s.start);
+	r->min_ns = cycles_to_ns(w, s.shortest);
+	r->max_ns = max(r->max_ns, cycles_to_ns(w, s.longest));
 
 	return 0;
 }
@@ -311,7 +344,7 @@ static int hwlat_prepare(struct hwlat_window *w, const struct perf_hwlat __user 
 
 	/* A caller with no list of its own may still be recording the tracepoint. */
 	w->room = min_not_zero(in.max_gaps, (u32)PERF_HWLAT_MAX_GAPS);
-	w->width_cycles = mul_u64_u32_div(w->result.width_ns, khz, NSEC_PER_MSEC);
+	w->width_cycles = mul_u64_u32_div(w->result.width_ns, khz, NSEC_PER_MSEC) ?: 1;
 	w->threshold_cycles = mul_u64_u32_div(min(w->result.threshold_ns, MAX_THRESHOLD_NS),
 					      khz, NSEC_PER_MSEC);
 	clocks_calc_mult_shift(&w->mult, &w->shift, khz, NSEC_PER_MSEC, 0);
