@@ -8,4 +8,4 @@ class Native(kselftest.Suite):
 
 
 class Compat32(kselftest.Suite):
-    cflags = ("-m32", "-static")
+    cflags = ("-m32", "-static", "-Wno-pointer-to-int-cast")

@@ -56,7 +56,7 @@ TEST_F(hwlat, counts_stay_exact_when_the_list_is_full)
 {
 	struct perf_hwlat_gap gaps[5] = { };
 	struct perf_hwlat w = {
-		.width_ns = 100 * MS, .threshold_ns = 1, .gaps = (long)gaps, .max_gaps = 4,
+		.width_ns = 100 * MS, .threshold_ns = 1, .gaps = (uintptr_t)gaps, .max_gaps = 4,
 	};
 	__u64 longest = 0;
 
@@ -85,7 +85,7 @@ TEST_F(hwlat, the_largest_threshold_finds_nothing)
 TEST_F(hwlat, tracepoints_agree_with_the_result)
 {
 	struct perf_hwlat_gap gaps[8];
-	struct perf_hwlat w = { .threshold_ns = 1, .gaps = (long)gaps, .max_gaps = 8 };
+	struct perf_hwlat w = { .threshold_ns = 1, .gaps = (uintptr_t)gaps, .max_gaps = 8 };
 	struct event gap, result;
 	void *sample;
 
