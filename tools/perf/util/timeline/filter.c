@@ -113,6 +113,13 @@ int timeline_filter__choose(struct timeline_filter *filter, const struct timelin
 	return windows ? windows__add(windows, span) : -ENOMEM;
 }
 
+bool timeline_filter__is_named(const struct timeline_filter *filter,
+			       const struct timeline_thread *thread)
+{
+	return pair_map__find(&filter->logged, SCOPE_PROCESS, thread->pid) ||
+	       pair_map__find(&filter->logged, SCOPE_THREAD, thread->tid);
+}
+
 struct wall_interval timeline_filter__seal(struct timeline_filter *filter)
 {
 	const struct timeline_windows *chosen = &filter->chosen;

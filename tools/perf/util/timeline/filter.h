@@ -47,6 +47,10 @@ bool timeline_filter__wants_thread(const struct timeline_filter *filter, pid_t p
 /* Chooses the span of a TIMELINE_BEGIN or TIMELINE_END. Returns 0 or -ENOMEM. */
 int timeline_filter__choose(struct timeline_filter *filter, const struct timeline_entry *span);
 
+/* Does a chosen span from a log name this thread, or its process? */
+bool timeline_filter__is_named(const struct timeline_filter *filter,
+			       const struct timeline_thread *thread);
+
 /* Ends the choosing, and gives the time outside which nothing is wanted. */
 struct wall_interval timeline_filter__seal(struct timeline_filter *filter);
 

@@ -18,13 +18,10 @@ void timeline_clock__init(struct timeline_clock *clock, bool on_wall, bool utc)
 	wall_format__init(&clock->wall, utc ? "%Y-%m-%dT%H:%M:%S.%NZ" : NULL, 9, utc);
 }
 
-const char *timeline_clock__text(struct timeline_clock *clock, s64 time_ns, size_t *len)
+const char *timeline_clock__seconds(struct timeline_clock *clock, s64 time_ns, size_t *len)
 {
 	u64 ns = magnitude(time_ns);
 	size_t printed;
-
-	if (clock->on_wall)
-		return wall_format__text(&clock->wall, time_ns, len);
 
 	printed = scnprintf(clock->seconds, sizeof(clock->seconds), "%s%" PRIu64 ".%09" PRIu64,
 			    time_ns < 0 ? "-" : "", (u64)(ns / NSEC_PER_SEC),

@@ -20,8 +20,15 @@ struct timeline_clock {
 };
 
 void timeline_clock__init(struct timeline_clock *clock, bool on_wall, bool utc);
+const char *timeline_clock__seconds(struct timeline_clock *clock, s64 time_ns, size_t *len);
+
 /* The text is valid until the next call. Its length goes to @len, if not NULL. */
-const char *timeline_clock__text(struct timeline_clock *clock, s64 time_ns, size_t *len);
+static inline const char *timeline_clock__text(struct timeline_clock *clock, s64 time_ns,
+					       size_t *len)
+{
+	return clock->on_wall ? wall_format__text(&clock->wall, time_ns, len) :
+				timeline_clock__seconds(clock, time_ns, len);
+}
 
 /* These return @words->text, which needs no escaping. */
 const char *timeline__duration(struct timeline_words *words, u64 ns);

@@ -16,7 +16,7 @@
 #include "output.h"
 
 static char temp_path[PATH_MAX];
-static char buffer[256 << 10];
+static char buffer[16 << 10];
 
 static bool is_dash(const char *path)
 {

@@ -17,6 +17,9 @@
 #define RUN_MAX_NS		NSEC_PER_SEC
 #define RUN_TOP_FUNCTIONS	3
 
+/* Several times stdio's buffer, which then passes most of it on without a copy. */
+#define BATCH_SIZE		(128 << 10)
+
 /* One thread's samples of one event, since the last line was printed. */
 struct run {
 	struct timeline_entry	first;		/* with its own copy of the text */
@@ -48,14 +51,40 @@ struct text_printer {
 	int				indent;
 	struct pair_map			runs;
 	struct pair_map			tallies;
+	size_t				batch_len;
+	char				batch[BATCH_SIZE];
 };
 
-static void put_text(FILE *fp, const char *text, size_t len)
+static void flush_batch(struct text_printer *text)
 {
-	if (escape__plain_len(text, len, ESCAPE_LINE_TABS) == len)
-		fwrite_unlocked(text, 1, len, fp);
-	else
-		escape__fprintf(fp, text, len, ESCAPE_LINE_TABS);
+	fwrite(text->batch, 1, text->batch_len, text->fp);
+	text->batch_len = 0;
+}
+
+/* Nearly all of a large timeline is log lines that need no escaping, and stdio is slow at those. */
+static bool add_to_batch(struct text_printer *text, const struct timeline_entry *entry)
+{
+	const struct column *column = &text->columns[entry->source->index];
+	size_t most = WALL_FORMAT_SIZE + column->len + entry->len + 1, len;
+	const char *time;
+	char *out;
+
+	if (most > BATCH_SIZE ||
+	    escape__plain_len(entry->text, entry->len, ESCAPE_LINE_TABS) != entry->len)
+		return false;
+	if (most > BATCH_SIZE - text->batch_len)
+		flush_batch(text);
+
+	time = timeline_clock__text(&text->clock, entry->time_ns, &len);
+	out = text->batch + text->batch_len;
+	memcpy(out + len, column->text, column->len);
+	memcpy(out + len + column->len, entry->text, entry->len);
+	/* Last, because a load stalls on digits that have only just been stored. */
+	memcpy(out, time, len);
+	len += column->len + entry->len;
+	out[len] = '\n';
+	text->batch_len += len + 1;
+	return true;
 }
 
 static void put_string(FILE *fp, const char *str)
@@ -77,8 +106,10 @@ static void start_line(struct text_printer *text, const struct timeline_entry *e
 	size_t len;
 	const char *time = timeline_clock__text(&text->clock, entry->time_ns, &len);
 
-	fwrite_unlocked(time, 1, len, text->fp);
-	fwrite_unlocked(column->text, 1, column->len, text->fp);
+	if (text->batch_len)
+		flush_batch(text);
+	fputs(time, text->fp);
+	fputs(column->text, text->fp);
 	text->indent = len + text->column_width;
 	if (entry->thread)
 		put_thread(text->fp, entry);
@@ -94,11 +125,11 @@ static void put_log(struct text_printer *text, const struct timeline_entry *entr
 	const char *line = entry->text, *end = line + entry->len, *newline;
 
 	while ((newline = memchr(line, '\n', end - line))) {
-		put_text(text->fp, line, newline - line);
+		escape__fprintf(text->fp, line, newline - line, ESCAPE_LINE_TABS);
 		continue_line(text);
 		line = newline + 1;
 	}
-	put_text(text->fp, line, end - line);
+	escape__fprintf(text->fp, line, end - line, ESCAPE_LINE_TABS);
 }
 
 static void put_values(FILE *fp, const struct timeline_entry *entry)
@@ -209,7 +240,7 @@ static void print_line(struct text_printer *text, const struct timeline_entry *e
 			fputs(", already under way", text->fp);
 		break;
 	}
-	putc_unlocked('\n', text->fp);
+	fputc('\n', text->fp);
 }
 
 static void run__rank(struct run *run, struct tally *tally)
@@ -318,13 +349,17 @@ static int text__print(struct timeline_printer *printer, const struct timeline_e
 
 	if (text->runs.nr)
 		print_runs(text);
-	print_line(text, entry);
+	if (entry->kind != TIMELINE_LOG || !add_to_batch(text, entry))
+		print_line(text, entry);
 	return 0;
 }
 
 static int text__finish(struct timeline_printer *printer)
 {
-	print_runs(container_of(printer, struct text_printer, printer));
+	struct text_printer *text = container_of(printer, struct text_printer, printer);
+
+	print_runs(text);
+	flush_batch(text);
 	return 0;
 }
 

@@ -196,6 +196,26 @@ static int check_spans(const struct timeline *timeline)
 	return -ENOENT;
 }
 
+/* A log from a container, or with a runtime's own thread numbers, matches no sample. */
+static void warn_about_ids(const struct timeline *timeline)
+{
+	const struct timeline_collector *collector = &timeline->collector;
+	const struct pair_map *threads = &collector->catalog.threads;
+	const struct timeline_thread *named = NULL;
+
+	for (size_t i = 0; i < threads->nr; i++) {
+		const struct timeline_thread *thread = threads->items[i];
+
+		if (thread->source->index >= collector->nr_recordings)
+			named = named ?: thread;
+		else if (timeline_filter__is_named(&collector->filter, thread))
+			return;
+	}
+	if (named && collector->nr_recordings)
+		pr_warning("%s: no tid or pid that --match found, such as %d, is in a recording; it must be the kernel's, outside any container\n",
+			   named->source->name, named->tid >= 0 ? named->tid : named->pid);
+}
+
 /* Starts the merge, and finds the time that the inputs cover. */
 static int start_merge(struct timeline *timeline, struct wall_interval *covered)
 {
@@ -316,19 +336,24 @@ static int prepare(struct timeline *timeline)
 		  start_merge(timeline, &covered) ?:
 		  parse_time(timeline, &covered);
 
-	if (!err)
-		set_view(timeline, &covered);
-	return err;
+	if (err)
+		return err;
+	warn_about_ids(timeline);
+	set_view(timeline, &covered);
+	return 0;
 }
 
 static int print_entries(struct timeline *timeline, struct timeline_printer *printer)
 {
+	const struct timeline_filter *filter = &timeline->collector.filter;
+	const bool keep_all = !timeline->opts->time && !filter->by_span && !filter->tids &&
+			      !filter->pids;
 	struct timeline_entry *entry;
 	bool any = false;
 	int ret;
 
 	while ((ret = timeline_merge__next(&timeline->merge, &entry)) > 0) {
-		if (!timeline_filter__keep(&timeline->collector.filter, entry))
+		if (!keep_all && !timeline_filter__keep(filter, entry))
 			continue;
 		any = true;
 		ret = printer->print(printer, entry);
@@ -337,8 +362,7 @@ static int print_entries(struct timeline *timeline, struct timeline_printer *pri
 	}
 	if (!ret && !any)
 		pr_warning("The timeline is empty: the inputs have no entry%s.\n",
-			   timeline->collector.spool.nr || timeline->opts->match.regex ||
-			   timeline->opts->time ? " that the options keep" : "");
+			   keep_all && !timeline->match ? "" : " that the options keep");
 	return ret ?: printer->finish(printer);
 }
 
