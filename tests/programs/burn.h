@@ -18,10 +18,12 @@ static inline double clock_us(clockid_t clock)
 	return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
 }
 
+/* The stack slot gives a leaf function a frame, so that call chains have its caller. */
 #define burn_loops(count)							\
 	do {									\
-		unsigned long left_ = (count), x_ = 1;				\
+		unsigned long left_ = (count), x_ = 1, slot_;			\
 										\
+		__asm__ __volatile__("" : "=m"(slot_));				\
 		while (left_--) {						\
 			x_ = x_ * 6364136223846793005UL + 1;			\
 			__asm__ __volatile__("" : "+r"(x_));			\

@@ -16,13 +16,24 @@ struct origin {
 	size_t			buffer;
 };
 
-static struct origin find_origin(struct evlist *evlist, const struct perf_sample *sample)
+static struct origin span_feed__origin(struct span_feed *feed, struct evlist *evlist,
+				       const struct perf_sample *sample)
 {
-	struct perf_sample_id *sid = sample->id ? evlist__id2sid(evlist, sample->id) : NULL;
+	struct perf_sample_id *sid = feed->last_sid;
 
+	if (!sid || sid->id != sample->id) {
+		sid = sample->id ? evlist__id2sid(evlist, sample->id) : NULL;
+		feed->last_sid = sid;
+	}
 	if (sid)
 		return (struct origin){ container_of(sid->evsel, struct evsel, core), sid->idx };
 	return (struct origin){ evlist__id2evsel(evlist, sample->id), max((int)sample->cpu, 0) };
+}
+
+static bool is_dummy(const struct evsel *evsel)
+{
+	return evsel->core.attr.type == PERF_TYPE_SOFTWARE &&
+	       evsel->core.attr.config == PERF_COUNT_SW_DUMMY;
 }
 
 static int span_feed__marker(struct span_feed *feed, const struct span_stamp *at,
@@ -96,7 +107,7 @@ int span_feed__record(struct span_feed *feed, struct evlist *evlist,
 		      const union perf_event *event, const struct perf_sample *sample)
 {
 	struct span_stamp at = { sample->time, sample->pid, sample->tid };
-	struct origin from = find_origin(evlist, sample);
+	struct origin from = span_feed__origin(feed, evlist, sample);
 	int err = 0;
 
 	if (!from.evsel)
@@ -119,8 +130,7 @@ int span_feed__record(struct span_feed *feed, struct evlist *evlist,
 		if (evsel__is_marker(from.evsel))
 			err = span_feed__marker(feed, &at, sample);
 		/* The recorder's own samples came through no buffer. */
-		if (evsel__match(from.evsel, SOFTWARE, SW_DUMMY) ||
-		    evsel__match(from.evsel, SOFTWARE, SW_BPF_OUTPUT))
+		if (is_dummy(from.evsel))
 			return err;
 	}
 

@@ -8,6 +8,7 @@
 struct evlist;
 struct marker;
 struct perf_sample;
+struct perf_sample_id;
 union perf_event;
 
 /**
@@ -18,6 +19,7 @@ union perf_event;
  * @ctx:          for @counter
  * @losses:       a complete span that overlaps one of these may be wrong
  * @nr_markers:   markers of any kind so far
+ * @last_sid:     private
  *
  * Set the first four, and leave the rest zero.
  */
@@ -28,6 +30,7 @@ struct span_feed {
 	void			*ctx;
 	struct span_losses	losses;
 	u64			nr_markers;
+	struct perf_sample_id	*last_sid;
 };
 
 /*

@@ -2,6 +2,7 @@
 #include "loss.h"
 
 #include <string.h>
+#include <linux/compiler.h>
 #include <linux/kernel.h>
 
 #include "array.h"
@@ -42,7 +43,18 @@ static struct loss_buffer *span_losses__buffer(struct span_losses *losses, size_
 	return &grown[index];
 }
 
-int span_losses__record(struct span_losses *losses, size_t index, u64 time_ns, size_t round)
+static int span_losses__note(struct span_losses *losses, struct loss_buffer *buffer, u64 time_ns,
+			     size_t round)
+{
+	buffer->last_ns = time_ns;
+	buffer->last_round = round;
+	losses->now_ns = time_ns;
+	return 0;
+}
+
+/* The first record of a buffer or of a round */
+static noinline int span_losses__first_record(struct span_losses *losses, size_t index,
+					      u64 time_ns, size_t round)
 {
 	struct loss_buffer *buffer = span_losses__buffer(losses, index);
 
@@ -54,10 +66,14 @@ int span_losses__record(struct span_losses *losses, size_t index, u64 time_ns, s
 			return -ENOMEM;
 		losses->round_ns[losses->nr_rounds++] = time_ns;
 	}
-	buffer->last_ns = time_ns;
-	buffer->last_round = round;
-	losses->now_ns = time_ns;
-	return 0;
+	return span_losses__note(losses, buffer, time_ns, round);
+}
+
+int span_losses__record(struct span_losses *losses, size_t index, u64 time_ns, size_t round)
+{
+	if (index >= losses->nr_buffers || round >= losses->nr_rounds)
+		return span_losses__first_record(losses, index, time_ns, round);
+	return span_losses__note(losses, &losses->buffers[index], time_ns, round);
 }
 
 static int span_losses__add_window(struct span_losses *losses, const struct loss_buffer *buffer,

@@ -10,12 +10,18 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/compiler.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/zalloc.h>
 
 #include "array.h"
 #include "util/hashmap.h"
+
+#define NR_RECENT_TASKS	256
+
+/* Entries for names up to this long are all of one size, and are reused. */
+#define SHORT_NAME	63
 
 /* The running totals of a set of tasks */
 struct tally {
@@ -57,6 +63,7 @@ struct entry {
 	/* One while open, and one for each process that inherited it */
 	unsigned int		refs;
 	bool			open;
+	bool			long_name;
 	char			text[];
 };
 
@@ -95,7 +102,9 @@ struct span_matcher {
 	struct hashmap		task_by_tid;
 	struct hashmap		process_by_pid;
 	struct hashmap		async_by_key;
-	struct task		*last_task;
+	struct task		*recent_tasks[NR_RECENT_TASKS];
+	/* Ended entries of the usual size, linked by @outer */
+	struct entry		*spare;
 	/* All that ever were: slices point into them. */
 	struct list_head	tasks;
 	struct list_head	processes;
@@ -174,28 +183,45 @@ static struct span *scope__last_span(struct scope *scope)
 	return &list_last_entry(&scope->open, struct entry, node)->span;
 }
 
-static void entry__put(struct entry *e)
+static void entry__put(struct entry *e, struct span_matcher *m)
 {
-	if (!--e->refs)
+	if (--e->refs)
+		return;
+
+	if (e->long_name) {
 		free(e);
+	} else {
+		e->outer = m->spare;
+		m->spare = e;
+	}
 }
 
-static struct entry *entry__new(const struct span_stamp *at, const char *name, size_t name_len)
+/* Only what entry__open() and entry__close() do not set is set: this runs for every span. */
+static inline struct entry *entry__new(struct span_matcher *m, const struct span_stamp *at,
+				       const char *name, size_t name_len)
 {
-	struct entry *e = malloc(sizeof(*e) + name_len + 1);
+	struct entry *e = m->spare;
 
+	if (e && name_len <= SHORT_NAME)
+		m->spare = e->outer;
+	else
+		e = malloc(sizeof(*e) + max(name_len, (size_t)SHORT_NAME) + 1);
 	if (!e)
 		return NULL;
 
-	*e = (struct entry){
-		.span = {
-			.name		= e->text,
-			.pid		= at->pid,
-			.tid		= at->tid,
-			.begin_ns	= at->time_ns,
-		},
-		.refs = 1,
-	};
+	e->span.name = e->text;
+	e->span.pid = at->pid;
+	e->span.tid = at->tid;
+	e->span.depth = 0;
+	e->span.marked = false;
+	e->span.priv = NULL;
+	e->span.begin_ns = at->time_ns;
+	e->span.children = (struct span_slice){};
+	e->family = NULL;
+	e->task = NULL;
+	e->key.name = NULL;
+	e->refs = 1;
+	e->long_name = name_len > SHORT_NAME;
 	memcpy(e->text, name, name_len);
 	e->text[name_len] = '\0';
 	return e;
@@ -265,7 +291,7 @@ static int entry__close(struct entry *e, struct span_matcher *m, u64 time_ns,
 		m->counts.fates[fate]++;
 	if (m->ops.ended)
 		err = m->ops.ended(m->ctx, &e->span);
-	entry__put(e);
+	entry__put(e, m);
 	return err;
 }
 
@@ -349,14 +375,11 @@ static struct process *findnew_process(struct span_matcher *m, pid_t pid)
 
 static struct task *find_task(struct span_matcher *m, pid_t tid)
 {
-	struct task *task = m->last_task;
+	struct task **recent = &m->recent_tasks[(u32)tid % NR_RECENT_TASKS];
 
-	if (task && task->tid == tid)
-		return task;
-	if (!hashmap__find(&m->task_by_tid, tid, &task))
-		return NULL;
-	m->last_task = task;
-	return task;
+	if (*recent && (*recent)->tid == tid)
+		return *recent;
+	return hashmap__find(&m->task_by_tid, tid, recent) ? *recent : NULL;
 }
 
 static struct task *new_task(struct span_matcher *m, pid_t tid)
@@ -370,23 +393,30 @@ static struct task *new_task(struct span_matcher *m, pid_t tid)
 	task->tid = tid;
 	scope__init(&task->scope, m);
 	list_add(&task->node, &m->tasks);
-	m->last_task = task;
+	m->recent_tasks[(u32)tid % NR_RECENT_TASKS] = task;
 	return task;
 }
 
-/* The task that an event came from */
-static struct task *seen_task(struct span_matcher *m, pid_t pid, pid_t tid)
+static noinline struct task *first_sight(struct span_matcher *m, pid_t pid, pid_t tid)
 {
 	struct task *task = find_task(m, tid) ?: new_task(m, tid);
 
-	if (!task || task->process)
-		return task;
+	if (!task)
+		return NULL;
 
 	task->process = findnew_process(m, pid);
 	if (!task->process)
 		return NULL;
 	task->process->seen = true;
 	return task;
+}
+
+/* The task that an event came from */
+static inline struct task *seen_task(struct span_matcher *m, pid_t pid, pid_t tid)
+{
+	struct task *task = find_task(m, tid);
+
+	return task && task->process ? task : first_sight(m, pid, tid);
 }
 
 static void task__set_state(struct task *task, struct span_matcher *m, u64 time_ns,
@@ -410,7 +440,7 @@ static void task__set_state(struct task *task, struct span_matcher *m, u64 time_
 	}
 }
 
-static struct task *marker_task(struct span_matcher *m, const struct span_stamp *at)
+static inline struct task *marker_task(struct span_matcher *m, const struct span_stamp *at)
 {
 	struct task *task = seen_task(m, at->pid, at->tid);
 
@@ -419,7 +449,9 @@ static struct task *marker_task(struct span_matcher *m, const struct span_stamp 
 
 	/* When a thread execs it takes over the tid of the leader, which has exited. */
 	task->exited = false;
-	task__set_state(task, m, at->time_ns, SPAN_TASK_RUNNING);
+	task->epoch = m->epoch;
+	if (task->state != SPAN_TASK_RUNNING)
+		task__set_state(task, m, at->time_ns, SPAN_TASK_RUNNING);
 	return task;
 }
 
@@ -458,7 +490,7 @@ int span_matcher__begin(struct span_matcher *m, const struct span_stamp *at,
 		return 0;
 	}
 
-	e = entry__new(at, name, name_len);
+	e = entry__new(m, at, name, name_len);
 	if (!e)
 		return -ENOMEM;
 
@@ -518,7 +550,7 @@ int span_matcher__async_begin(struct span_matcher *m, const struct span_stamp *a
 			return err;
 	}
 
-	e = entry__new(at, key->name, key->name_len);
+	e = entry__new(m, at, key->name, key->name_len);
 	if (!e)
 		return -ENOMEM;
 
@@ -573,7 +605,7 @@ struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp 
 		scope = &process->scope;
 	}
 
-	e = entry__new(at, name, strlen(name));
+	e = entry__new(m, at, name, strlen(name));
 	if (!e)
 		return NULL;
 	entry__open(e, m, scope, kind);
@@ -901,13 +933,19 @@ void span_matcher__delete(struct span_matcher *m)
 		free(task);
 	list_for_each_entry_safe(process, next_process, &m->processes, node) {
 		for (size_t i = 0; i < process->nr_inherited; i++)
-			entry__put(process->inherited[i]);
+			entry__put(process->inherited[i], m);
 		free(process->inherited);
 		free(process);
 	}
 	list_for_each_entry_safe(family, next_family, &m->families, node) {
 		free(family->tally.track.samples);
 		free(family);
+	}
+	while (m->spare) {
+		struct entry *e = m->spare;
+
+		m->spare = e->outer;
+		free(e);
 	}
 	hashmap__clear(&m->task_by_tid);
 	hashmap__clear(&m->process_by_pid);

@@ -249,6 +249,12 @@ static void print_figures(const struct span_comparison *c, double value, double 
 	       c->typical ? figure__weight(value - typical, is_ns).s : "n/a");
 }
 
+/* Interrupts were off, the event leaves the kernel out, or a hypervisor took the CPU away. */
+static double running_unsampled_ns(const struct span_sum *sum)
+{
+	return fmax((double)sum->usage.running_ns - sum->usage.weight, 0) / sum->nr;
+}
+
 static void print_states(const struct span_results *results, const struct span_comparison *c)
 {
 	struct state_row rows[MAX_STATE_ROWS];
@@ -259,6 +265,13 @@ static void print_states(const struct span_results *results, const struct span_c
 	for (size_t i = 0; i < nr; i++) {
 		print_figures(c, rows[i].ns, rows[i].typical_ns, true);
 		puts(rows[i].name);
+	}
+
+	if (results->has_switches && results->weights_are_ns &&
+	    running_unsampled_ns(&c->sum) > NOTABLE_PART * c->sum.window_ns) {
+		print_figures(c, running_unsampled_ns(&c->sum),
+			      c->typical ? running_unsampled_ns(&c->typical->sum) : 0, true);
+		puts("(of the running time, in no sample)");
 	}
 }
 
