@@ -16,3 +16,4 @@ tools/perf/util/source/log-layout.h
 tools/perf/util/source/log.c
 tools/perf/util/source/log-index.c
 tools/perf/util/source/log-index.h
+tools/perf/util/source/log-minute.h

@@ -7,6 +7,7 @@
 #include <linux/zalloc.h>
 #include "log-index.h"
 #include "log-layout.h"
+#include "log-minute.h"
 #include "log.h"
 #include "ordered.h"
 #include "timebase.h"
@@ -30,6 +31,7 @@ struct log_reader {
 	/* Only the next entry's first line shows where an entry ends. */
 	struct head next;
 	bool has_next;
+	struct log_minute minute;
 
 	struct log_tallies {
 		struct tally leading, joined, strays, split;
@@ -77,24 +79,40 @@ static inline void set_head(struct log_reader *reader, struct text line, u64 nr)
 }
 
 /* Returns 1 if @line starts an entry, which is then the next. */
-static inline int read_head(struct log_reader *reader, struct text line, u64 nr)
+static int parse_head(struct log_reader *reader, struct text line, u64 nr)
 {
 	struct item *item = &reader->next.item;
 	struct log_stamp found;
+	bool in_place = log_layout__match(&reader->sample.layout, line, &found);
 	s64 time_ns;
 	int ret;
 
-	if (!log_layout__match(&reader->sample.layout, line, &found) &&
-	    !find_stray(reader, line, &found))
+	if (!in_place && !find_stray(reader, line, &found))
 		return 0;
+	reader->minute.len = 0;
 	ret = timebase__place(&reader->timebase, &found.stamp, nr, &time_ns);
 	if (ret <= 0)
 		return ret;
+	if (in_place && timebase__can_step(&reader->timebase))
+		log_minute__set(&reader->minute, &reader->sample.layout, line, &found);
 
 	set_head(reader, line, nr);
 	item->time_ns = time_ns;
 	item->entry.stamp_at = found.s - line.s;
 	item->entry.stamp_len = found.end - found.s;
+	return 1;
+}
+
+static inline int read_head(struct log_reader *reader, struct text line, u64 nr)
+{
+	s64 ns = log_minute__match(&reader->minute, line);
+
+	if (ns < 0)
+		return parse_head(reader, line, nr);
+	timebase__step(&reader->timebase, ns - reader->minute.ns);
+	reader->next.item.time_ns += ns - reader->minute.ns;
+	reader->minute.ns = ns;
+	set_head(reader, line, nr);
 	return 1;
 }
 
@@ -113,6 +131,7 @@ static inline int next_line(struct log_reader *reader, struct text *line, u64 *n
 static void split_entry(struct log_reader *reader, struct text line, u64 nr)
 {
 	set_head(reader, line, nr);
+	reader->minute.len = 0;
 	reader->next.item.entry.stamp_at = 0;
 	reader->next.item.entry.stamp_len = 0;
 	tally__add(&reader->tallies.split, nr);
@@ -192,6 +211,7 @@ static int log_reader__restart(struct ordered *ordered)
 	timebase__rewind(&reader->timebase);
 	reader->tallies = (struct log_tallies){};
 	reader->has_next = false;
+	reader->minute.len = 0;
 	while (!ret && !reader->empty && (ret = next_line(reader, &line, &nr)) > 0) {
 		ret = read_head(reader, line, nr);
 		if (!ret && text__trim(line).len)

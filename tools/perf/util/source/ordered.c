@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include "ordered.h"
 #include "sorter.h"
@@ -126,7 +127,7 @@ int ordered__rewind(struct ordered *ordered)
 {
 	int err = ordered->sorter ? sorter__rewind(ordered->sorter) : 0;
 
-	ordered->latest_ns = -TIME_LIMIT_NS;
+	ordered->latest_ns = INT64_MIN;
 	ordered->has_streamed = false;
 	ordered->has_sorted = false;
 	ordered->stream_ended = false;

@@ -112,6 +112,24 @@ void timebase__rewind(struct timebase *tb);
 
 /* Returns 1 and the time, or 0 if the stamp is not a possible one after all. */
 int timebase__place(struct timebase *tb, const struct stamp *stamp, u64 line, s64 *time_ns);
+
+/* Whether other stamps in the minute of the last are as far from it in time as they read. */
+static inline bool timebase__can_step(const struct timebase *tb)
+{
+	return tb->map == MAP_NONE && !tb->cursor.repeated;
+}
+
+/* Instead of timebase__place() for such a stamp. */
+static inline void timebase__step(struct timebase *tb, s64 ns)
+{
+	tb->cursor.raw_ns += ns;
+	tb->cursor.of_day_ns += ns;
+	if (tb->cursor.raw_ns > tb->facts.max_raw_ns)
+		tb->facts.max_raw_ns = tb->cursor.raw_ns;
+	else if (tb->cursor.raw_ns < tb->facts.min_raw_ns)
+		tb->facts.min_raw_ns = tb->cursor.raw_ns;
+}
+
 /* Whether @stamp would be in [-@before_ns, @after_ns] of the one before, if there was one. */
 bool timebase__is_near(struct timebase *tb, const struct stamp *stamp, s64 before_ns, s64 after_ns);
 
