@@ -180,10 +180,11 @@ class Text(Recordings):
         self.assertRegex(forward.text, r"\+3(599|600)\.\d+ s$")
         self.assertIn("occurred twice", back.text)
         self.assertEqual(back, entries[0])
-        self.assertEqual([entry.text.split(" (")[0].split(": ")[-1][:12] for entry in entries
-                          if re.search("across|step of \\+", entry.text)],
-                         ["begin across", "clock step o", "end across"])
-        self.assertNotRegex(self.one(entries, "end across").text, r"\(3\d\d\d\.\d+ s")
+        self.assertIn("set back", perf("timeline", "-i", self.dir / "steps.data").stderr)
+
+        begin, end = self.one(entries, "begin across"), self.one(entries, "end across")
+        self.assertTrue(begin.ns < forward.ns < end.ns - HOUR // 2)
+        self.assertNotRegex(end.text, r"\(3\d\d\d\.\d+ s", "the step is no part of the length")
 
     def test_written_markers_are_shown_or_counted_as_lost(self):
         entries = self.lines("lost.data")
@@ -208,8 +209,9 @@ class Text(Recordings):
         self.assertLessEqual(traced, found["latency.data"])
 
         trace = Trace("-i", self.dir / "latency.data")
-        self.assertLessEqual({(f"CPU {gap['cpu']} latency gaps", gap["duration_ns"]) for gap in gaps},
-                             {(item.row, item.end - item.start) for item in trace.slices})
+        self.assertLessEqual(
+            {(f"CPU {gap['cpu']} latency gaps", gap["duration_ns"]) for gap in gaps},
+            {(item.row, item.end - item.start) for item in trace.slices})
         self.assertIn("CPU 0 latency gaps", Picture("-i", self.dir / "latency.data").texts)
 
     def test_tracepoints_show_their_fields(self):
@@ -222,6 +224,11 @@ class Text(Recordings):
                          ["server.data", "boots.data@1", "boots.data@2"])
         self.assertEqual([entry.source for entry in self.lines("boots.data", "--span", "boot")
                           if " marker " in entry.text], ["boots.data@1", "boots.data@2"])
+
+    def test_an_appended_recording_is_never_the_output(self):
+        path = self.dir / "boots.data"
+        result = perf("timeline", "-i", f"{path}@2", "-o", path, status=1)
+        self.assertIn("is a recording", result.stderr)
 
     def test_pipe_compression_and_dwarf(self):
         piped = lines("-i", "-", input=(self.dir / "pipe.data").read_bytes())
@@ -265,7 +272,7 @@ class Formats(Recordings):
 
         slow = [item for item in trace.slices if item.name == "rebuild_index"]
         self.assertEqual({item.row for item in slow}, {f"worker-1 {self.slow_tid} cpu-clock"})
-        self.assertTrue([item for item in slow if item.parents[-2:] == ["worker", "handle_request"]])
+        self.assertIn(["worker", "handle_request"], [item.parents[-2:] for item in slow])
         self.assertTrue(all(span.start < item.start < span.end for item in slow))
 
     def test_trace_keeps_equal_pids_of_two_machines_apart(self):

@@ -11,8 +11,9 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
-#include "util/data.h"
 #include "util/debug.h"
+#include "util/header.h"
+#include "util/runs/run-file.h"
 #include "output.h"
 
 static char temp_path[PATH_MAX];
@@ -85,6 +86,20 @@ static void catch_signals(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+static bool is_recording(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	u64 magic;
+	bool known;
+
+	if (fd < 0)
+		return false;
+	known = read(fd, &magic, sizeof(magic)) == sizeof(magic) &&
+		(is_perf_magic(magic) || magic == RUN_FILE_MAGIC);
+	close(fd);
+	return known;
+}
+
 static mode_t new_file_mode(void)
 {
 	mode_t mask = umask(0);
@@ -146,11 +161,11 @@ int timeline_output__open(struct timeline_output *output, const char *path)
 		output->fp = stdout;
 	} else if (!S_ISREG(old.st_mode)) {
 		output->fp = fopen(path, "we");
-	} else if (is_perf_data(path)) {
+	} else if (!is_recording(path)) {
+		output->fp = open_temp(output, &old);
+	} else {
 		pr_err("%s is a recording, and -o would replace it. To read it, use -i.\n", path);
 		return -EEXIST;
-	} else {
-		output->fp = open_temp(output, &old);
 	}
 
 	if (!output->fp)

@@ -38,6 +38,7 @@ struct reader {
 	u64				nr_untimed;
 	u64				nr_lost_placed;
 	u64				nr_lost_in_all;
+	bool				stepped_back;
 };
 
 static struct reader *to_reader(const struct perf_tool *tool)
@@ -320,6 +321,7 @@ static int add_steps(struct reader *reader)
 		timeline_entry__init(&entry, TIMELINE_STEP, reader->source,
 				     bounded(after_ns - max_t(s64, step->real_step_ns, 0)));
 		entry.amount = step->real_step_ns;
+		reader->stepped_back |= entry.amount < 0;
 		entry.text = step_remark(step);
 		entry.len = strlen(entry.text);
 		err = add(reader, &entry);
@@ -343,8 +345,11 @@ static void warn_about_run(const struct reader *reader)
 		pr_warning("%s: left out %" PRIu64 " spans nested more than %d deep\n", name,
 			   too_deep, SPAN_MAX_DEPTH);
 	if (reader->nr_lost_placed)
-		pr_warning("%s: the kernel lost %" PRIu64 " records; record with a larger -m to keep them\n",
+		pr_warning("%s: the kernel lost %" PRIu64 " records; record with a larger -m\n",
 			   name, reader->nr_lost_placed);
+	if (reader->stepped_back)
+		pr_warning("%s: the clock was set back, so some times occurred twice; the entries of both passes are mixed\n",
+			   name);
 }
 
 static int read_events(struct reader *reader)
@@ -380,6 +385,7 @@ static int read_run(struct reader *reader, struct perf_session *run, const char 
 	reader->nr_untimed = 0;
 	reader->nr_lost_placed = 0;
 	reader->nr_lost_in_all = 0;
+	reader->stepped_back = false;
 	reader->collector->nr_recordings++;
 
 	if (reader->source && reader->feed.matcher)

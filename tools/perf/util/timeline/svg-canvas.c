@@ -166,7 +166,8 @@ void svg_canvas__axis(const struct svg_canvas *canvas, bool on_wall, int top, in
 		size_t len;
 		const char *label = tick_label(&clock, time_ns, step_ns, &len);
 
-		fprintf(canvas->fp, "<path class=\"grid\" d=\"M%.1f %dV%d\"/>\n", x, top - 4, bottom);
+		fprintf(canvas->fp, "<path class=\"grid\" d=\"M%.1f %dV%d\"/>\n",
+			x, top - 4, bottom);
 		width = svg__text_width(label, len);
 		left = x - width / 2;
 		if (left >= free_x && left + width <= SVG_WIDTH) {

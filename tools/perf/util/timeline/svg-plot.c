@@ -126,7 +126,8 @@ void svg_plot__sample(struct svg_plot *plot, const struct timeline_entry *entry,
 	double right = svg_canvas__offset(plot->canvas, entry->end_ns);
 
 	for (int i = column_at(left) / BAR_WIDTH; i <= column_at(right) / BAR_WIDTH; i++)
-		plot->bars[i][color] += fmin(right, (i + 1) * BAR_WIDTH) - fmax(left, i * BAR_WIDTH);
+		plot->bars[i][color] += fmin(right, (i + 1) * BAR_WIDTH) -
+					fmax(left, i * BAR_WIDTH);
 }
 
 static const char *instant_label(const struct timeline_entry *entry, struct timeline_words *words,

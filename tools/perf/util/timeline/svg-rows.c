@@ -8,8 +8,6 @@
 #include "util/source/table.h"
 #include "svg-rows.h"
 
-#define CMP(a, b)	(((a) > (b)) - ((a) < (b)))
-
 struct function_count {
 	const struct timeline_function	*function;
 	u64				nr_samples;
@@ -184,6 +182,11 @@ int svg_rows__add(struct svg_rows *rows, const struct timeline_entry *entry)
 	return 0;
 }
 
+static int compare(s64 a, s64 b)
+{
+	return (a > b) - (a < b);
+}
+
 static void sort_items(struct pair_map *map, int (*cmp)(const void *, const void *))
 {
 	if (map->nr)
@@ -194,7 +197,7 @@ static int function__cmp(const void *a, const void *b)
 {
 	const struct function_count *x = *(void * const *)a, *y = *(void * const *)b;
 
-	return CMP(y->nr_samples, x->nr_samples) ?: CMP(x->order, y->order);
+	return compare(y->nr_samples, x->nr_samples) ?: compare(x->order, y->order);
 }
 
 static void name_functions(struct svg_rows *rows)
@@ -212,7 +215,7 @@ static void name_functions(struct svg_rows *rows)
 
 static int row__cmp_group(const struct svg_row *x, const struct svg_row *y)
 {
-	return CMP(x->source->index, y->source->index) ?: CMP(x->type, y->type);
+	return compare(x->source->index, y->source->index) ?: compare(x->type, y->type);
 }
 
 /* A counter that moves says more than one that does not, and a busy thread than an idle one. */
@@ -225,15 +228,15 @@ static int row__cmp_interest(const void *a, const void *b)
 {
 	const struct svg_row *x = *(void * const *)a, *y = *(void * const *)b;
 
-	return row__cmp_group(x, y) ?: CMP(row__interest(y), row__interest(x)) ?:
-	       CMP(x->order, y->order);
+	return row__cmp_group(x, y) ?: compare(row__interest(y), row__interest(x)) ?:
+	       compare(x->order, y->order);
 }
 
 static int row__cmp_rank(const void *a, const void *b)
 {
 	const struct svg_row *x = *(void * const *)a, *y = *(void * const *)b;
 
-	return CMP(x->rank, y->rank) ?: row__cmp_group(x, y);
+	return compare(x->rank, y->rank) ?: row__cmp_group(x, y);
 }
 
 static long row__number(const struct svg_row *row)
@@ -247,8 +250,8 @@ static int row__cmp_place(const void *a, const void *b)
 {
 	const struct svg_row *x = *(void * const *)a, *y = *(void * const *)b;
 
-	return CMP(y->shown, x->shown) ?: row__cmp_group(x, y) ?:
-	       CMP(row__number(x), row__number(y)) ?: CMP(x->order, y->order);
+	return compare(y->shown, x->shown) ?: row__cmp_group(x, y) ?:
+	       compare(row__number(x), row__number(y)) ?: compare(x->order, y->order);
 }
 
 unsigned int svg_row__label_lines(const struct svg_row *row)

@@ -33,7 +33,7 @@ static const char style_sheet[] =
 	".band{fill:#eef1f5}.grid{stroke:#dde2e8}.flag{stroke:#8793a1}.ticks{fill:#3e4c59}\n"
 	".span{fill:#d3e3f6;stroke:#6f98c8;stroke-width:.6}.spans{fill:#9dbbe0}\n"
 	".gap{fill:#f9c9c9;stroke:#c62828;stroke-width:.6}.alarm{fill:#c62828}\n"
-	".trace{fill:none;stroke:#0b7261;stroke-width:1.3;stroke-linejoin:round;stroke-linecap:round}\n";
+	".trace{fill:none;stroke:#0b7261;stroke-width:1.3;stroke-linejoin:round}\n";
 
 struct svg_printer {
 	struct timeline_printer		printer;
@@ -113,7 +113,8 @@ static int start_row(struct svg_printer *svg, struct svg_row *row)
 		fprintf(fp, "<rect class=\"band\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n",
 			SVG_MARGIN - 4, row->y - SVG_HEADING_HEIGHT + 2,
 			SVG_WIDTH - 2 * (SVG_MARGIN - 4), SVG_HEADING_HEIGHT - 2);
-		put_string(svg, SVG_MARGIN, row->y - 6, SVG_PLOT_WIDTH, "source", row->source->name);
+		put_string(svg, SVG_MARGIN, row->y - 6, SVG_PLOT_WIDTH, "source",
+			   row->source->name);
 	} else {
 		fprintf(fp, "<path class=\"grid\" d=\"M%d %d.5H%d\"/>\n", NAME_X, row->y,
 			SVG_PLOT_X + SVG_PLOT_WIDTH);

@@ -29,14 +29,11 @@ struct timeline {
 	struct source_context		*context;
 	struct log_match		*match;
 	struct timeline_file		*files;
-	int				nr_files;
+	struct timeline_file		*files_end;
 	struct timeline_merge		merge;
 	struct timeline_view		view;
 	struct timeline_output		output;
 };
-
-#define timeline__for_each_file(timeline, file) \
-	for ((file) = (timeline)->files; (file) < (timeline)->files + (timeline)->nr_files; (file)++)
 
 static int parse_ids(struct intlist **list, const char *option, const char *ids)
 {
@@ -109,6 +106,7 @@ static int open_files(struct timeline *timeline)
 	timeline->files = calloc(list->nr + 1, sizeof(*timeline->files));
 	if (!timeline->files)
 		return -ENOMEM;
+	timeline->files_end = timeline->files;
 
 	source_list__for_each(list, spec) {
 		const struct timeline_source *source;
@@ -117,11 +115,11 @@ static int open_files(struct timeline *timeline)
 		source = timeline_catalog__add_source(&collector->catalog, spec->name);
 		if (!source)
 			return -ENOMEM;
-		err = timeline_file__open(&timeline->files[timeline->nr_files], spec,
-					  timeline->context, source, &collector->filter);
+		err = timeline_file__open(timeline->files_end, spec, timeline->context, source,
+					  &collector->filter);
 		if (err)
 			return err;
-		timeline->nr_files++;
+		timeline->files_end++;
 	}
 	return 0;
 }
@@ -133,7 +131,7 @@ static int check_clocks(struct timeline *timeline)
 	bool on_wall = timeline->opts->nr_inputs, unrelated = false;
 	const struct timeline_file *file;
 
-	timeline__for_each_file(timeline, file) {
+	for (file = timeline->files; file != timeline->files_end; file++) {
 		const struct source_info *info = file->info;
 
 		if (!info->nr_entries)
@@ -166,7 +164,7 @@ static int match_logs(struct timeline *timeline)
 	struct timeline_file *file;
 	int err = 0;
 
-	timeline__for_each_file(timeline, file) {
+	for (file = timeline->files; file != timeline->files_end; file++) {
 		if (!makes_spans)
 			file->only = timeline->match;
 		else if (file->log && !err)
@@ -225,7 +223,7 @@ static int start_merge(struct timeline *timeline, struct wall_interval *covered)
 		  timeline_merge__add(&timeline->merge, &spool->stream);
 
 	*covered = (struct wall_interval) { spool->start_ns, spool->end_ns };
-	timeline__for_each_file(timeline, file) {
+	for (file = timeline->files; file != timeline->files_end; file++) {
 		const struct timeline_entry *first = &file->stream.entry;
 		s64 start_ns = file->info->first_ns, end_ns = file->info->last_ns;
 
@@ -287,7 +285,7 @@ static u64 log_lead_ns(const struct timeline *timeline)
 	struct timeline_words words;
 	u64 lead_ns = 0;
 
-	timeline__for_each_file(timeline, file) {
+	for (file = timeline->files; file != timeline->files_end; file++) {
 		u64 resolution_ns = max_t(s64, file->info->resolution_ns, 1);
 		bool widened = timeline_filter__finer_than(filter, resolution_ns);
 
@@ -388,7 +386,7 @@ static void timeline__exit(struct timeline *timeline)
 {
 	struct timeline_file *file;
 
-	timeline__for_each_file(timeline, file) {
+	for (file = timeline->files; file != timeline->files_end; file++) {
 		if (file->log && file->only)
 			log_match__print_notes(file->only, file->info->name);
 		timeline_file__close(file);
