@@ -34,7 +34,8 @@ def instructions(path, *argv):
 
 
 def show(what, ratio, target):
-    print(f"  {what}: {ratio:.2f}x (target: at most {target}x){'' if ratio <= target else ' MISSED'}")
+    verdict = "" if ratio <= target else " MISSED"
+    print(f"  {what}: {ratio:.2f}x (target: at most {target}x){verdict}")
 
 
 def main():
@@ -52,6 +53,10 @@ def main():
               f"--sort span {by_span:,}")
         show("--sort span against plain", by_span / plain, 1.5)
         show("against a tenth of the spans", by_span / tenth, 11)
+
+    # With a name each, the report has a row for each sample; a plain one has three.
+    show("the same with --span-fold against plain",
+         instructions(path, "--sort", "span", "--span-fold") / plain, 1.5)
 
 
 if __name__ == "__main__":

@@ -282,7 +282,8 @@ class Slowest(SpanCase):
             out = self.report(self.requests(name, callchains=True), "--slowest", "1").stdout
             self.assertIn(f"1. {name(17)}\n", out)
             self.assertRegex(out, r"Wall time: +23\.00 ms, 7\.7 times the median of 3\.000 ms")
-            self.assertRegex(out, r"To blame: +rebuild \(app\): 20\.00 ms more.*\n.*rebuild < serve")
+            self.assertRegex(out, r"To blame: +rebuild \(app\): 20\.00 ms more")
+            self.assertIn("in rebuild < serve\n", out)
             self.assertIn("2026-03-14 12:00:00.510000", out)
             self.assertIn(f"48 of the 50 spans named '{kind}'", out)
             self.assertRegex(out, r"20\.00 ms +0 +20\.00 ms +rebuild")

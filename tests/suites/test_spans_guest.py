@@ -56,6 +56,9 @@ class Markers(GuestCase):
                 perf mark --span build -- sh -c "./span-work child; true"; wait'
             record -A --tod -o runs.data ./span-work waits
             record -A --tod -o runs.data ./span-work waits
+            mkdir hwmon
+            echo 7500000 >hwmon/power1_input
+            record --sensor hwmon/power1_input -o sensor.data ./span-work waits
             record -z -o - ./span-work waits | perf report -i - --spans -t, >piped.csv
             """, cwd=cls.dir)
 
@@ -110,6 +113,10 @@ class Markers(GuestCase):
                               cwd=self.dir)
         self.assertEqual(len(script.stdout.splitlines()), sum(each))
 
+    def test_joules_from_a_sensor(self):
+        row = rows(self.report("sensor.data", "--spans", "-t,").stdout)["sleepy"]
+        self.assertAlmostEqual(float(row["joules"]), 7.5 * int(row["total_ns"]) / 1e9, places=5)
+
     def test_compressed_pipe(self):
         self.assertEqual(set(rows((self.dir / "piped.csv").read_text())), {"sleepy", "crowded"})
 
@@ -126,6 +133,8 @@ class TwoThreads(GuestCase):
             perf record -A --tod -e cpu-clock -o runs.data ./log-server >runs.log
             date -s @$(($(date +%s) + 1000)) >/dev/null
             perf record -A --tod -e cpu-clock -o runs.data ./log-server >>runs.log
+            perf record --tod -e cpu-clock -o step.data sh -c '
+                ./log-server >step.log & sleep 0.6; date -s @$(($(date +%s) + 1000)); wait'
             perf record --tod -e cpu-clock -o - sh -c './log-server >pipe.log' >pipe.data
             """, cwd=cls.dir)
 
@@ -146,9 +155,9 @@ class TwoThreads(GuestCase):
         self.assertGreater(found["guilty"], 0.8 * sum(found.values()))
         self.assertNotIn("innocent", found)
 
-    def test_slowest_in_a_file_in_appended_runs_and_in_a_pipe(self):
+    def test_slowest_in_a_file_in_appended_runs_in_a_pipe_and_across_a_step(self):
         for data, log, runs in (("perf.data", "app.log", 1), ("runs.data", "runs.log", 2),
-                                ("pipe.data", "pipe.log", 1)):
+                                ("pipe.data", "pipe.log", 1), ("step.data", "step.log", 1)):
             out = self.report(data, "--log", log, "--match", TOOK, "--slowest", runs, "-t,").stdout
             self.assertEqual(sorted(re.findall(r"^(.*?),\d+,\d+,(\d),.*,(.*)$", out, re.MULTILINE)),
                              [("mine-30", str(run + 1), "guilty") for run in range(runs)])

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,9 +63,14 @@ struct output {
 	bool	usage;
 };
 
-#define output__add(out, fmt, ...) \
-	((out)->len += scnprintf((out)->text + (out)->len, sizeof((out)->text) - (out)->len, \
-				 fmt, ##__VA_ARGS__))
+static __printf(2, 3) void output__add(struct output *out, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	out->len += vscnprintf(out->text + out->len, sizeof(out->text) - out->len, fmt, args);
+	va_end(args);
+}
 
 static int show_span(void *ctx, struct span *span)
 {
@@ -175,7 +181,8 @@ static int test__depth(struct test_suite *test __maybe_unused, int subtest __may
 
 	TEST_ASSERT_VAL("an end went to the wrong begin", !err);
 	TEST_ASSERT_VAL("too deep", span_matcher__counts(m)->too_deep == 10);
-	TEST_ASSERT_VAL("complete", span_matcher__counts(m)->fates[SPAN_COMPLETE] == SPAN_MAX_DEPTH);
+	TEST_ASSERT_VAL("complete",
+			span_matcher__counts(m)->fates[SPAN_COMPLETE] == SPAN_MAX_DEPTH);
 	span_matcher__delete(m);
 	return TEST_OK;
 }
@@ -242,7 +249,8 @@ static bool history__agrees(const struct history *h, const struct span *span)
 
 		want.weight += 7;
 		want.nr_samples++;
-		if (next == span->own.end || span->own.track->samples[next++].what != &h->sampled[t])
+		if (next == span->own.end ||
+		    span->own.track->samples[next++].what != &h->sampled[t])
 			return false;
 	}
 	return h->true_end[span->begin_ns] == span->end_ns && next == span->own.end &&
@@ -267,7 +275,8 @@ static int history__play(struct history *h, struct span_matcher *m, bool lossy)
 			nr_lost[cpu]++;
 			err = span_losses__total(&h->losses, cpu, 1, true);
 		} else if (nr_lost[cpu]) {
-			err = span_losses__lost(&h->losses, cpu, now - 1, nr_lost[cpu], &until_ns) ?:
+			err = span_losses__lost(&h->losses, cpu, now - 1, nr_lost[cpu],
+						&until_ns) ?:
 			      span_matcher__lost(m, until_ns);
 			nr_lost[cpu] = 0;
 		}
@@ -360,9 +369,11 @@ static int test__names(struct test_suite *test __maybe_unused, int subtest __may
 		char *first_word = span_name__first_word(names[i].name);
 
 		TEST_ASSERT_VAL(names[i].name, folded && !strcmp(folded, names[i].folded));
-		TEST_ASSERT_VAL(names[i].name, first_word && !strcmp(first_word, names[i].first_word));
+		TEST_ASSERT_VAL(names[i].name,
+				first_word && !strcmp(first_word, names[i].first_word));
 		TEST_ASSERT_VAL(names[i].name, glob_matches(folded, names[i].name));
-		TEST_ASSERT_VAL("intern", span_name__intern(folded) == span_name__intern(names[i].folded));
+		TEST_ASSERT_VAL("intern",
+				span_name__intern(folded) == span_name__intern(names[i].folded));
 		free(folded);
 		free(first_word);
 	}

@@ -17,7 +17,7 @@
 
 static bool near(double got, double want)
 {
-	return fabs(got - want) <= 1e-9 * (1 + fabs(want));
+	return fabs(got - want) <= (1 + fabs(want)) / 1e9;
 }
 
 static int test__groups(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -41,7 +41,8 @@ static int test__groups(struct test_suite *test __maybe_unused, int subtest __ma
 
 	TEST_ASSERT_VAL("init", !span_groups__init(&groups, &set, SPAN_BY_NAME, true));
 	group = span_groups__find(&groups, name);
-	TEST_ASSERT_VAL("chosen", groups.nr == 2 && group->sum.nr == 3 && group->sum.length_ns == 12);
+	TEST_ASSERT_VAL("chosen",
+			groups.nr == 2 && group->sum.nr == 3 && group->sum.length_ns == 12);
 	TEST_ASSERT_VAL("p50", span_group__percentile_ns(group, 50) == 4);
 	TEST_ASSERT_VAL("p99", span_group__percentile_ns(group, 99) == 6);
 	TEST_ASSERT_VAL("absent", !span_groups__find(&groups, span_name__intern("other")));
@@ -127,7 +128,8 @@ static int test__blame(struct test_suite *test __maybe_unused, int subtest __may
 		double				extra;
 	} cases[] = {
 		{ "the heaviest function is as heavy as ever",
-		  { { &in_parse, 100 }, { &in_rebuild, 30 } }, { { &in_parse, 100 } }, &rebuild, 30 },
+		  { { &in_parse, 100 }, { &in_rebuild, 30 } }, { { &in_parse, 100 } },
+		  &rebuild, 30 },
 		{ "the time is in the C library",
 		  { { &in_copy, 90 }, { &in_rebuild, 5 } }, { { &in_parse, 1 } }, &rebuild, 95 },
 		{ "no call chains",
@@ -143,8 +145,8 @@ static int test__blame(struct test_suite *test __maybe_unused, int subtest __may
 		TEST_ASSERT_VAL("init", !profile_of(&slow, cases[i].slow) &&
 				!profile_of(&typical, cases[i].typical) &&
 				!span_profile__blame(&slow, &typical, &blame));
-		TEST_ASSERT_VAL(cases[i].what,
-				blame.function == cases[i].want && near(blame.extra, cases[i].extra));
+		TEST_ASSERT_VAL(cases[i].what, blame.function == cases[i].want &&
+				near(blame.extra, cases[i].extra));
 		span_profile__exit(&slow);
 		span_profile__exit(&typical);
 	}
@@ -164,7 +166,8 @@ static int test__energy(struct test_suite *test __maybe_unused, int subtest __ma
 		err |= energy_curve__add_power(&power, t * SEC, t == 9 ? NAN : 2 * t);
 		err |= energy_curve__add_total(&total, t * SEC, t == 2 ? NAN : t * t % 50);
 		if (t != 5)
-			err |= energy_curve__add_interval(&intervals, t * SEC, (t + 1) * SEC, 2 * t + 1);
+			err |= energy_curve__add_interval(&intervals, t * SEC, (t + 1) * SEC,
+							  2 * t + 1);
 	}
 	TEST_ASSERT_VAL("no memory", !err);
 

@@ -81,6 +81,7 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 	const struct log_line *line = span->marked ? NULL : log_spans__closing(c->results.logs);
 	const char *name = line ? line->name : span_name__intern(span->name);
 	struct span_set *set = &c->results.set;
+	u64 wall_ns = clock_map__has_wall(map) ? clock_map__wall(map, span->begin_ns) : 0;
 	u64 window_ns = span->end_ns - span->begin_ns;
 
 	if (!name || array__make_room(set->instances, set->nr, set->alloc))
@@ -91,7 +92,7 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 		.begin_ns	= span->begin_ns,
 		.window_ns	= window_ns,
 		.length_ns	= line ? line->length_ns : window_ns,
-		.wall_ns	= clock_map__has_wall(map) ? clock_map__wall(map, span->begin_ns) : 0,
+		.wall_ns	= wall_ns,
 		.line		= line,
 		.usage		= span->usage,
 		.own		= span->own,
@@ -134,7 +135,8 @@ static int span_collector__counter(void *ctx, u64 time_ns, const struct marker *
 {
 	struct span_collector *c = ctx;
 
-	return span_meters__add_counter(&c->results.meters, c->results.nr_runs - 1, time_ns, marker);
+	return span_meters__add_counter(&c->results.meters, c->results.nr_runs - 1, time_ns,
+					marker);
 }
 
 int span_collector__begin_run(struct span_collector *c, struct perf_session *session,
@@ -165,9 +167,10 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	c->feed = (struct span_feed){
 		.matcher	= matcher,
 		.skip_spans	= results->logs,
-		.counter	= span_options__own_report(c->opts) ? span_collector__counter : NULL,
 		.ctx		= c,
 	};
+	if (span_options__own_report(c->opts))
+		c->feed.counter = span_collector__counter;
 	if (results->logs)
 		log_spans__begin_run(results->logs, session, matcher);
 	if (c->stacks)
@@ -186,9 +189,10 @@ static void span_collector__drop_damaged(struct span_collector *c)
 
 	for (size_t i = nr; i < set->nr; i++) {
 		const struct span_instance *instance = &set->instances[i];
+		u64 end_ns = instance->begin_ns + instance->window_ns;
 
-		if (instance->line || !span_losses__overlap(&c->feed.losses, instance->begin_ns,
-							    instance->begin_ns + instance->window_ns))
+		if (instance->line ||
+		    !span_losses__overlap(&c->feed.losses, instance->begin_ns, end_ns))
 			set->instances[nr++] = *instance;
 	}
 	c->results.counts.fates[SPAN_RECORDS_LOST] += set->nr - nr;

@@ -86,7 +86,8 @@ int span_comparison__init(struct span_comparison *c, struct span_comparer *compa
 
 	return span_comparer__typical(comparer, instance->name, &c->typical) ?:
 	       span_profile__init(&c->profile, &instance, 1) ?:
-	       span_profile__blame(&c->profile, c->typical ? &c->typical->profile : &none, &c->blame);
+	       span_profile__blame(&c->profile, c->typical ? &c->typical->profile : &none,
+				   &c->blame);
 }
 
 void span_comparison__exit(struct span_comparison *c)

@@ -27,7 +27,9 @@ static struct origin span_feed__origin(struct span_feed *feed, struct evlist *ev
 	}
 	if (sid)
 		return (struct origin){ container_of(sid->evsel, struct evsel, core), sid->idx };
-	return (struct origin){ evlist__id2evsel(evlist, sample->id), max((int)sample->cpu, 0) };
+	return (struct origin){
+		evlist__id2evsel(evlist, sample->id), max_t(int, sample->cpu, 0)
+	};
 }
 
 static bool is_dummy(const struct evsel *evsel)

@@ -23,7 +23,7 @@ static struct figure scaled(double value, const char * const *units, size_t nr_u
 
 	decimals = unit ? (size < 9.9995) + (size < 99.995) + (size < 999.95) : 0;
 	if (!unit && size < 0.5)
-		strcpy(figure.s, "0");
+		figure = (struct figure){ "0" };
 	else
 		scnprintf(figure.s, sizeof(figure.s), "%.*f %s", decimals, copysign(size, value),
 			  units[unit]);

@@ -327,14 +327,16 @@ void log_match__print_notes(struct log_match *match, const char *log_name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
 		if (notes->nr_bad[i])
-			pr_warning("%s: left out %" PRIu64 " of the matching lines because %s; the first has '%s'\n",
+			pr_warning("%s: left out %" PRIu64
+				   " of the matching lines because %s; the first has '%s'\n",
 				   log_name, notes->nr_bad[i], wanted[i], notes->first_bad[i]);
 	}
 	if (notes->nr_bare)
 		pr_warning("%s: took has no unit, so it is read as seconds; for another, name the group took_ms, took_us or took_ns\n",
 			   log_name);
 	if (notes->nr_widened)
-		pr_warning("%s: widened the window of %" PRIu64 " of the matching lines by %g ms, the resolution of the log's stamps; such a window also holds what ran next to it\n",
+		pr_warning("%s: widened the window of %" PRIu64
+			   " of the matching lines by %g ms, the resolution of the log's stamps; such a window also holds what ran next to it\n",
 			   log_name, notes->nr_widened,
 			   (double)notes->resolution_ns / NSEC_PER_MSEC);
 	*notes = (struct notes){};

@@ -191,7 +191,8 @@ int log_spans__new(struct log_spans **logsp, const struct source_list *sources,
 
 	if (logs) {
 		logs->keep_text = keep_text;
-		err = log_match__new(&match, opts) ?: log_spans__read_all(logs, sources, match, ctx);
+		err = log_match__new(&match, opts) ?:
+		      log_spans__read_all(logs, sources, match, ctx);
 	}
 	log_match__delete(match);
 	if (err)
@@ -224,7 +225,7 @@ void log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
 		logs->lines[i].state = LINE_WAITING;
 }
 
-/* Of spans that begin together the longer is the outer one, and so must begin first. */
+/* A span of no length must begin before it ends. */
 static int edge_cmp(const void *a, const void *b)
 {
 	const struct edge *left = a, *right = b;
@@ -240,22 +241,22 @@ static void log_spans__place_line(struct log_spans *logs, struct line *line,
 				  const struct clock_map *map)
 {
 	const struct log_line *log = &line->log;
-	s64 begin_ns, end_ns;
-	u64 stamp_ns, first;
+	u64 stamp_ns, begin_ns, end_ns, first;
 
 	if (!clock_map__from_clock(map, MAP_CLOCK_REALTIME, log->wall_ns, &stamp_ns))
 		return;
 
-	begin_ns = stamp_ns - log->before_ns;
-	end_ns = stamp_ns + log->after_ns;
+	begin_ns = max_t(s64, stamp_ns - log->before_ns, 0);
+	end_ns = max_t(s64, stamp_ns + log->after_ns, 0);
 	if (line->state == LINE_WAITING) {
-		if (end_ns < (s64)logs->start_ns)
+		if (end_ns < logs->start_ns)
 			return;
-		logs->edges[logs->nr_edges++] = (struct edge){ max(begin_ns, (s64)0), line, false };
+		logs->edges[logs->nr_edges++] = (struct edge){ begin_ns, line, false };
 	}
-	logs->edges[logs->nr_edges++] = (struct edge){ max(end_ns, (s64)0), line, true };
+	logs->edges[logs->nr_edges++] = (struct edge){ end_ns, line, true };
 
-	if (map->nr_steps > 1 && clock_map__times(map, MAP_CLOCK_REALTIME, log->wall_ns, &first, 1) > 1)
+	if (map->nr_steps > 1 &&
+	    clock_map__times(map, MAP_CLOCK_REALTIME, log->wall_ns, &first, 1) > 1)
 		line->ambiguous = true;
 }
 
@@ -267,7 +268,10 @@ static int log_spans__place(struct log_spans *logs, const struct clock_map *map,
 		return -EINVAL;
 	}
 
-	if (!logs->placed)
+	/* What has gone by in a pipe is as lost as what was never recorded. */
+	if (logs->placed)
+		logs->start_ns = logs->now_ns;
+	else
 		logs->start_ns = map->started ? clock_map__time(map, map->start_ns) : time_ns;
 	logs->placed = true;
 	logs->nr_steps = map->nr_steps;
@@ -378,14 +382,19 @@ void log_spans__fprintf_notes(const struct log_spans *logs, FILE *fp)
 	}
 
 	if (used < logs->nr_matching)
-		fprintf(fp, "Matching log lines outside the recording: %" PRIu64 " of %" PRIu64 "\n",
+		fprintf(fp,
+			"Matching log lines outside the recording: %" PRIu64 " of %" PRIu64 "\n",
 			logs->nr_matching - used, logs->nr_matching);
 	if (cut)
 		fprintf(fp, "Log spans that were recorded only in part: %" PRIu64 "\n", cut);
 	if (ambiguous)
-		fprintf(fp, "Log lines whose time occurred twice, as the clock was set back: %" PRIu64 " (the first is used)\n",
+		fprintf(fp,
+			"Log lines whose time occurred twice, as the clock was set back: %" PRIu64
+			" (the first is used)\n",
 			ambiguous);
 	if (unseen)
-		fprintf(fp, "Log spans whose tid or pid is not in the recording: %" PRIu64 " (it must be the kernel's, outside any container)\n",
+		fprintf(fp,
+			"Log spans whose tid or pid is not in the recording: %" PRIu64
+			" (it must be the kernel's, outside any container)\n",
 			unseen);
 }

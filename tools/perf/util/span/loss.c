@@ -8,7 +8,7 @@
 #include "array.h"
 
 /* Far above any number of CPUs; the index comes from the file. */
-#define MAX_BUFFERS	(1 << 16)
+#define MAX_BUFFERS	65536
 
 /*
  * A buffer takes records again once perf record has emptied it, which it does

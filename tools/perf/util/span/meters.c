@@ -22,8 +22,8 @@ static const struct counter_unit {
 	double		scale;
 	bool		is_power;
 } counter_units[] = {
-	{ "W", 1, true }, { "kW", 1e3, true }, { "mW", 1e-3, true }, { "uW", 1e-6, true },
-	{ "J", 1, false }, { "kJ", 1e3, false }, { "mJ", 1e-3, false }, { "uJ", 1e-6, false },
+	{ "W", 1, true }, { "kW", 1e3, true }, { "mW", 0.001, true }, { "uW", 0.000001, true },
+	{ "J", 1, false }, { "kJ", 1e3, false }, { "mJ", 0.001, false }, { "uJ", 0.000001, false },
 	{ "Wh", 3600, false }, { "kWh", 3.6e6, false }, { "mWh", 3.6, false },
 };
 
@@ -293,5 +293,6 @@ double span_meter__joules(const struct span_meter *meter, const struct span_inst
 	/* The window of a log's span may have been widened: take its mean power. */
 	if (instance->length_ns < instance->window_ns)
 		return joules * instance->length_ns / instance->window_ns;
-	return joules;
+	/* Or cut short by the recording. */
+	return instance->length_ns == instance->window_ns ? joules : NAN;
 }

@@ -36,8 +36,10 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 		      counts->open_at_start);
 	fprintf_count(fp, "Ends with no begin", counts->no_begin);
 	fprintf_open_at_end(results, fp);
-	fprintf_count(fp, "Spans whose thread exited inside them", counts->fates[SPAN_THREAD_EXITED]);
-	fprintf_count(fp, "Async spans begun again before their end", counts->fates[SPAN_BEGUN_AGAIN]);
+	fprintf_count(fp, "Spans whose thread exited inside them",
+		      counts->fates[SPAN_THREAD_EXITED]);
+	fprintf_count(fp, "Async spans begun again before their end",
+		      counts->fates[SPAN_BEGUN_AGAIN]);
 	if (counts->too_deep)
 		fprintf(fp, "Spans nested deeper than %d: %" PRIu64 "\n", SPAN_MAX_DEPTH,
 			counts->too_deep);
@@ -90,7 +92,8 @@ bool span_results__fprintf_time(const struct span_results *results, FILE *fp)
 		} else {
 			fputs("; no event samples CPU time, so all of it is unexplained", fp);
 		}
-		fprintf(fp, "\nSamples miss the time spent %s. Record with --switch-events to see running, preempted and blocked.\n",
+		fprintf(fp,
+			"\nSamples miss the time spent %s. Record with --switch-events to see running, preempted and blocked.\n",
 			results->user_only ? "waiting or in the kernel" : "waiting");
 	}
 	return unseen_ns > sum.window_ns / 5;

@@ -69,7 +69,8 @@ static size_t state_rows(const struct span_results *results, const struct span_c
 	if (!results->weights_are_ns)
 		return 0;
 
-	rows[0] = (struct state_row){ "sampled", sum->usage.weight, usual->usage.weight / nr, NULL };
+	rows[0] = (struct state_row){ "sampled", sum->usage.weight,
+		usual->usage.weight / nr, NULL };
 	rows[1] = (struct state_row){ "unexplained", span_sum__unexplained_ns(sum),
 		span_sum__unexplained_ns(usual) / nr, "unexplained time, in no sample" };
 	return 2;
@@ -152,7 +153,8 @@ static void print_causes(const struct span_results *results, const struct span_c
 	for (size_t i = 0; i < nr; i++) {
 		printf(LABEL, i ? "And:" : "To blame:");
 		if (causes[i].text) {
-			printf("%s: %s%s\n", causes[i].text, figure__ns(causes[i].extra_ns).s, more);
+			printf("%s: %s%s\n", causes[i].text,
+			       figure__ns(causes[i].extra_ns).s, more);
 			continue;
 		}
 		print_function(c->blame.function);
@@ -309,10 +311,10 @@ static size_t function_rows(const struct span_profile *profile, const struct spa
 static int print_profile(const struct span_results *results, const struct span_comparison *c)
 {
 	const struct span_profile none = {}, *typical = c->typical ? &c->typical->profile : &none;
-	struct function_row *rows = calloc(c->profile.nr_rows + typical->nr_rows + 1, sizeof(*rows));
+	size_t nr = c->profile.nr_rows + typical->nr_rows;
+	struct function_row *rows = calloc(nr + 1, sizeof(*rows));
 	double rest = 0, typical_rest = 0;
 	char title[128];
-	size_t nr;
 
 	if (!rows)
 		return -ENOMEM;

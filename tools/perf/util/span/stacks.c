@@ -168,7 +168,8 @@ static int span_stacks__resolve_chain(struct span_stacks *stacks, struct evsel *
 	}
 
 	for (size_t i = 0; i < nr && !err; i++)
-		err = span_stacks__call(stacks, frame, stacks->chain[callee_first ? nr - 1 - i : i]);
+		err = span_stacks__call(stacks, frame,
+					stacks->chain[callee_first ? nr - 1 - i : i]);
 	return err;
 }
 

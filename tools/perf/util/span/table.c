@@ -208,10 +208,12 @@ static void fprintf_meter_note(const struct span_results *results, size_t index,
 	fprintf(fp, "' measured during each span, whatever else ran; it was read every %s\n",
 		figure__ns(step_ns).s);
 	if (nr_short)
-		fprintf(fp, "  Spans shorter than that, which get the mean power around them: %zu\n",
+		fprintf(fp,
+			"  Spans shorter than that, which get the mean power around them: %zu\n",
 			nr_short);
 	if (nr_unknown)
-		fprintf(fp, "  Spans that its readings do not cover: %zu (no total; the mean is of the others)\n",
+		fprintf(fp,
+			"  Spans that its readings do not cover: %zu (no total; the mean is of the others)\n",
 			nr_unknown);
 }
 
@@ -228,10 +230,12 @@ static int group_spans(struct span_groups *groups, const struct span_set *set,
 	err = span_groups__init(&folded, set, SPAN_BY_FOLDED_NAME, true);
 	if (!err && folded.nr <= groups->nr / 2) {
 		if (symbol_conf.field_sep) {
-			fprintf(notes, "Names: %zu, or %zu with --span-fold, which ignores the numbers in them\n",
+			fprintf(notes,
+				"Names: %zu, or %zu with --span-fold, which ignores the numbers in them\n",
 				groups->nr, folded.nr);
 		} else {
-			fprintf(notes, "A * stands for a number in a name; --no-span-fold lists all %zu names\n",
+			fprintf(notes,
+				"A * stands for a number in a name; --no-span-fold lists all %zu names\n",
 				groups->nr);
 			span_groups__exit(groups);
 			*groups = folded;

@@ -100,7 +100,7 @@ u64 took__unit_before(const char *text, size_t len)
 }
 
 /* Returns where the number ends, or NULL. It does not depend on the locale. */
-static const char *parse_number(const char *s, const char *end, long double *value)
+static const char *parse_number(const char *s, const char *end, double *value)
 {
 	const char *p = skip_digits(s, end);
 	int exponent = 0;
@@ -126,7 +126,7 @@ static const char *parse_number(const char *s, const char *end, long double *val
 		p = rest;
 	}
 
-	*value *= powl(10, exponent);
+	*value *= pow(10, exponent);
 	return p;
 }
 
@@ -136,9 +136,9 @@ static bool at_number(const char *s, const char *end)
 }
 
 /* "M:S" or "H:M:S" */
-static int parse_clock_form(const char *s, const char *end, long double *ns)
+static int parse_clock_form(const char *s, const char *end, double *ns)
 {
-	long double seconds = 0, value;
+	double seconds = 0, value;
 
 	for (int field = 0; field < 3; field++) {
 		s = at_number(s, end) ? parse_number(s, end, &value) : NULL;
@@ -156,7 +156,7 @@ static int parse_clock_form(const char *s, const char *end, long double *ns)
 	return -EINVAL;
 }
 
-static int parse_terms(const char *s, const char *end, u64 bare_unit_ns, long double *ns)
+static int parse_terms(const char *s, const char *end, u64 bare_unit_ns, double *ns)
 {
 	const char *start = s;
 
@@ -164,7 +164,7 @@ static int parse_terms(const char *s, const char *end, u64 bare_unit_ns, long do
 	do {
 		bool first = s == start;
 		const char *word;
-		long double value;
+		double value;
 		u64 unit_ns;
 
 		s = at_number(s, end) ? parse_number(s, end, &value) : NULL;
@@ -191,7 +191,7 @@ static int parse_terms(const char *s, const char *end, u64 bare_unit_ns, long do
 int took__parse(const char *text, size_t len, u64 unit_ns, u64 *ns)
 {
 	const char *end = text + len;
-	long double value;
+	double value;
 	int err;
 
 	text = skip_blanks(text, end);
@@ -208,6 +208,6 @@ int took__parse(const char *text, size_t len, u64 unit_ns, u64 *ns)
 	if (!(value <= MAX_NS))
 		return -ERANGE;
 
-	*ns = llroundl(value);
+	*ns = llround(value);
 	return 0;
 }

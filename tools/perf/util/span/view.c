@@ -70,7 +70,8 @@ static int span_view__read_sources(struct source_context *ctx)
 			err = span_meters__add_table(&results->meters, spec, ctx);
 	}
 	if (!err && opts->match.regex)
-		err = log_spans__new(&results->logs, &opts->sources, &opts->match, ctx, opts->slowest);
+		err = log_spans__new(&results->logs, &opts->sources, &opts->match, ctx,
+				     opts->slowest);
 	return err;
 }
 
@@ -87,7 +88,8 @@ static int span_view__open_sources(struct perf_session *session)
 	/* A pipe cannot be read ahead, so the readers learn nothing from it. */
 	if (perf_session__clocks_streamed(session)) {
 		source_list__for_each(&view.args.opts->sources, spec) {
-			if (!strcmp(spec->path, "-") && perf_data__fd(session->data) == STDIN_FILENO) {
+			if (!strcmp(spec->path, "-") &&
+			    perf_data__fd(session->data) == STDIN_FILENO) {
 				pr_err("The recording comes from standard input, so a log or table cannot. Save one of them to a file.\n");
 				return -EINVAL;
 			}
@@ -227,11 +229,12 @@ static bool fprintf_why_none(const struct span_collector *c, FILE *fp)
 	if (c->nr_spans)
 		fprintf_no_match(c, fp);
 	else if (c->nr_markers)
-		fprintf(fp, "None of the %" PRIu64 " markers begins a span, as 'B|pid|name' does. 'perf script -F marker' shows them.\n",
+		fprintf(fp, "None of the %" PRIu64
+			" markers begins a span, as 'B|pid|name' does. 'perf script -F marker' shows them.\n",
 			c->nr_markers);
 	else
-		fputs("This recording has no markers, and so no spans. Record with 'perf record --markers', or make spans from a log with --log and --match.\n",
-		      fp);
+		fprintf(fp,
+			"This recording has no markers, and so no spans. Record with 'perf record --markers', or make spans from a log with --log and --match.\n");
 	return true;
 }
 
