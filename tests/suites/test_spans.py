@@ -235,6 +235,15 @@ class Table(SpanCase):
         self.assertEqual([int(ns) for ns in list(row.values())[7:]], [33 * MS, 7 * MS, 60 * MS])
         self.assertRegex(self.report(r, "--slowest", "1").stdout, r"To blame: +blocked.*60\.00 ms")
 
+    def test_long_work_is_blamed_before_the_preemption_that_it_brings(self):
+        r = self.recording(switches=True)
+        r.span(0, 100 * MS, 101, "a")
+        r.work(0, 20 * MS, 101, "rebuild")
+        r.away(40 * MS, 100 * MS - 1, 101, preempted=True)
+        out = self.report(r, "--slowest", "1").stdout
+        self.assertRegex(out, r"To blame: +rebuild.*\n +And: +preempted")
+        self.assertRegex(out, r"20\.00 ms .*of the running time, in no sample")
+
     def test_without_switches_the_rest_is_unexplained(self):
         r = self.recording()
         r.span(0, 100 * MS, 101, "a")

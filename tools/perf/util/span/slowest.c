@@ -21,6 +21,8 @@
 /* Unless -v is given */
 #define MAX_FUNCTIONS	10
 #define MAX_FRAMES	8
+/* Nor is a function shown that has less than this part of the typical span, and none of this. */
+#define SLIGHT_PART	0.01
 
 /* A cause is named if it has this part of the extra time. */
 #define NOTABLE_PART	0.2
@@ -36,7 +38,7 @@ struct state_row {
 	const char	*cause;
 };
 
-#define MAX_STATE_ROWS	3
+enum { ROW_RUNNING, ROW_PREEMPTED, ROW_BLOCKED, MAX_STATE_ROWS };
 
 struct function_row {
 	const struct span_function	*function;
@@ -48,6 +50,7 @@ struct cause {
 	/* NULL for the function to blame */
 	const char	*text;
 	double		extra_ns;
+	double		rank;
 };
 
 static size_t state_rows(const struct span_results *results, const struct span_comparison *c,
@@ -58,13 +61,13 @@ static size_t state_rows(const struct span_results *results, const struct span_c
 	double nr = usual->nr;
 
 	if (results->has_switches) {
-		rows[0] = (struct state_row){ "running", sum->usage.running_ns,
+		rows[ROW_RUNNING] = (struct state_row){ "running", sum->usage.running_ns,
 			usual->usage.running_ns / nr, NULL };
-		rows[1] = (struct state_row){ "preempted", sum->usage.preempted_ns,
+		rows[ROW_PREEMPTED] = (struct state_row){ "preempted", sum->usage.preempted_ns,
 			usual->usage.preempted_ns / nr, "preempted, waiting for a CPU" };
-		rows[2] = (struct state_row){ "blocked", span_sum__blocked_ns(sum),
+		rows[ROW_BLOCKED] = (struct state_row){ "blocked", span_sum__blocked_ns(sum),
 			span_sum__blocked_ns(usual) / nr, "blocked, asleep or waiting" };
-		return 3;
+		return MAX_STATE_ROWS;
 	}
 	if (!results->weights_are_ns)
 		return 0;
@@ -76,11 +79,16 @@ static size_t state_rows(const struct span_results *results, const struct span_c
 	return 2;
 }
 
+static double state_row__extra_ns(const struct state_row *row)
+{
+	return fmax(row->ns - row->typical_ns, 0);
+}
+
 static int cause_cmp(const void *a, const void *b)
 {
 	const struct cause *left = a, *right = b;
 
-	return (left->extra_ns < right->extra_ns) - (left->extra_ns > right->extra_ns);
+	return (left->rank < right->rank) - (left->rank > right->rank);
 }
 
 /* The notable ones, largest first */
@@ -97,11 +105,15 @@ static size_t find_causes(const struct span_results *results, const struct span_
 	}
 
 	for (size_t i = 0; i < nr_rows; i++)
-		extra_ns += fmax(rows[i].ns - rows[i].typical_ns, 0);
+		extra_ns += state_row__extra_ns(&rows[i]);
 
 	for (size_t i = 0; i < nr_rows; i++) {
-		struct cause cause = { rows[i].cause, rows[i].ns - rows[i].typical_ns };
+		double extra = state_row__extra_ns(&rows[i]);
+		struct cause cause = { rows[i].cause, extra, extra };
 
+		/* What runs longer is preempted more, so the running comes first. */
+		if (results->has_switches && i == ROW_RUNNING)
+			cause.rank += state_row__extra_ns(&rows[ROW_PREEMPTED]);
 		if (!cause.text && !c->blame.function)
 			cause.text = "running, in code that no sample shows";
 		if (cause.extra_ns > 0 && cause.extra_ns >= NOTABLE_PART * extra_ns)
@@ -314,6 +326,7 @@ static int print_profile(const struct span_results *results, const struct span_c
 	size_t nr = c->profile.nr_rows + typical->nr_rows;
 	struct function_row *rows = calloc(nr + 1, sizeof(*rows));
 	double rest = 0, typical_rest = 0;
+	size_t nr_rest = 0;
 	char title[128];
 
 	if (!rows)
@@ -325,7 +338,10 @@ static int print_profile(const struct span_results *results, const struct span_c
 
 	nr = function_rows(&c->profile, typical, rows);
 	for (size_t i = 0; i < nr; i++) {
-		if (i >= MAX_FUNCTIONS && verbose <= 0) {
+		bool slight = !rows[i].weight && rows[i].typical < SLIGHT_PART * typical->weight;
+
+		if ((i - nr_rest >= MAX_FUNCTIONS || slight) && verbose <= 0) {
+			nr_rest++;
 			rest += rows[i].weight;
 			typical_rest += rows[i].typical;
 			continue;
@@ -334,9 +350,9 @@ static int print_profile(const struct span_results *results, const struct span_c
 		print_function(rows[i].function);
 		putchar('\n');
 	}
-	if (rest + typical_rest > 0) {
+	if (nr_rest) {
 		print_figures(c, rest, typical_rest, results->weights_are_ns);
-		printf("(%zu more; -v shows them)\n", nr - MAX_FUNCTIONS);
+		printf("(%zu more; -v shows them)\n", nr_rest);
 	}
 	free(rows);
 	return 0;
