@@ -7,7 +7,7 @@ not when: timestamps near it cannot be converted.
 
 Keep the last 256 steps, each with its exact monotonic time and the new
 offsets. The write section only stores the entry. The tracepoint and the
-wake-up come from irq_work, since either may read the clock.
+wake-up are deferred, since either may read the clock.
 
 Also trace what adjtimex() changes, as David Ahern proposed in 2015.
 ---

@@ -209,7 +209,7 @@ static int hwlat_loop(struct hwlat_window *w, u64 allowance)
 			break;
 	}
 
-	if (s.now == s.start)
+	if (s.now < s.end)
 		return -EIO;
 
 	r->loops = max_loops - s.left;
@@ -246,13 +246,13 @@ static int hwlat_measure(struct hwlat_window *w)
 	return ret;
 }
 
-/* The end of the rest that makes the time from @start to @end @duty_pct of both. */
-static ktime_t hwlat_rest_end(ktime_t start, ktime_t end, u32 duty_pct)
+/* The rest after which @busy_ns is @duty_pct of the two together */
+static u64 hwlat_rest_ns(u64 busy_ns, u32 duty_pct)
 {
-	u64 busy_ns = min_t(u64, ktime_to_ns(ktime_sub(end, start)), MAX_BUSY_NS);
-	u64 rest_ns = DIV_ROUND_UP_ULL(busy_ns * (100 - duty_pct), duty_pct);
+	u64 rest_ns = DIV_ROUND_UP_ULL(min_t(u64, busy_ns, MAX_BUSY_NS) * (100 - duty_pct),
+				       duty_pct);
 
-	return ktime_add_ns(end, max_t(u64, rest_ns, PERF_HWLAT_MIN_REST_NS));
+	return max_t(u64, rest_ns, PERF_HWLAT_MIN_REST_NS);
 }
 
 static int hwlat_sleep_until(ktime_t until)
@@ -276,6 +276,7 @@ static int hwlat_take_turn(struct hwlat_window *w, ktime_t *rested)
 {
 	struct hwlat_cpu *cpu = this_cpu_ptr(&hwlat_cpus);
 	ktime_t start, end;
+	u64 busy_ns;
 	int ret;
 
 	if (mutex_lock_interruptible(&cpu->lock))
@@ -286,8 +287,11 @@ static int hwlat_take_turn(struct hwlat_window *w, ktime_t *rested)
 		start = ktime_get();
 		ret = hwlat_measure(w);
 		end = ktime_get();
-		cpu->rested = hwlat_rest_end(start, end, PERF_HWLAT_MAX_DUTY_PCT);
-		*rested = hwlat_rest_end(start, end, w->result.duty_pct);
+
+		/* A clocksource of jiffies may not have moved. */
+		busy_ns = max_t(u64, ktime_to_ns(ktime_sub(end, start)), w->result.sum_ns);
+		cpu->rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, PERF_HWLAT_MAX_DUTY_PCT));
+		*rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, w->result.duty_pct));
 	}
 	mutex_unlock(&cpu->lock);
 

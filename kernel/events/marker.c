@@ -258,6 +258,9 @@ static int marker_deliver(const struct perf_event *only, struct marker *marker, 
 
 	guard(irqsave)();
 
+	if (only && only->cpu >= 0 && only->cpu != smp_processor_id())
+		return -EXDEV;
+
 	/* Keeps a tracepoint inside the output path off our callchain buffer. */
 	rctx = get_recursion_context(current->perf_recursion);
 	if (WARN_ON_ONCE(rctx < 0))
@@ -284,9 +287,10 @@ static int marker_deliver(const struct perf_event *only, struct marker *marker, 
 
 static noinline int marker_long_string(const struct perf_event *only, const char __user *string)
 {
-	struct marker *marker __free(kfree) = kmalloc(MARKER_ROOM(PERF_MARKER_MAX_SIZE), GFP_KERNEL);
+	struct marker *marker __free(kfree) = NULL;
 	long len;
 
+	marker = kmalloc(MARKER_ROOM(PERF_MARKER_MAX_SIZE), GFP_KERNEL);
 	if (!marker)
 		return -ENOMEM;
 
@@ -318,16 +322,10 @@ static int marker_string(const struct perf_event *only, const char __user *strin
 /* PERF_EVENT_IOC_INJECT on an event's file descriptor */
 long perf_marker_inject(struct perf_event *event, const char __user *text)
 {
-	int ret;
-
 	if (event->pmu != &marker_pmu)
 		return -EINVAL;
 
-	ret = marker_string(event, text);
-	if (ret == -ESRCH && event->cpu >= 0 && event->cpu != raw_smp_processor_id())
-		return -EXDEV;
-
-	return ret;
+	return marker_string(event, text);
 }
 
 /*
@@ -338,6 +336,8 @@ static long marker_dev_ioctl(struct file *file, unsigned int cmd, unsigned long 
 {
 	if (cmd != PERF_EVENT_IOC_INJECT)
 		return -ENOTTY;
+	if (!(file->f_mode & FMODE_WRITE))
+		return -EBADF;
 
 	return marker_string(NULL, (const char __user *)arg);
 }
@@ -384,10 +384,10 @@ static int marker_dev_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_pgoff || vma_pages(vma) != 1)
 		return -EINVAL;
 
-	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+	if (vma->vm_flags & VM_WRITE)
 		return -EPERM;
 
-	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE);
 
 	/* Not vm_insert_page(): MADV_DONTNEED would leave a hole behind. */
 	return remap_pfn_range(vma, vma->vm_start, page_to_pfn(virt_to_page(marker_page)),

@@ -13,6 +13,7 @@
 #include <linux/timekeeper_internal.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
+#include <linux/workqueue.h>
 
 #include "timekeeping_internal.h"
 
@@ -77,17 +78,17 @@ bool clock_steps_get(u64 seq, struct clock_step *step)
 	return found;
 }
 
-static void wake_readers(struct irq_work *work)
+static void wake_readers(struct work_struct *work)
 {
 	wake_up_interruptible_all(&clock_steps_wait);
 }
 
-static DEFINE_IRQ_WORK(wake_work, wake_readers);
+static DECLARE_WORK(wake_work, wake_readers);
 
 /*
  * Runs in hard interrupt context on PREEMPT_RT too, so that the tracepoint
  * fires on top of the task that set the clock. The wait queue's lock may sleep
- * there, hence the second irq_work.
+ * there, hence the work item: unbound, in case that task keeps its CPU.
  */
 static void announce_steps(struct irq_work *work)
 {
@@ -102,7 +103,7 @@ static void announce_steps(struct irq_work *work)
 			traced = step.seq;
 		}
 	}
-	irq_work_queue(&wake_work);
+	queue_work(system_unbound_wq, &wake_work);
 }
 
 static struct irq_work announce_work = IRQ_WORK_INIT_HARD(announce_steps);

@@ -131,6 +131,14 @@ TEST_F(marker, wrong_kind_of_event_or_ioctl)
 	EXPECT_EQ(ENOTTY, ERRNO(ioctl(self->dev, PERF_EVENT_IOC_ENABLE, 0)));
 }
 
+TEST_F(marker, a_reader_cannot_inject)
+{
+	int fd = open("/dev/perf-marker", O_RDONLY);
+
+	EXPECT_EQ(EBADF, ERRNO(ioctl(fd, PERF_EVENT_IOC_INJECT, "x")));
+	EXPECT_TEXT("(none)", &self->ev);
+}
+
 TEST_F(marker, a_disabled_event_takes_nothing)
 {
 	ASSERT_EQ(0, ioctl(self->ev.fd, PERF_EVENT_IOC_DISABLE, 0));
