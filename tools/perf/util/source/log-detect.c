@@ -416,7 +416,7 @@ static void count_votes(const struct ballot *ballot, struct log_sample *sample)
 
 	sample->layout = winner->layout;
 	sample->first = winner->first;
-	sample->layout.parser.no_zone_apart = winner->nr_zone_apart * 2 <= winner->nr;
+	sample->layout.parser.no_zone_apart = winner->nr_zone_apart * 4 <= winner->nr * 3;
 }
 
 int log_layout__detect(struct lines *lines, const struct stamp_choice *choice,

@@ -154,10 +154,12 @@ static bool continues_heading(const char *heading, struct text word)
 static int keep_header(struct table_rows *rows)
 {
 	struct cells *cells = &rows->cells;
+	const struct header *last = &rows->headers[1];
 	struct header header = { .line = cells->line };
 	bool aligned = cells->separator == ' ';
 	struct stamp stamp;
 
+	header.comment = cells->cell[0].len && *cells->cell[0].s == '#';
 	header.cell = calloc(cells->nr, sizeof(*header.cell));
 	for (unsigned int i = 0; header.cell && i < cells->nr; i++) {
 		struct text cell = cells->cell[i];
@@ -174,7 +176,7 @@ static int keep_header(struct table_rows *rows)
 		cell.len -= cell.len > 1 && cell.s[cell.len - 1] == ':';
 
 		header.has_time |= heading__time_rank(cell) > TIME_UNLIKELY &&
-				   !unit__time_ns(cell.s, cell.len);
+				   !unit__time_ns(cell.s, cell.len) && (cell.len > 1 || !header.nr);
 		header.cell[header.nr] = strndup(cell.s, min(cell.len, (size_t)HEADING_MAX));
 		if (!header.cell[header.nr++]) {
 			header__clear(&header);
@@ -185,7 +187,8 @@ static int keep_header(struct table_rows *rows)
 		return -ENOMEM;
 
 	/* A remark between a header and its rows must not push the header out. */
-	if (header.nr < 2 && rows->headers[1].nr >= 2) {
+	if ((header.nr < 2 && last->nr >= 2) || (header.comment && last->has_time && !last->comment &&
+						 header.nr <= last->nr && !header.has_time)) {
 		drop_header(rows, &header);
 		return 0;
 	}

@@ -11,6 +11,7 @@ struct header {
 	unsigned int nr;
 	u64 line;
 	bool has_time;		/* some heading is a time's */
+	bool comment;		/* it starts with # */
 	bool stamped;		/* it starts with a stamp, as sar's do */
 };
 

@@ -235,6 +235,8 @@ static inline void note_stamp(struct timebase *tb, const struct stamp *stamp, u6
 		facts->nr_unzoned++;
 	else if (!facts->nr_zoned++)
 		facts->first_zoned = *stamp;
+	if (stamp->date.month == 2 && stamp->date.day == 29 && !stamp->date.year)
+		facts->leap_year = tb->cursor.year;
 	if (tb->cursor.repeated)
 		tally__add(&facts->repeated, line);
 }
@@ -580,6 +582,8 @@ static int settle_date(struct timebase *tb)
 		/* No entry is later than the file, but for a wrong zone. */
 		shift = tb->has_range ? shift_to_recording(tb, NSEC_PER_YEAR) :
 			div_floor(tb->mtime_ns + 2 * NSEC_PER_DAY - last_ns, NSEC_PER_YEAR);
+		while (tb->facts.leap_year && !year__is_leap(tb->facts.leap_year + shift))
+			shift--;
 		tb->first_year += shift;
 		return !!shift;
 	}

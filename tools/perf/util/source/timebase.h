@@ -52,6 +52,7 @@ struct timebase_facts {
 	s64 resolution_ns;
 	struct stamp first_zoned;
 	struct tally repeated;
+	int leap_year;		/* that a 29 February with no year was put in */
 
 	/* Of dates such as 03/04/26, how they read in each order. */
 	struct date example, last_written;
