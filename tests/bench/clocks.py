@@ -6,8 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+TESTS = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(TESTS), str(TESTS / "suites")]
 import harness  # noqa: E402
+from clock_checks import SECOND, anchors, pair_times  # noqa: E402
 from harness import PERF, STOCK_PERF  # noqa: E402
 
 SAMPLES = 20000
@@ -17,7 +19,7 @@ RECORD = "record -q -B -N -e page-faults:u -c 1"
 def show(label, value, peer, target=None):
     ratio = value / peer
     verdict = f"  target {target}x: {'met' if ratio <= target else 'MISSED'}" if target else ""
-    print(f"  {label:58}{value:>13,} /{peer:>13,} = {ratio:6.3f}x{verdict}")
+    print(f"  {label:58}{value:>13,} /{peer:>13,} = {ratio:6.4f}x{verdict}")
 
 
 def valgrind(tool, perf, data, field):
@@ -75,11 +77,28 @@ def sampling(where):
     show(f"--sample-clock ({clock - off:+} instructions)", clock, base)
 
 
+def sizes(where):
+    harness.guest("""
+        record='perf record -q -B -N -e cpu-clock --clock-correlate'
+        $record -o idle.data -- sleep 5
+        $record -o busy.data -- timeout 5 sh -c 'while :; do :; done' || true
+    """, cwd=where)
+    idle, busy = where / "idle.data", where / "busy.data"
+    times = list(pair_times(idle, 4))
+
+    print("Anchors of --clock-correlate over five seconds (bytes)")
+    show("in a 4 kHz recording / the whole file", sum(map(len, anchors(busy))),
+         busy.stat().st_size, 0.01)
+    show("each second when idle / 1 KB",
+         sum(map(len, anchors(idle))) * SECOND // (times[-1] - times[0]), 1000, 1)
+
+
 def main():
     where = harness.scratch()
     harness.compile_c("fault_loop", where)
     printing(where)
     sampling(where)
+    sizes(where)
 
 
 if __name__ == "__main__":

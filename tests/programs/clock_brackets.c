@@ -137,9 +137,9 @@ static void adjust(clockid_t id, struct timex tx)
 static void shift(clockid_t id, long long ns)
 {
 	long long rest = (ns % SECOND + SECOND) % SECOND;
+	struct timeval time = { (ns - rest) / SECOND, rest };
 
-	adjust(id, (struct timex){ .modes = ADJ_SETOFFSET | ADJ_NANO,
-				   .time = { (ns - rest) / SECOND, rest } });
+	adjust(id, (struct timex){ .modes = ADJ_SETOFFSET | ADJ_NANO, .time = time });
 }
 
 static void set_by(long long seconds)
@@ -258,12 +258,24 @@ static const struct {
 	const char *name;
 	void (*run)(long long number);
 } actions[] = {
-	{ "mark", mark },		{ "mark-ms", mark_for },	{ "sleep-ms", sleep_ms },
-	{ "set-s", set_by },		{ "offset-ns", set_offset },	{ "storm", storm },
-	{ "tick-us", set_tick },	{ "freq-ppm", set_frequency },	{ "tai-s", set_tai },
-	{ "leap", leap_second },	{ "suspend-s", suspend },	{ "signal", signal_recorder },
-	{ "perf", use_perf_clocks },	{ "tsc", use_tsc },		{ "phc", use_phc },
-	{ "phc-ppm", phc_drift },	{ "phc-jump-ns", phc_jump },	{ NULL, NULL }
+	{ "mark", mark },
+	{ "mark-ms", mark_for },
+	{ "sleep-ms", sleep_ms },
+	{ "set-s", set_by },
+	{ "offset-ns", set_offset },
+	{ "storm", storm },
+	{ "tick-us", set_tick },
+	{ "freq-ppm", set_frequency },
+	{ "tai-s", set_tai },
+	{ "leap", leap_second },
+	{ "suspend-s", suspend },
+	{ "signal", signal_recorder },
+	{ "perf", use_perf_clocks },
+	{ "tsc", use_tsc },
+	{ "phc", use_phc },
+	{ "phc-ppm", phc_drift },
+	{ "phc-jump-ns", phc_jump },
+	{ NULL, NULL },
 };
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 """Compares what perf prints with the clock readings of programs/clock_brackets.c."""
 import calendar
 import re
+import struct
 import time
 
 import harness
@@ -9,6 +10,30 @@ import harness
 SECOND = 10**9
 EXACT_CLOCKS = ("realtime", "boottime", "tai")
 TOD = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{9}"
+ANCHOR_ID = 0x434c4f434b530000
+PAIR = 4
+
+
+def anchors(path):
+    """The anchors of a perf.data file, found as Documentation/clock-anchors.txt says."""
+    data = path.read_bytes()
+    offset, size = struct.unpack_from("<QQ", data, 40)
+    end = offset + size
+    while offset < end:
+        kind, _, length, first = struct.unpack_from("<IHHQ", data, offset)
+        if kind == 9 and first == ANCHOR_ID:
+            yield data[offset:offset + length]
+        offset += length
+
+
+def pair_times(path, clock):
+    """When the clock of that number was read."""
+    for anchor in anchors(path):
+        words = list(struct.unpack(f"<{len(anchor) // 8}Q", anchor))[8:]
+        while words:
+            if words[0] & 0xffff == clock << 8 | PAIR:
+                yield words[1]
+            words = words[1 + (words[0] >> 16 & 0xffff):]
 
 
 def ns(text):

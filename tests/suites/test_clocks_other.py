@@ -1,34 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Clocks that drift, and the clock that each sample can carry."""
 import re
-import struct
 
 import harness
-from clock_checks import ClockCase, SECOND, ns, parse_times
-
-ANCHOR_ID = 0x434c4f434b530000
-PAIR = 4
-
-
-def anchors(path):
-    """The anchors of a perf.data file, found as Documentation/clock-anchors.txt says."""
-    data = path.read_bytes()
-    offset, size = struct.unpack_from("<QQ", data, 40)
-    end = offset + size
-    while offset < end:
-        kind, _, length, first = struct.unpack_from("<IHHQ", data, offset)
-        if kind == 9 and first == ANCHOR_ID:
-            yield data[offset:offset + length]
-        offset += length
-
-
-def pair_times(path, clock):
-    for anchor in anchors(path):
-        words = list(struct.unpack(f"<{len(anchor) // 8}Q", anchor))[8:]
-        while words:
-            if words[0] & 0xffff == clock << 8 | PAIR:
-                yield words[1]
-            words = words[1 + (words[0] >> 16 & 0xffff):]
+from clock_checks import ClockCase, SECOND, anchors, ns, pair_times, parse_times
 
 
 class OtherClocks(ClockCase):

@@ -122,21 +122,23 @@ static int test__anchor_damage(struct test_suite *test __maybe_unused, int subte
 
 	for (int i = 0; i < 5000; i++) {
 		struct clock_anchor anchor;
+		u8 *bytes = (u8 *)anchor.words;
 		struct clock_range range;
 		struct clock_map map;
 		u64 time;
 
 		make_anchor(&anchor);
 		for (int n = 0; n < 3; n++)
-			((u8 *)anchor.words)[nrand48(state) % (anchor.raw_size - 4)] = nrand48(state);
+			bytes[nrand48(state) % (anchor.raw_size - 4)] = nrand48(state);
 
 		clock_map__init(&map);
 		rejected += clock_anchor__apply(&anchor.header, &map) != 0;
 		clock_map__range(&map, &range);
 		for (int clock = 0; clock < MAP_CLOCK_MAX; clock++) {
-			if (clock_map__has(&map, clock))
-				clock_map__from_clock(&map, clock,
-						      clock_map__to_clock(&map, clock, 1500), &time);
+			if (!clock_map__has(&map, clock))
+				continue;
+			time = clock_map__to_clock(&map, clock, 1500);
+			clock_map__from_clock(&map, clock, time, &time);
 		}
 		clock_map__exit(&map);
 	}

@@ -19,13 +19,7 @@
 #define NR_PAIRS	40
 #define DEVICE		MAP_CLOCK_FIRST_DEVICE
 
-#define CHECK(cond)								\
-do {										\
-	if (!(cond)) {								\
-		pr_debug("FAILED %s:%d: %s\n", __FILE__, __LINE__, #cond);	\
-		return TEST_FAIL;						\
-	}									\
-} while (0)
+#define CHECK(cond)	TEST_ASSERT_VAL(#cond, cond)
 
 static unsigned short state[3];
 
@@ -34,7 +28,7 @@ static s64 between(s64 low, s64 high)
 	return low + erand48(state) * (high - low);
 }
 
-static int for_each_seed(int (*property)(struct clock_map *map))
+static int with_all_seeds(int (*property)(struct clock_map *map))
 {
 	for (int seed = 0; seed < SEEDS; seed++) {
 		struct clock_map map;
@@ -251,7 +245,7 @@ static int drift_stays_in_bound(struct clock_map *map)
 	CHECK(check_error_bound(map, DEVICE, &even) == TEST_OK);
 
 	clock_curve__stats(&map->clocks[DEVICE].curve, &stats);
-	CHECK(fabs(stats.rate - even.rate) < 2e-7);
+	CHECK(fabs(stats.rate - even.rate) < 0.0000002);
 	return TEST_OK;
 }
 
@@ -274,7 +268,7 @@ static int jump_is_not_smeared(struct clock_map *map)
 	CHECK(!clock_curve__next_jump(curve, &pos, &(struct clock_jump){}));
 
 	clock_curve__stats(curve, &stats);
-	CHECK(stats.error_ns < 3000 && fabs(stats.rate - truth.rate) < 1e-6);
+	CHECK(stats.error_ns < 3000 && fabs(stats.rate - truth.rate) < 0.000001);
 
 	for (int i = 0; i < 200; i++) {
 		u64 time = i % 2 ? between(START, map->end_ns) : between(jump.from_ns, jump.to_ns);
@@ -282,7 +276,8 @@ static int jump_is_not_smeared(struct clock_map *map)
 
 		/* Between the two pairs a value is on one side of the jump, never halfway. */
 		if (time > jump.from_ns && time < jump.to_ns)
-			CHECK(llabs(off) < slack_ns || llabs(llabs(off) - llabs(truth.jump)) < slack_ns);
+			CHECK(llabs(off) < slack_ns ||
+			      llabs(llabs(off) - llabs(truth.jump)) < slack_ns);
 		else
 			CHECK(llabs(off) <= (s64)stats.error_ns);
 	}
@@ -344,7 +339,7 @@ static int edge_cases(struct clock_map *map)
 #define PROPERTY(name)									\
 static int test__##name(struct test_suite *test __maybe_unused, int subtest __maybe_unused)\
 {											\
-	return for_each_seed(name);							\
+	return with_all_seeds(name);							\
 }
 
 PROPERTY(steps_are_exact)

@@ -9,6 +9,7 @@
 #include "util/clocks/wall-format.h"
 
 #define MAX_LISTED	100
+#define APPROXIMATE	"# wall time is approximate : "
 
 struct text {
 	char	str[48];
@@ -61,8 +62,9 @@ static void fprintf_lost(const struct clock_map *map, const struct clock_step *s
 {
 	u64 before_ns = (u64)step->real_offset_ns - step->real_step_ns;
 
-	fprintf(fp, "# clock steps lost : %" PRIu64 " overran the log, realtime %s in all; wall time is unsure from %s to %s (%s to %s)\n",
-		steps_lost_before(step), change(before_ns - step[-1].real_offset_ns).str,
+	fprintf(fp, "# clock steps lost : %" PRIu64 " overran the log, realtime %s in all; ",
+		steps_lost_before(step), change(before_ns - step[-1].real_offset_ns).str);
+	fprintf(fp, "wall time is unsure from %s to %s (%s to %s)\n",
 		sample_time(map, step->unsure_from_ns).str, sample_time(map, step->ref_ns).str,
 		wall(step->unsure_from_ns + step[-1].real_offset_ns).str,
 		wall(step->ref_ns + before_ns).str);
@@ -105,10 +107,10 @@ void perf_session__fprintf_clock_steps(struct perf_session *session, bool full, 
 	size_t first, nr = clock_map__steps(map, &first), left_out = 0;
 
 	if (map->approximate)
-		fprintf(fp, "# wall time is approximate : the kernel had no log of clock steps, so each was noticed up to %" PRIu64 " ms late\n",
-			(u64)(map->interval_ns / NSEC_PER_MSEC));
+		fprintf(fp, APPROXIMATE "the kernel gave no log; steps seen up to %g ms late\n",
+			(double)map->interval_ns / NSEC_PER_MSEC);
 	if (map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER)
-		fprintf(fp, "# wall time is approximate : recorded without --tod, so any clock step or suspend is missed\n");
+		fprintf(fp, APPROXIMATE "recorded without --tod, so clock steps are missed\n");
 
 	for (size_t i = 0; i < nr; i++) {
 		if (full || i < MAX_LISTED || steps_lost_before(&map->steps[first + i]))
@@ -144,7 +146,8 @@ void clock_map__fprintf_faults(const struct clock_map *map, int clock, bool full
 			sample_time(map, jump.from_ns).str, sample_time(map, jump.to_ns).str);
 	}
 	if (nr > MAX_LISTED && !full)
-		fprintf(fp, "# %zu more clock jumps, use --header -I to display\n", nr - MAX_LISTED);
+		fprintf(fp, "# %zu more clock jumps, use --header -I to display\n",
+			nr - MAX_LISTED);
 
 	clock_curve__stats(curve, &stats);
 	if (stats.stopped_ns)
@@ -165,8 +168,6 @@ static void fprintf_curve(const struct clock_map *map, int clock, FILE *fp)
 
 	if (c->source == CLOCK_SOURCE_PAIRS)
 		fprintf(fp, ", error bound %" PRIu64 " ns, %zu pairs", stats.error_ns, c->curve.nr);
-	else if (c->source == CLOCK_SOURCE_SAMPLES)
-		fprintf(fp, ", read in each sample");
 	else
 		fprintf(fp, ", not correlated (read at the start and end only)");
 }
@@ -177,7 +178,9 @@ static void fprintf_clock(const struct clock_map *map, int clock, FILE *fp)
 
 	fprintf(fp, "# clock %s : ", clock_map__name(map, clock));
 
-	if (c->curve.nr)
+	if (c->source == CLOCK_SOURCE_SAMPLES)
+		fprintf(fp, "read by the kernel for each sample");
+	else if (c->curve.nr)
 		fprintf_curve(map, clock, fp);
 	else if (c->source == CLOCK_SOURCE_REFERENCE)
 		fprintf(fp, "the reference for drift and error");

@@ -149,7 +149,8 @@ int clock_record__parse_interval(const struct option *opt, const char *str, int 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		double ns = number * units[i].ns;
 
-		if (!strcmp(unit, units[i].name) && ns >= MIN_INTERVAL_NS && ns <= MAX_INTERVAL_NS) {
+		if (!strcmp(unit, units[i].name) &&
+		    ns >= MIN_INTERVAL_NS && ns <= MAX_INTERVAL_NS) {
 			cr->wanted.interval_ns = ns;
 			return 0;
 		}

@@ -44,19 +44,6 @@ int clock_record__parse_clocks(const struct option *opt, const char *str, int un
 int clock_record__parse_interval(const struct option *opt, const char *str, int unset);
 int clock_record__parse_sample_clock(const struct option *opt, const char *str, int unset);
 
-#define CLOCK_RECORD_OPTIONS(cr)							\
-	OPT_BOOLEAN(0, "tod", &(cr)->enabled,						\
-		    "Record what gives every sample its wall-clock time"),		\
-	OPT_CALLBACK_OPTARG(0, "clock-correlate", cr, NULL, "clock[,clock...]",		\
-			    "--tod, and translation to these clocks or clock devices",	\
-			    clock_record__parse_clocks),				\
-	OPT_CALLBACK(0, "clock-interval", cr, "time",					\
-		     "Time between readings of drifting clocks (default: 200ms)",	\
-		     clock_record__parse_interval),					\
-	OPT_CALLBACK_OPTARG(0, "sample-clock", cr, NULL, "clock",			\
-			    "Add a second clock to each sample (default: monotonic_raw)",\
-			    clock_record__parse_sample_clock)
-
 /* In the order of their use. They return 0, or a negative number after saying why. */
 int clock_record__init(struct clock_record *cr);
 /* After evlist__config(), before the events are opened. */

@@ -42,12 +42,6 @@ struct clock_script {
 	u64				origin;
 };
 
-#define CLOCK_SCRIPT_OPTIONS(cs)							\
-	OPT_STRING_OPTARG_SET(0, "tod", &(cs)->tod_spec, &(cs)->tod, "strftime",	\
-			      "Add the wall-clock time, in this format", NULL),		\
-	OPT_STRING(0, "clock", &(cs)->clock_name, "clock",				\
-		   "Show the time field on this clock")
-
 /* These return 0, or a negative number after saying why. */
 int clock_script__init(struct clock_script *cs);
 /* Whether @session has the clocks that are asked for, as far as can be told yet. */

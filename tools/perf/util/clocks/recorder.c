@@ -3,8 +3,7 @@
 
 #include <api/fs/fs.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <linux/bitops.h>
+#include <linux/bitmap.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -41,10 +40,6 @@
 #define ENDS_CLOCKS		(BIT(MAP_CLOCK_MONOTONIC_RAW) | BIT(MAP_CLOCK_PERF))
 #define DRIFTING_CLOCKS		(~0U << MAP_CLOCK_MONOTONIC_RAW)
 
-#define for_each_clock(clock, mask)					\
-	for (int clock = 0; clock < MAP_CLOCK_MAX; clock++)		\
-		if ((mask) & BIT(clock))
-
 /**
  * struct recorded_clock - a drifting clock
  * @live:     how to read it
@@ -79,8 +74,8 @@ struct clock_recorder {
 	struct clock_recorder_opts	opts;
 	struct step_watch		watch;
 	struct recorded_clock		clocks[MAP_CLOCK_MAX];
-	u32				open;
-	u32				periodic;
+	unsigned long			open;
+	unsigned long			periodic;
 	int				epoll_fd;
 	int				timer_fd;
 	struct clock_step		*steps;
@@ -134,9 +129,13 @@ static void explain_open_error(int clock, const char *name, int err)
 
 static int open_clocks(struct clock_recorder *rec)
 {
-	rec->periodic = (rec->opts.clocks | BIT(rec->opts.sample_clock)) & DRIFTING_CLOCKS;
+	unsigned long wanted;
+	int clock;
 
-	for_each_clock(clock, rec->periodic | ENDS_CLOCKS) {
+	rec->periodic = (rec->opts.clocks | BIT(rec->opts.sample_clock)) & DRIFTING_CLOCKS;
+	wanted = rec->periodic | ENDS_CLOCKS;
+
+	for_each_set_bit(clock, &wanted, MAP_CLOCK_MAX) {
 		struct live_clock *live = &rec->clocks[clock].live;
 		const char *name = clock_name(rec, clock);
 		int err = live_clock__open(live, clock, name);
@@ -226,7 +225,7 @@ struct clock_recorder *clock_recorder__new(const struct clock_recorder_opts *opt
 
 	if (!opts->interval_ns)
 		rec->opts.interval_ns = max((u64)DEFAULT_INTERVAL_NS,
-					    (u64)hweight32(rec->periodic) * INTERVAL_PER_CLOCK_NS);
+					    (u64)hweight_long(rec->periodic) * INTERVAL_PER_CLOCK_NS);
 	err = open_wakeups(rec);
 	if (!err)
 		return rec;
@@ -240,10 +239,12 @@ out_delete:
 
 void clock_recorder__delete(struct clock_recorder *rec)
 {
+	int clock;
+
 	if (!rec)
 		return;
 
-	for_each_clock(clock, rec->open)
+	for_each_set_bit(clock, &rec->open, MAP_CLOCK_MAX)
 		live_clock__close(&rec->clocks[clock].live);
 	if (rec->timer_fd >= 0)
 		close(rec->timer_fd);
@@ -340,19 +341,20 @@ static bool read_pair(struct clock_recorder *rec, int clock)
 }
 
 /* Reads the clocks in @mask. A pair follows every step that precedes it in time. */
-static int add_news(struct clock_recorder *rec, u32 mask, bool *suspended)
+static int add_news(struct clock_recorder *rec, unsigned long mask, bool *suspended)
 {
-	u32 fresh = 0;
-	int err;
+	unsigned long fresh = 0;
+	int clock, err;
 
-	for_each_clock(clock, mask & rec->open) {
+	mask &= rec->open;
+	for_each_set_bit(clock, &mask, MAP_CLOCK_MAX) {
 		if (read_pair(rec, clock))
 			fresh |= BIT(clock);
 	}
 
 	err = add_new_steps(rec, suspended);
 
-	for_each_clock(clock, fresh) {
+	for_each_set_bit(clock, &fresh, MAP_CLOCK_MAX) {
 		const struct recorded_clock *c = &rec->clocks[clock];
 
 		err = err ?: add_pair(rec, clock, &c->pairs[c->nr_pairs - 1]);
@@ -373,12 +375,12 @@ static int add_edge(struct clock_recorder *rec)
 
 static int add_carried(struct clock_recorder *rec)
 {
-	int err = 0;
+	int clock, err = 0;
 
 	for (size_t i = 0; i < rec->nr_steps; i++)
 		err = err ?: add_step(rec, &rec->steps[i]);
 
-	for_each_clock(clock, rec->open) {
+	for_each_set_bit(clock, &rec->open, MAP_CLOCK_MAX) {
 		for (int i = 0; i < rec->clocks[clock].nr_pairs; i++)
 			err = err ?: add_pair(rec, clock, &rec->clocks[clock].pairs[i]);
 	}
@@ -412,7 +414,7 @@ int clock_recorder__begin(struct clock_recorder *rec)
 		.monotonic_namespace_ns	= rec->watch.monotonic.namespace_ns,
 		.boottime_namespace_ns	= rec->watch.boottime.namespace_ns,
 	};
-	int err = 0;
+	int clock, err = 0;
 
 	if (first)
 		rec->polled_ns = step_watch__now(&rec->watch);
@@ -421,10 +423,10 @@ int clock_recorder__begin(struct clock_recorder *rec)
 	read_boot_id(start.boot_id);
 	clock_anchor__add_start(&rec->anchor, &start);
 
-	for_each_clock(clock, rec->open) {
-		clock_anchor__add_clock(&rec->anchor, clock,
-					clock < MAP_CLOCK_FIRST_DEVICE ? "" : clock_name(rec, clock),
-					rec->periodic & BIT(clock));
+	for_each_set_bit(clock, &rec->open, MAP_CLOCK_MAX) {
+		const char *path = clock < MAP_CLOCK_FIRST_DEVICE ? "" : clock_name(rec, clock);
+
+		clock_anchor__add_clock(&rec->anchor, clock, path, rec->periodic & BIT(clock));
 		err = err ?: make_room(rec);
 	}
 
@@ -511,12 +513,16 @@ void clock_recorder__warn(const struct clock_recorder *rec)
 {
 	double unsure_ms = (double)rec->unsure_ns / NSEC_PER_MSEC;
 
-	if (rec->lost_steps)
-		pr_warning("%" PRIu64 " clock steps overran the kernel's log and were lost: wall times are unsure for %.3f ms.\n"
-			   "'perf report --header-only' shows when.\n", rec->lost_steps, unsure_ms);
+	if (rec->lost_steps) {
+		pr_warning("%llu clock steps overran the kernel's log: wall times are unsure for %.3f ms.\n",
+			   (unsigned long long)rec->lost_steps, unsure_ms);
+		pr_warning("'perf report --header-only' shows when.\n");
+	}
 
-	if (rec->watch.approximate && rec->polled_ns)
-		pr_warning("Wall times are approximate: without %s a clock step is noticed late, by up to %" PRIu64 " ms\n"
-			   "(unsure in this recording: %.3f ms). A kernel with the perf-time patches (CONFIG_PERF_CLOCK) makes them exact.\n",
-			   PERF_CLOCK_DEVICE, (u64)(rec->opts.interval_ns / NSEC_PER_MSEC), unsure_ms);
+	if (rec->watch.approximate && rec->polled_ns) {
+		pr_warning("Wall times are approximate: without %s a clock step is noticed late, by up to %g ms\n",
+			   PERF_CLOCK_DEVICE, (double)rec->opts.interval_ns / NSEC_PER_MSEC);
+		pr_warning("(unsure in this recording: %.3f ms). A kernel with the perf-time patches (CONFIG_PERF_CLOCK) makes them exact.\n",
+			   unsure_ms);
+	}
 }

@@ -193,7 +193,8 @@ static void learn_pair(struct session_clocks *clocks, int clock, const struct pe
 		clock_curve__add(curve, &clocks->suspect);
 	}
 
-	if (!curve->nr || pair.ref_ns - curve->pairs[curve->nr - 1].ref_ns >= SAMPLE_PAIR_INTERVAL_NS)
+	if (!curve->nr ||
+	    pair.ref_ns - curve->pairs[curve->nr - 1].ref_ns >= SAMPLE_PAIR_INTERVAL_NS)
 		clock_curve__add(curve, &pair);
 	clocks->last_pair = pair;
 	clocks->suspect.ref_ns = 0;

@@ -78,7 +78,7 @@ static int next_logged(struct step_watch *watch, struct clock_step *step)
 		return -EIO;
 
 	*step = (struct clock_step){
-		.ref_ns		= max((u64)logged.mono_ns, watch->last.ref_ns),
+		.ref_ns		= logged.mono_ns,
 		.seq		= logged.seq,
 		.real_offset_ns	= logged.real_offset_ns,
 		.boot_offset_ns	= logged.boot_offset_ns,
@@ -86,9 +86,11 @@ static int next_logged(struct step_watch *watch, struct clock_step *step)
 		.real_step_ns	= logged.real_step_ns,
 	};
 
+	step->ref_ns = max(step->ref_ns, watch->last.ref_ns);
 	step->unsure_from_ns = step->ref_ns;
 	if (watch->started && step->seq != watch->last.seq + 1)
-		step->unsure_from_ns = min(step->ref_ns, max(watch->checked_ns, watch->last.ref_ns));
+		step->unsure_from_ns = min(step->ref_ns,
+					   max(watch->checked_ns, watch->last.ref_ns));
 	return 1;
 }
 

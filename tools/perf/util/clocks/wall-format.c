@@ -106,19 +106,23 @@ int wall_format__init(struct wall_format *format, const char *spec, int digits, 
 	scnprintf(format->after, sizeof(format->after), " %s", spec + fraction.to);
 	format->utc = utc;
 	format->digits = fraction.digits;
-	format->divisor = 1;
-	for (int i = fraction.digits; i < MAX_DIGITS; i++)
-		format->divisor *= 10;
 
 	tzset();
 	return format_second(format, 0);
+}
+
+static void put_three_digits(char *text, u32 number)
+{
+	text[0] = '0' + number / 100;
+	text[1] = '0' + number / 10 % 10;
+	text[2] = '0' + number % 10;
 }
 
 const char *wall_format__text(struct wall_format *format, s64 wall_ns, size_t *len)
 {
 	s64 second = wall_ns / (s64)NSEC_PER_SEC;
 	s32 nsec = wall_ns % (s64)NSEC_PER_SEC;
-	u32 fraction;
+	char fraction[MAX_DIGITS];
 
 	if (nsec < 0) {
 		nsec += NSEC_PER_SEC;
@@ -131,9 +135,10 @@ const char *wall_format__text(struct wall_format *format, s64 wall_ns, size_t *l
 		goto out;
 	}
 
-	fraction = nsec / format->divisor;
-	for (int i = format->digits; i--; fraction /= 10)
-		format->text[format->fraction_at + i] = '0' + fraction % 10;
+	put_three_digits(fraction, nsec / 1000000);
+	put_three_digits(fraction + 3, nsec / 1000 % 1000);
+	put_three_digits(fraction + 6, nsec % 1000);
+	memcpy(format->text + format->fraction_at, fraction, format->digits);
 out:
 	if (len)
 		*len = format->len;

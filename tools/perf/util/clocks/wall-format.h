@@ -18,7 +18,6 @@ struct wall_format {
 	char	before[WALL_FORMAT_MAX_SPEC + 2];
 	char	after[WALL_FORMAT_MAX_SPEC + 2];
 	int	digits;
-	u32	divisor;
 	bool	utc;
 	bool	cached;
 	s64	second;
