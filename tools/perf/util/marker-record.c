@@ -86,7 +86,14 @@ int marker_record__prepare(struct evlist *evlist, struct record_opts *opts, bool
 	/* The id tells a reader which buffer a marker came through, and so what a loss hit. */
 	opts->sample_id = true;
 
-	return has_marker_event(evlist) ? 0 : add_marker_events(evlist);
+	if (!has_marker_event(evlist))
+		return add_marker_events(evlist);
+
+	/* A lost fork or mmap record counts against its event, which should not be ours. */
+	if (evsel__is_kernel_marker(evlist__get_tracking_event(evlist)) &&
+	    !evlist__findnew_tracking_event(evlist, /*system_wide=*/false))
+		return -ENOMEM;
+	return 0;
 }
 
 static u64 count_lost(struct evsel *evsel)

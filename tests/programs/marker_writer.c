@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * marker_writer SCENE [ARG]: use <perf/perf_marker.h> in one of the ways that
+ * programs do.  Fails if a call returns the wrong thing or changes errno.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <perf/perf_marker.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#define THREADS		4
+
+#define EXPECT(call, want) do {							\
+	int got;								\
+										\
+	errno = EDOM;								\
+	got = (call);								\
+	if (got != (want) || errno != EDOM)					\
+		errx(1, "line %d: returned %d, errno %d", __LINE__, got, errno);\
+} while (0)
+
+static const char *arg;
+
+static void each_call(void)
+{
+	int evaluated = 0;
+
+	printf("%d %d\n", getpid(), perf_marker_enabled());
+	EXPECT(perf_marker("plain"), 0);
+	EXPECT(perf_marker(""), 0);
+	EXPECT(perf_markerf("%s %d", "formatted", ++evaluated), 0);
+	EXPECT(perf_marker_begin("a|b"), 0);
+	EXPECT(perf_marker_counter("low", INT64_MIN), 0);
+	EXPECT(perf_marker_counter("zero", 0), 0);
+	EXPECT(perf_marker_async_begin("job", INT64_MAX), 0);
+	EXPECT(perf_marker_async_end("job", INT64_MAX), 0);
+	EXPECT(perf_marker_end(), 0);
+	EXPECT(evaluated, 1);
+}
+
+static void long_text(void)
+{
+	static char text[PERF_MARKER_MAX_LEN + 2];
+
+	memset(text, 'x', PERF_MARKER_MAX_LEN);
+	EXPECT(perf_marker(text), 0);
+	EXPECT(perf_markerf("%s", text), 0);
+	EXPECT(perf_marker_begin(text), -EMSGSIZE);
+	EXPECT(perf_marker_counter(text, 42), -EMSGSIZE);
+	text[PERF_MARKER_MAX_LEN] = 'x';
+	EXPECT(perf_marker(text), -EMSGSIZE);
+	EXPECT(perf_markerf("%s", text), -EMSGSIZE);
+}
+
+/* Prints how many system calls a child makes for five markers. */
+static void count_system_calls(void)
+{
+	const pid_t child = fork();
+	int status, stops = 0;
+
+	if (!child) {
+		perf_marker_enabled();
+		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			err(1, "ptrace");
+		kill(getpid(), SIGSTOP);
+		perf_marker("a");
+		perf_markerf("%d", 1);
+		perf_marker_begin("b");
+		perf_marker_counter("c", 1);
+		perf_marker_end();
+		_exit(0);
+	}
+
+	for (; waitpid(child, &status, 0) == child && WIFSTOPPED(status); stops++)
+		ptrace(PTRACE_SYSCALL, child, NULL, NULL);
+	if (status)
+		errx(1, "the child failed");
+
+	/* One stop for the signal, one for _exit(), and two for each other call */
+	printf("%d\n", (stops - 2) / 2);
+}
+
+static void count_up(void)
+{
+	for (int i = 0, n = atoi(arg); i < n; i++)
+		EXPECT(perf_markerf("%d", i), 0);
+}
+
+static pthread_barrier_t barrier;
+
+static void *count_up_together(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	count_up();
+	return unused;
+}
+
+static int count_descriptors(void)
+{
+	int n = 0;
+
+	for (int fd = 0; fd < 256; fd++)
+		n += fcntl(fd, F_GETFD) >= 0;
+	return n;
+}
+
+/* They all race to be first, and between them keep one descriptor. */
+static void threads(void)
+{
+	const int before = count_descriptors();
+	pthread_t ids[THREADS];
+
+	pthread_barrier_init(&barrier, NULL, THREADS);
+	for (int i = 0; i < THREADS; i++)
+		pthread_create(&ids[i], NULL, count_up_together, NULL);
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(ids[i], NULL);
+
+	if (count_descriptors() != before + 1)
+		errx(1, "descriptors leaked");
+}
+
+/* Forks behind the C library's back, so no atfork handler could help. */
+static void forked(void)
+{
+	int status;
+
+	EXPECT(perf_marker_begin("parent"), 0);
+	if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))
+		_exit(perf_marker_begin("child"));
+	if (wait(&status) < 0 || status)
+		errx(1, "the child failed");
+	EXPECT(perf_marker_begin("parent"), 0);
+}
+
+static volatile sig_atomic_t handled;
+
+static void on_alarm(int sig)
+{
+	(void)sig;
+	if (!perf_marker("handler"))
+		handled++;
+}
+
+static void signals(void)
+{
+	const struct itimerval once = { .it_value.tv_usec = 300 };
+	int written = 0;
+
+	signal(SIGALRM, on_alarm);
+	for (int i = 0; i < 50; i++) {
+		setitimer(ITIMER_REAL, &once, NULL);
+		for (; handled == i; written++)
+			EXPECT(perf_marker_counter("main", written), 0);
+	}
+	printf("%d %d\n", written, handled);
+}
+
+/* As a daemon does; ARG then gets the number that the device had. */
+static void descriptors(void)
+{
+	closefrom(3);
+	EXPECT(perf_marker("first"), 0);
+	closefrom(3);
+	EXPECT(perf_marker("closed"), 0);
+	closefrom(3);
+	if (open(arg, O_WRONLY | O_CREAT | O_TRUNC, 0644) != 3)
+		err(1, "%s", arg);
+	EXPECT(perf_marker("reused"), 0);
+	if (write(3, "mine", 4) != 4)
+		err(1, "%s", arg);
+
+	closefrom(0);
+	EXPECT(perf_marker("no stdio"), 0);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) >= 0)
+			exit(1);
+	}
+}
+
+static void shortage(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+	EXPECT(perf_marker("during"), 0);
+	setrlimit(RLIMIT_NOFILE, &limit);
+	EXPECT(perf_marker("after"), 0);
+}
+
+static __attribute__((noinline)) void inner(void)
+{
+	EXPECT(perf_marker("deep"), 0);
+	EXPECT(perf_marker_begin("deep"), 0);
+}
+
+static __attribute__((noinline)) void outer(void)
+{
+	inner();
+	__asm__ __volatile__("");
+}
+
+static void *second_thread(void *unused)
+{
+	for (;;) {
+		pthread_barrier_wait(&barrier);
+		EXPECT(perf_marker("second thread"), 0);
+		pthread_barrier_wait(&barrier);
+	}
+	return unused;
+}
+
+/* For each line of input both threads write a marker; then it answers. */
+static void serve(void)
+{
+	char line[16];
+	pthread_t id;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_create(&id, NULL, second_thread, NULL);
+	while (fgets(line, sizeof(line), stdin)) {
+		EXPECT(perf_marker("main thread"), 0);
+		pthread_barrier_wait(&barrier);
+		pthread_barrier_wait(&barrier);
+		printf("%d\n", perf_marker_enabled());
+		fflush(stdout);
+	}
+}
+
+/* Until killed: numbered markers, returning to CPU ARG whenever it is online. */
+static void forever(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(atoi(arg), &cpus);
+	for (long n = 0; ; ) {
+		sched_setaffinity(0, sizeof(cpus), &cpus);
+		for (int i = 0; i < 20; i++, n++)
+			EXPECT(perf_markerf("%ld %ld", n, -n), 0);
+		usleep(1000);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*play)(void);
+	} scenes[] = {
+		{ "each", each_call },
+		{ "long", long_text },
+		{ "syscalls", count_system_calls },
+		{ "count", count_up },
+		{ "threads", threads },
+		{ "fork", forked },
+		{ "signals", signals },
+		{ "descriptors", descriptors },
+		{ "shortage", shortage },
+		{ "chain", outer },
+		{ "serve", serve },
+		{ "forever", forever },
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
+		if (!strcmp(argv[1], scenes[i].name)) {
+			arg = argv[2];
+			scenes[i].play();
+			return 0;
+		}
+	}
+	errx(2, "usage: marker_writer SCENE [ARG]");
+}
