@@ -95,7 +95,8 @@ static int open_output(struct output *out)
 /* Done before a run, so that a wrong path does not cost its result. */
 static int open_outputs(struct latency *lat)
 {
-	if (same_file(lat->svg.path, lat->data_path) || same_file(lat->samples.path, lat->data_path) ||
+	if (same_file(lat->svg.path, lat->data_path) ||
+	    same_file(lat->samples.path, lat->data_path) ||
 	    same_file(lat->svg.path, lat->samples.path)) {
 		pr_err("The recording, --report and --svg each need a file of their own.\n");
 		return -EINVAL;
@@ -333,7 +334,7 @@ struct subcommand {
 	int			max_files;
 };
 
-static const char *usage_lines[] = {
+static const char * const usage_lines[] = {
 	"perf latency [<options>]",
 	"perf latency record [<options>] [-o <file>]",
 	"perf latency report [<options>] [-i <file>]",
@@ -341,22 +342,26 @@ static const char *usage_lines[] = {
 	NULL
 };
 
-/* @sub starts with the one that has no name. */
-static int dispatch(struct latency *lat, const struct subcommand *sub, size_t nr, int argc,
+/* @subs starts with the one that has no name. */
+static int dispatch(struct latency *lat, const struct subcommand *subs, size_t nr, int argc,
 		    const char **argv)
 {
-	static const char * const names[] = { "record", "report", "diff", NULL };
+	const struct subcommand *sub = subs;
 
-	while (--nr && (argc < 2 || strcmp(argv[1], sub[nr].name)))
-		;
-	sub += nr;
+	for (size_t i = 1; i < nr && argc > 1; i++) {
+		if (!strcmp(argv[1], subs[i].name))
+			sub = &subs[i];
+	}
+	if (sub->name) {
+		argc--;
+		argv++;
+	}
 	lat->data_path = sub->data_path;
 
 	atexit(exit_as_error);
 	parsing_options = true;
-	argc = parse_options_subcommand(argc - !!nr, argv + !!nr, sub->options, names, usage_lines, 0);
+	argc = parse_options(argc, argv, sub->options, usage_lines, 0);
 	parsing_options = false;
-	argv += !!nr;
 
 	if (argc > sub->max_files && !sub->name)
 		pr_err("perf latency: unexpected '%s'. The subcommands are record, report and diff, and come first.\n",
@@ -386,7 +391,7 @@ int cmd_latency(int argc, const char **argv)
 	const struct option result_options[] = {
 	OPT_STRING(0, "hardlimit", &lat.args.hardlimit, "time",
 		   "a longer gap fails the run (us; default: the threshold)"),
-	OPT_STRING(0, "report", &lat.samples.path, "file", "write a line for each gap to this file"),
+	OPT_STRING(0, "report", &lat.samples.path, "file", "write a line for each gap"),
 	OPT_STRING(0, "svg", &lat.svg.path, "file", "draw the gaps over time, and their histogram"),
 	OPT_PARENT(common_options)
 	};
@@ -396,7 +401,8 @@ int cmd_latency(int argc, const char **argv)
 		   "a longer interval is a gap (us; default: 10us)"),
 	OPT_STRING(0, "width", &lat.args.width, "time",
 		   "watch each CPU for this much of each window (us; default: half)"),
-	OPT_STRING(0, "window", &lat.args.window, "time", "the period that --width is part of (us)"),
+	OPT_STRING(0, "window", &lat.args.window, "time",
+		   "the period that --width is part of (us)"),
 	OPT_STRING('C', "cpu-list", &lat.args.cpu_list, "cpus",
 		   "the CPUs to measure (default: all that are online)"),
 	OPT_BOOLEAN(0, "simultaneous", &lat.args.simultaneous,

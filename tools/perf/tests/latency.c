@@ -53,8 +53,10 @@ static int test__options(struct test_suite *test __maybe_unused, int subtest __m
 		u64 want[5];
 	} cases[] = {
 		{ {}, { 5 * SEC, 20 * MS, 10 * MS, 10 * US, 10 * US } },
-		{ ARGS("15s", "10s", "950ms", "20"), { 15 * SEC, 10 * SEC, 950 * MS, 20 * US, 20 * US } },
-		{ ARGS("120", "1000000", "500", "5", "50"), { 120 * SEC, SEC, 500 * US, 5 * US, 50 * US } },
+		{ ARGS("15s", "10s", "950ms", "20"),
+		  { 15 * SEC, 10 * SEC, 950 * MS, 20 * US, 20 * US } },
+		{ ARGS("120", "1000000", "500", "5", "50"),
+		  { 120 * SEC, SEC, 500 * US, 5 * US, 50 * US } },
 		{ ARGS("2m", "2s"), { 120 * SEC, 2 * SEC, 500 * MS, 10 * US, 10 * US } },
 		{ ARGS("1h", "100ms"), { 3600 * SEC, 100 * MS, 50 * MS, 10 * US, 10 * US } },
 		{ ARGS("1d", NULL, "20ms"), { 86400 * SEC, SEC, 20 * MS, 10 * US, 10 * US } },
@@ -62,7 +64,8 @@ static int test__options(struct test_suite *test __maybe_unused, int subtest __m
 		{ ARGS("1.5", NULL, NULL, "250ns", "0.3 MS"),
 		  { 1500 * MS, 20 * MS, 10 * MS, 250, 300 * US } },
 		{ { .hardlimit = "3" }, { 5 * SEC, 20 * MS, 10 * MS, 3 * US, 3 * US } },
-		{ { .threshold = "7", .hardlimit = "0" }, { 5 * SEC, 20 * MS, 10 * MS, 7 * US, 7 * US } },
+		{ { .threshold = "7", .hardlimit = "0" },
+		  { 5 * SEC, 20 * MS, 10 * MS, 7 * US, 7 * US } },
 	};
 	struct latency_settings s;
 
@@ -95,7 +98,8 @@ static int test__refusals(struct test_suite *test __maybe_unused, int subtest __
 	struct latency_settings s;
 
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
-		TEST_ASSERT_VAL("duration", parse(&s, (struct latency_args) { .duration = times[i] }));
+		TEST_ASSERT_VAL("duration",
+				parse(&s, (struct latency_args) { .duration = times[i] }));
 		TEST_ASSERT_VAL("width", parse(&s, (struct latency_args) { .width = times[i] }));
 		TEST_ASSERT_VAL("threshold",
 				parse(&s, (struct latency_args) { .threshold = times[i] }));
@@ -165,7 +169,8 @@ static int test__causes(struct test_suite *test __maybe_unused, int subtest __ma
 		};
 
 		pr_debug("case %zu\n", i);
-		TEST_ASSERT_VAL("cause", latency_gap__classify(&gap, &summary).cause == cases[i].want);
+		TEST_ASSERT_VAL("cause",
+				latency_gap__classify(&gap, &summary).cause == cases[i].want);
 	}
 	return TEST_OK;
 }
@@ -324,6 +329,10 @@ static unsigned int stage(struct latency_result *result, const struct scene *sce
 	u64 phases_ns[4] = {};
 	unsigned int seen = 0;
 
+	result->settings.simultaneous = true;
+	result->elapsed_ns = scene->repeats * scene->period_ns;
+	for (unsigned int cpu = 0; cpu < scene->nr_cpus; cpu++)
+		result->cpus[cpu].sum_ns = result->elapsed_ns / 100 * scene->seen_pct;
 	for (unsigned int cpu = 1; cpu < scene->nr_cpus && !scene->in_step; cpu++)
 		phases_ns[cpu] = between(0, scene->period_ns);
 
@@ -341,6 +350,11 @@ static unsigned int stage(struct latency_result *result, const struct scene *sce
 			between(0, scene->repeats * scene->period_ns),
 			10 * US / (0.01 + erand48(seed)));
 	return seen;
+}
+
+static bool near(u64 got_ns, u64 want_ns)
+{
+	return fabs((double)got_ns / want_ns - 1) < 0.005;
 }
 
 static int test__periods(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -367,10 +381,10 @@ static int test__periods(struct test_suite *test __maybe_unused, int subtest __m
 		seen = stage(&result, scene);
 		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
 
-		pr_debug("%s: %u periods, the first %" PRIu64 " ns, %u of %u sightings\n", scene->name,
-			 result.nr_periods, found->period_ns, found->count, seen);
+		pr_debug("%s: %u periods, the first %" PRIu64 " ns, %u of %u sightings\n",
+			 scene->name, result.nr_periods, found->period_ns, found->count, seen);
 		TEST_ASSERT_VAL("one period", result.nr_periods == 1);
-		TEST_ASSERT_VAL("period", fabs((double)found->period_ns / scene->period_ns - 1) < 0.005);
+		TEST_ASSERT_VAL("period", near(found->period_ns, scene->period_ns));
 		TEST_ASSERT_VAL("count", found->count >= seen * 3 / 4 && found->count <= seen + 3);
 		TEST_ASSERT_VAL("length", found->mean_ns > 285 * US && found->mean_ns < 315 * US);
 		latency_result__exit(&result);
@@ -398,6 +412,26 @@ static int test__no_period(struct test_suite *test __maybe_unused, int subtest _
 	return TEST_OK;
 }
 
+/* Under a busy host, a guest's gaps all begin on one of the host's ticks. */
+static int test__grid(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct latency_result result;
+
+	TEST_ASSERT_VAL("start", !start(&result, "0"));
+	result.elapsed_ns = 20 * SEC;
+	result.cpus[0].sum_ns = 10 * SEC;
+	reseed(1);
+	for (u64 i = 0; i < 20; i++) {
+		add_gap(&result, 0, i * SEC + between(0, 3) * 4 * MS, 3 * MS);
+		add_gap(&result, 0, between(0, 5000) * 4 * MS, 100 * US);
+	}
+	TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+	TEST_ASSERT_VAL("one period", result.nr_periods == 1);
+	TEST_ASSERT_VAL("period", near(result.periods[0].period_ns, SEC));
+	latency_result__exit(&result);
+	return TEST_OK;
+}
+
 static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: units and defaults", options),
 	TEST_CASE("Latency: senseless values", refusals),
@@ -410,6 +444,7 @@ static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: machine-wide stalls", stalls),
 	TEST_CASE("Latency: periods", periods),
 	TEST_CASE("Latency: no period in noise", no_period),
+	TEST_CASE("Latency: a grid is no period", grid),
 	{ .name = NULL, }
 };
 

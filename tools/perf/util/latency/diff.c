@@ -180,7 +180,8 @@ static void print_patterns(FILE *out, const struct latency_result *before,
 			has_period(before, &after->periods[i]) ? "still there" : "new",
 			latency_words__period(after, i).s);
 	if (before->nr_stalls || after->nr_stalls)
-		fprintf(out, "Machine-wide stalls: %u -> %u\n", before->nr_stalls, after->nr_stalls);
+		fprintf(out, "Machine-wide stalls: %u -> %u\n", before->nr_stalls,
+			after->nr_stalls);
 }
 
 void latency_diff__print(FILE *out, const struct latency_result *before,
@@ -215,12 +216,14 @@ static json_t *value_json(const struct metric *metric, double value)
 static json_t *cpu_json(const struct latency_result *before, const struct latency_result *after,
 			unsigned int cpu)
 {
-	json_t *object = json_pack("{si}", "cpu", cpu);
+	json_t *object = latency_json__set(json_object(), "cpu", json_integer(cpu));
 
 	for (const struct metric *m = metrics; m < metrics + ARRAY_SIZE(metrics); m++) {
-		json_t *pair = json_pack("{so so}",
-					 "before", value_json(m, value_of(m, before, cpu)),
-					 "after", value_json(m, value_of(m, after, cpu)));
+		json_t *pair = latency_json__object((const struct latency_member[]) {
+			{ "before", value_json(m, value_of(m, before, cpu)) },
+			{ "after", value_json(m, value_of(m, after, cpu)) },
+			{}
+		});
 
 		object = latency_json__set(object, m->key, pair);
 	}
@@ -246,22 +249,25 @@ json_t *latency_diff__json(const struct latency_result *before, const struct lat
 	unsigned int cpu;
 
 	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
-		if (strcmp(before->platform.facts[i], after->platform.facts[i]))
-			changed = latency_json__append(changed, json_string(latency_platform__key(i)));
+		if (!strcmp(before->platform.facts[i], after->platform.facts[i]))
+			continue;
+		changed = latency_json__append(changed, json_string(latency_platform__key(i)));
 	}
 
 	bitmap_or(both, before->settings.cpus, after->settings.cpus, LATENCY_MAX_CPUS);
 	for_each_set_bit(cpu, both, LATENCY_MAX_CPUS)
 		cpus = latency_json__append(cpus, cpu_json(before, after, cpu));
 
-	return json_pack("{si ss sb so so so so so so}",
-			 "version", LATENCY_JSON_VERSION,
-			 "verdict", latency_verdict__name(latency_result__verdict(after)),
-			 "comparable", comparable(before, after),
-			 "machine_changed", changed,
-			 "cpus", cpus,
-			 "periods_gone", periods_only_in(before, after),
-			 "periods_new", periods_only_in(after, before),
-			 "before", latency_json__result(before),
-			 "after", latency_json__result(after));
+	return latency_json__object((const struct latency_member[]) {
+		{ "version", json_integer(LATENCY_JSON_VERSION) },
+		{ "verdict", json_string(latency_verdict__name(latency_result__verdict(after))) },
+		{ "comparable", json_boolean(comparable(before, after)) },
+		{ "machine_changed", changed },
+		{ "cpus", cpus },
+		{ "periods_gone", periods_only_in(before, after) },
+		{ "periods_new", periods_only_in(after, before) },
+		{ "before", latency_json__result(before) },
+		{ "after", latency_json__result(after) },
+		{}
+	});
 }

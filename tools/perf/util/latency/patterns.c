@@ -35,10 +35,11 @@ int latency_result__find_stalls(struct latency_result *result)
 
 	for (struct latency_gap *gap = result->gaps; gap < result->gaps + result->nr_gaps; gap++) {
 		struct latency_stall stall = { .first = gap, .longest = gap, .nr_cpus = 1 };
+		struct latency_gap *later;
 
 		if (gap->stall >= 0)
 			continue;
-		for (struct latency_gap *later = gap + 1; starts_inside(result, gap, later); later++) {
+		for (later = gap + 1; starts_inside(result, gap, later); later++) {
 			if (later->stall >= 0 || !coincide(gap, later))
 				continue;
 			gap->stall = result->nr_stalls;
@@ -83,7 +84,7 @@ void latency_result__period_cpus(const struct latency_result *result, unsigned i
  * chance is least likely to have produced.
  */
 #define MIN_SIGHTINGS	4
-#define SHORT_SEEDS	4	/* the shortest distances are tried, */
+#define SHORT_SEEDS	4U	/* the shortest distances are tried, */
 #define SPREAD_SEEDS	6	/* and this many from all the others, */
 #define MAX_DIVISOR	4	/* each divided by up to this */
 #define MAX_CHANCE	0.001	/* shared among all the gaps that are at least as long */
@@ -109,6 +110,10 @@ struct search {
 	struct latency_gap	**band;
 	struct latency_gap	**group;
 	u64			*distances;
+	/* About the group at hand. */
+	unsigned int		nr_distances;
+	u64			longest_ns;
+	double			coverage;
 };
 
 /* How many periods lie in @distance_ns, or 0 if it is not near a whole number. */
@@ -125,31 +130,36 @@ static double log_choose(unsigned int n, unsigned int k)
 	return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 }
 
-/* @distances ascend, so that each match sharpens the period for the longer ones. */
-static struct fit try_period(const u64 *distances, unsigned int nr, u64 period_ns, u64 slack_ns)
+/* The distances ascend, so that each match sharpens the period for the longer ones. */
+static u64 sharpen(const struct search *search, u64 period_ns, u64 slack_ns)
 {
-	struct fit fit = { .log_chance = INFINITY };
-	u64 total_ns = 0, periods = 0, miss_ns, worst_ns = 1;
-	unsigned int matches = 0;
-	double luck;
+	u64 total_ns = 0, periods = 0, miss_ns;
 
-	for (unsigned int i = 0; i < nr; i++) {
-		u64 n = multiple(distances[i], period_ns, slack_ns, &miss_ns);
+	for (unsigned int i = 0; i < search->nr_distances; i++) {
+		u64 n = multiple(search->distances[i], period_ns, slack_ns, &miss_ns);
 
 		if (n) {
-			total_ns += distances[i];
+			total_ns += search->distances[i];
 			periods += n;
 			period_ns = (total_ns + periods / 2) / periods;
-			matches++;
 		}
 	}
-	if (matches < nr / 8)
-		return fit;
+	return period_ns;
+}
 
-	matches = 0;
+static void try_period(const struct search *search, u64 period_ns, u64 slack_ns, struct fit *best)
+{
+	unsigned int nr = search->nr_distances, matches = 0;
+	u64 periods = 0, miss_ns, worst_ns = 1;
+	double luck, log_chance;
+
+	period_ns = sharpen(search, period_ns, slack_ns);
 	for (unsigned int i = 0; i < nr; i++) {
-		if (multiple(distances[i], period_ns, slack_ns, &miss_ns)) {
+		u64 n = multiple(search->distances[i], period_ns, slack_ns, &miss_ns);
+
+		if (n) {
 			worst_ns = max(worst_ns, miss_ns);
+			periods += n;
 			matches++;
 		}
 	}
@@ -157,28 +167,27 @@ static struct fit try_period(const u64 *distances, unsigned int nr, u64 period_n
 	/* The rhythm of the windows makes a few times more matches than pure chance. */
 	luck = 2.0 * worst_ns / period_ns;
 	if (matches < MIN_SIGHTINGS - 1 || matches < 7 * luck * nr)
-		return fit;
+		return;
+	/* Gaps that only keep to a grid, such as a host's tick, leave most of it empty. */
+	if (3 * matches < search->coverage * periods)
+		return;
 
 	/* One match is free, because the period was made to fit. */
-	fit.log_chance = log(min_t(unsigned int, nr, SHORT_SEEDS + SPREAD_SEEDS) * MAX_DIVISOR) +
-			 log_choose(nr, matches) + (matches - 1) * log(luck);
-	fit.period_ns = period_ns;
-	fit.slack_ns = worst_ns;
-	return fit;
+	log_chance = log(min(nr, SHORT_SEEDS + SPREAD_SEEDS) * MAX_DIVISOR) +
+		     log_choose(nr, matches) + (matches - 1) * log(luck);
+	if (log_chance < best->log_chance)
+		*best = (struct fit) { period_ns, worst_ns, log_chance };
 }
 
-static void try_seed(const u64 *distances, unsigned int nr, u64 seed_ns, struct fit *best)
+static void try_seed(const struct search *search, u64 seed_ns, struct fit *best)
 {
-	for (u64 divisor = 1; divisor <= MAX_DIVISOR && divisor <= seed_ns; divisor++) {
+	for (u64 divisor = 1; divisor <= MAX_DIVISOR; divisor++) {
 		u64 period_ns = seed_ns / divisor;
 
-		for (size_t i = 0; i < ARRAY_SIZE(tolerances); i++) {
-			struct fit fit = try_period(distances, nr, period_ns,
-						    period_ns / tolerances[i]);
-
-			if (fit.log_chance < best->log_chance)
-				*best = fit;
-		}
+		if (period_ns <= search->longest_ns)
+			break;
+		for (size_t i = 0; i < ARRAY_SIZE(tolerances); i++)
+			try_period(search, period_ns, period_ns / tolerances[i], best);
 	}
 }
 
@@ -189,27 +198,39 @@ static int cmp_u64(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static struct fit best_fit(const struct search *search, unsigned int nr_gaps)
+static struct fit best_fit(struct search *search, unsigned int nr_gaps)
 {
 	struct fit best = { .log_chance = search->max_log_chance };
 	unsigned int nr = nr_gaps - 1, stride = nr / SPREAD_SEEDS + 1;
-	u64 *distances = search->distances, miss_ns;
+	struct latency_gap **group = search->group;
 
-	for (unsigned int i = 0; i < nr; i++)
-		distances[i] = search->group[i + 1]->mono_ns - search->group[i]->mono_ns;
-	qsort(distances, nr, sizeof(*distances), cmp_u64);
+	search->nr_distances = nr;
+	search->longest_ns = 0;
+	for (unsigned int i = 0; i < nr; i++) {
+		search->distances[i] = group[i + 1]->mono_ns - group[i]->mono_ns;
+		search->longest_ns = max(search->longest_ns, group[i]->duration_ns);
+	}
+	qsort(search->distances, nr, sizeof(*search->distances), cmp_u64);
 
 	for (unsigned int i = 0; i < nr; i += i < SHORT_SEEDS ? 1 : stride)
-		try_seed(distances, nr, distances[i], &best);
-
-	/* A stray distance may have been a fraction of the period: try one that it matches. */
-	for (unsigned int i = nr / 2; best.period_ns && i < nr; i++) {
-		if (multiple(distances[i], best.period_ns, best.slack_ns, &miss_ns)) {
-			try_seed(distances, nr, distances[i], &best);
-			break;
-		}
-	}
+		try_seed(search, search->distances[i], &best);
 	return best;
+}
+
+/* How likely a gap on @cpu, or on all of them, was to be seen. */
+static double coverage(const struct latency_result *result, unsigned int cpu)
+{
+	double share = 0;
+
+	if (cpu != ANY_CPU)
+		return latency_cpu__coverage(latency_result__cpu(result, cpu), result);
+
+	for (unsigned int i = 0; i < result->nr_cpus; i++) {
+		double own = latency_cpu__coverage(&result->cpus[i], result);
+
+		share = result->settings.simultaneous ? fmax(share, own) : share + own;
+	}
+	return share;
 }
 
 static bool in_step(const struct fit *fit, const struct latency_gap *gap,
@@ -284,6 +305,7 @@ static void search_group(struct search *search, unsigned int nr_band, enum laten
 	if (nr < MIN_SIGHTINGS)
 		return;
 
+	search->coverage = coverage(search->result, cpu);
 	fit = best_fit(search, nr);
 	if (!fit.period_ns || !goes_on(&fit, group, nr))
 		return;

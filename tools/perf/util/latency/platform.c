@@ -7,14 +7,14 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <api/fs/fs.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include "../escape.h"
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef HAVE_ARCH_X86_64_SUPPORT
 #include "../../arch/x86/util/cpuid.h"
-#define HAVE_CPUID
 #endif
 
 #define FACT_SIZE	sizeof(((struct latency_platform *)NULL)->facts[0])
@@ -110,8 +110,8 @@ static void read_arch(char *fact, const struct utsname *uts)
 	append(fact, uts->machine);
 }
 
-#ifdef HAVE_CPUID
-#define CPUID_HYPERVISOR_BIT	(1U << 31)
+#ifdef HAVE_ARCH_X86_64_SUPPORT
+#define CPUID_HYPERVISOR_BIT	BIT(31)
 #define CPUID_HYPERVISOR_LEAF	0x40000000
 
 static void read_hypervisor(char *fact, const struct utsname *uts __maybe_unused)

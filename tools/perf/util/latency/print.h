@@ -25,6 +25,14 @@ json_t *latency_json__period(const struct latency_result *result, unsigned int p
 /* They take over @value, and return their first argument or, having freed it, NULL. */
 json_t *latency_json__append(json_t *array, json_t *value);
 json_t *latency_json__set(json_t *object, const char *key, json_t *value);
+
+struct latency_member {
+	const char	*key;
+	json_t		*value;
+};
+
+/* Takes over the values of @members, which end with an empty one. */
+json_t *latency_json__object(const struct latency_member *members);
 /* Takes over @json, which may be NULL. */
 int latency_json__print(FILE *out, json_t *json);
 

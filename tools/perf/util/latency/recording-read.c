@@ -184,7 +184,8 @@ static int read_session(struct reader *reader, struct perf_session *session)
 	}
 	if (!ours)
 		return -ENOENT;
-	if (!reader->layouts[LATENCY_TRACE_RESULT].evsel || !reader->layouts[LATENCY_TRACE_GAP].evsel)
+	if (!reader->layouts[LATENCY_TRACE_RESULT].evsel ||
+	    !reader->layouts[LATENCY_TRACE_GAP].evsel)
 		return -ENODATA;
 
 	if (perf_session__process_events(session) || session->evlist->stats.nr_unknown_id)
@@ -219,7 +220,8 @@ int latency_recording__read(const char *path, bool force, struct latency_result 
 	reader.tool.sample = read_sample;
 	session = perf_session__new(&data, &reader.tool);
 	if (IS_ERR(session)) {
-		pr_err("Cannot read %s: it must be a complete file from 'perf latency record'.\n", path);
+		pr_err("Cannot read %s: it must be a complete file from 'perf latency record'.\n",
+		       path);
 		return PTR_ERR(session);
 	}
 

@@ -105,10 +105,10 @@ static int write_tracepoint(struct latency_recording *rec, enum latency_tracepoi
 	return write_sample(rec, layout->evsel, values->summary.cpu, time_ns, layout->size);
 }
 
-/* Takes over @note, which may be NULL. */
-static int write_note(struct latency_recording *rec, json_t *note)
+static int write_note(struct latency_recording *rec, const struct latency_member *members)
 {
-	size_t size = json_dumpb(note, rec->raw, LATENCY_MAX_RAW_SIZE, JSON_COMPACT | JSON_PRESERVE_ORDER);
+	json_t *note = latency_json__object(members);
+	size_t size = json_dumpb(note, rec->raw, LATENCY_MAX_RAW_SIZE, JSON_COMPACT);
 
 	json_decref(note);
 	if (!size || size > LATENCY_MAX_RAW_SIZE)
@@ -127,10 +127,13 @@ static int write_start(struct latency_recording *rec)
 	comm->tid = rec->pid;
 	prctl(PR_GET_NAME, comm->comm);
 
-	return write_event(rec, &comm->header) ?:
-	       write_note(rec, json_pack("{ss si so so}", "note", "start", "version", LATENCY_NOTES_VERSION,
-					 "settings", latency_json__settings(&rec->result->settings),
-					 "machine", latency_json__platform(&rec->result->platform)));
+	return write_event(rec, &comm->header) ?: write_note(rec, (const struct latency_member[]) {
+		{ "note", json_string("start") },
+		{ "version", json_integer(LATENCY_NOTES_VERSION) },
+		{ "settings", latency_json__settings(&rec->result->settings) },
+		{ "machine", latency_json__platform(&rec->result->platform) },
+		{}
+	});
 }
 
 static int write_end(struct latency_recording *rec)
@@ -141,16 +144,22 @@ static int write_end(struct latency_recording *rec)
 	for (unsigned int i = 0; !err && i < result->nr_cpus; i++) {
 		const struct latency_cpu *cpu = &result->cpus[i];
 
-		if (cpu->missed_turns)
-			err = write_note(rec, json_pack("{ss si sI ss}", "note", "missed",
-							"cpu", cpu->cpu,
-							"turns", (json_int_t)cpu->missed_turns,
-							"obstacle",
-							latency_obstacle__name(cpu->obstacle)));
+		if (!cpu->missed_turns)
+			continue;
+		err = write_note(rec, (const struct latency_member[]) {
+			{ "note", json_string("missed") },
+			{ "cpu", json_integer(cpu->cpu) },
+			{ "turns", json_integer(cpu->missed_turns) },
+			{ "obstacle", json_string(latency_obstacle__name(cpu->obstacle)) },
+			{}
+		});
 	}
-	return err ?: write_note(rec, json_pack("{ss sI sb}", "note", "end",
-						"elapsed_ns", (json_int_t)result->elapsed_ns,
-						"interrupted", result->interrupted));
+	return err ?: write_note(rec, (const struct latency_member[]) {
+		{ "note", json_string("end") },
+		{ "elapsed_ns", json_integer(result->elapsed_ns) },
+		{ "interrupted", json_boolean(result->interrupted) },
+		{}
+	});
 }
 
 int latency_recording__add(struct latency_recording *rec, const struct latency_window *window)
@@ -209,7 +218,8 @@ static int add_events(struct latency_recording *rec)
 		struct evsel *evsel = evsel__newtp("hwlat", latency_tracepoint__name(i));
 		int err = PTR_ERR_OR_ZERO(evsel);
 
-		err = err ?: add_event(rec, evsel) ?: latency_layout__init(&rec->layouts[i], i, evsel);
+		err = err ?: add_event(rec, evsel);
+		err = err ?: latency_layout__init(&rec->layouts[i], i, evsel);
 		if (err) {
 			pr_err("Cannot read the format of hwlat:%s: %s.\n"
 			       "A recording needs tracefs mounted on /sys/kernel/tracing, and readable.\n",

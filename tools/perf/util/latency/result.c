@@ -136,8 +136,10 @@ static void list_gap(struct latency_result *result, const struct latency_gap *ga
 
 	if (result->nr_gaps < LATENCY_MAX_LISTED) {
 		pos = result->nr_gaps++;
-		for (; pos && heap[(pos - 1) / 2].duration_ns > gap->duration_ns; pos = (pos - 1) / 2)
+		while (pos && heap[(pos - 1) / 2].duration_ns > gap->duration_ns) {
 			heap[pos] = heap[(pos - 1) / 2];
+			pos = (pos - 1) / 2;
+		}
 		heap[pos] = *gap;
 		return;
 	}
@@ -242,6 +244,7 @@ struct latency_totals latency_result__totals(const struct latency_result *result
 			all.max_ns = cpu->max_ns;
 			all.max_cpu = cpu->cpu;
 		}
+		all.nr_measured += !!cpu->windows;
 		all.gaps += cpu->gaps;
 		all.sum_ns += cpu->sum_ns;
 		all.resolution_ns = max(all.resolution_ns, latency_cpu__resolution_ns(cpu));

@@ -122,6 +122,7 @@ struct latency_result {
 struct latency_totals {
 	u64		max_ns;
 	unsigned int	max_cpu;
+	unsigned int	nr_measured;
 	u64		gaps;
 	u64		sum_ns;
 	u64		resolution_ns;

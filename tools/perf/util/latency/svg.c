@@ -287,9 +287,8 @@ static unsigned int collect_notes(const struct picture *pic, struct latency_word
 
 	if (all->sum_ns)
 		scnprintf(notes[nr++].s, sizeof(notes->s),
-			  "CPUs %s were each watched for %.1f%% of %s on average, with a resolution of %s",
-			  latency_words__cpus(result->settings.cpus).s,
-			  100.0 * all->sum_ns / result->nr_cpus / pic->span_ns,
+			  "CPUs measured: %u, each on average for %.1f%% of %s, with a resolution of %s",
+			  all->nr_measured, 100.0 * all->sum_ns / all->nr_measured / pic->span_ns,
 			  latency_words__time(result->elapsed_ns).s,
 			  latency_words__time(all->resolution_ns).s);
 	if (result->nr_gaps < all->gaps)
