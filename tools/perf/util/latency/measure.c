@@ -64,7 +64,7 @@ struct lane {
 	struct latency_window	window;
 	/* The CPU that the thread is bound to, or on its way to. */
 	unsigned int		cpu;
-	/* When the thread should next be heard of; 0 while it waits for others. */
+	/* When the thread should next be heard of; 0 before it starts and after it ends. */
 	u64			due_ns;
 	unsigned int		overdue_ticks;
 	bool			rescued;

@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0
+"""perf latency on a machine that is in use."""
+import re
+
+import faults
+import harness
+import latency
+from latency import HIGHEST_DUTY, LENIENT, MS, SECOND, US
+
+
+class Disturbed(latency.Case):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        harness.guest(latency.script(cls.dir, f"""
+            cpus=/sys/devices/system/cpu tracing=/sys/kernel/tracing
+            cat $cpus/isolated >isolated
+            try all perf latency --duration=0.2 {LENIENT} --json
+            try absent perf latency --duration=0.2 {LENIENT} -C 0,11 --json
+            try none perf latency --duration=1h -C 11,500
+
+            echo 0 >$cpus/cpu1/online
+            try offline perf latency record -o offline.data --duration=0.2 {LENIENT} -C 0-1
+            echo 1 >$cpus/cpu1/online
+
+            echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
+            mkdir /sys/fs/cgroup/small
+            echo 0 >/sys/fs/cgroup/small/cpuset.cpus
+            try cpuset sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs
+                exec perf latency record -o cpuset.data --duration=0.2 {LENIENT} --simultaneous'
+
+            begin seized --duration=1h {LENIENT} --simultaneous --width=2ms --window=20ms
+            taskset -c 2 chrt -f 99 sh -c 'echo >hog; while :; do :; done' &
+            hog=$!
+            until [ -e hog ]; do sleep 0.05; done
+            try busy perf latency --duration=0.2 {LENIENT} --json
+            sleep 5
+            finish seized INT
+            kill $hog
+
+            for signal in INT TERM; do
+                begin $signal --duration=1h {LENIENT}
+                sleep 1
+                finish $signal $signal
+            done
+
+            state() {{
+                grep . $tracing/current_tracer $tracing/tracing_on $tracing/tracing_thresh \\
+                    $tracing/tracing_cpumask $tracing/set_event $tracing/hwlat_detector/*
+                ps -eLo rtprio=,comm= | grep -c ' perf$' || true
+            }}
+            state >before-kill
+            begin KILL --duration=1h --simultaneous
+            finish KILL KILL
+            state >after-kill
+
+            echo 77 >$tracing/tracing_thresh
+            echo 2000 >$tracing/hwlat_detector/width
+            echo 300000 >$tracing/hwlat_detector/window
+            echo hwlat >$tracing/current_tracer
+            state >before-several
+            begin one --duration=1h -C 1 --threshold=30 --width=18ms --window=20ms
+            begin two --duration=1h -C 1 --threshold=4ms --width=45ms --window=50ms
+            begin three --duration=2 -C 1 --threshold=500 --width=1s --window=1s
+            finish three
+            finish two INT
+            finish one INT
+            state >after-several
+            echo nop >$tracing/current_tracer
+
+            begin hotplug --duration=1h {LENIENT} --width=2ms --window=10ms -C 0-1
+            for i in $(seq 100); do
+                echo 0 >$cpus/cpu1/online
+                echo 1 >$cpus/cpu1/online
+            done
+            sleep 0.5
+            finish hotplug INT
+            """), "--cpus", 3, "--append", "isolcpus=2", cwd=cls.dir)
+
+    def obstacles(self, report):
+        return {cpu["cpu"]: cpu["obstacle"] for cpu in report["cpus"]}
+
+    def test_every_online_cpu_is_measured_isolated_ones_too(self):
+        self.assertEqual(self.text("isolated"), "2\n")
+        self.assert_status("all", 0)
+        self.assertEqual([cpu["cpu"] for cpu in self.printed("all")["cpus"] if cpu["loops"]],
+                         [0, 1, 2])
+
+    def test_an_absent_cpu_is_inconclusive(self):
+        self.assert_status("absent", 3)
+        report = self.printed("absent")
+        self.assertEqual(report["verdict"], "inconclusive")
+        self.assertEqual(self.obstacles(report), {0: None, 11: "absent"})
+        self.assertEqual([report["cpus"][1][key] for key in ("loops", "max_ns", "nmi")],
+                         [0, None, None])
+
+    def test_a_run_with_nothing_to_measure_ends_at_once(self):
+        self.assert_status("none", 3)
+        self.assertIn("CPUs 11,500 could not be measured: not present", self.text("none.out"))
+
+    def test_an_offline_cpu_is_named(self):
+        self.assert_status("offline", 3)
+        self.assertIn("CPU 1 could not be measured: offline", self.text("offline.out"))
+        self.assertEqual(self.obstacles(self.report("offline", status=3)), {0: None, 1: "offline"})
+
+    def test_cpus_outside_the_cpuset_are_named(self):
+        self.assert_status("cpuset", 3)
+        self.assertRegex(self.text("cpuset.out"), "CPUs 1-2 could not be measured: .*cpuset")
+
+    def test_a_cpu_held_at_top_priority_does_not_hang_the_run(self):
+        self.assert_status("busy", 3)
+        self.assertEqual(self.obstacles(self.printed("busy")), {0: None, 1: None, 2: "busy"})
+
+    def test_nor_does_one_that_is_seized_during_the_run(self):
+        self.assert_status("seized", 3)
+        self.assertRegex(self.text("seized.out"), r"CPU 2 missed \d+ of \d+ turns: held by")
+
+    def test_a_signal_prints_the_report_so_far(self):
+        for name in "INT", "TERM":
+            with self.subTest(name):
+                self.assert_status(name, 0)
+                self.assertRegex(self.text(f"{name}.out"), "(?s)Loops.*PASS: .* interrupted")
+                self.assertTrue(self.report(name, status=0)["interrupted"])
+
+    def test_sigkill_leaves_nothing_behind(self):
+        self.assert_status("KILL", 137)
+        self.assertEqual(self.text("after-kill"), self.text("before-kill"))
+
+    def test_the_recording_of_a_killed_run_gives_no_verdict(self):
+        result = harness.perf("latency", "report", "-i", self.dir / "KILL.data", status=1)
+        self.assertIn("the recorder was killed", result.stderr)
+
+    def test_runs_and_the_tracer_keep_their_own_settings(self):
+        self.assertIn("current_tracer:hwlat", self.text("before-several"))
+        self.assertEqual(self.text("after-several"), self.text("before-several"))
+        for name, threshold in ("one", 30 * US), ("two", 4 * MS), ("three", 500 * US):
+            with self.subTest(name):
+                self.assert_status(name, 0, 2)
+                self.assertEqual({window["threshold_ns"] for window in self.windows(name)},
+                                 {threshold})
+
+    def test_runs_together_still_leave_the_cpu_its_rest(self):
+        windows = sorted((window["mono_ns"], window["sum"], name)
+                         for name in ("one", "two", "three") for window in self.windows(name))
+        self.assertGreater(sum(a[2] != b[2] for a, b in zip(windows, windows[1:])), 5)
+        for (start, length, _), (following, _, _) in zip(windows, windows[1:]):
+            self.assertGreaterEqual(following - start - length,
+                                    0.99 * max(MS, min(length, SECOND) / 9))
+
+    def test_a_hundred_hotplugs_do_no_harm(self):
+        self.assert_status("hotplug", 3)
+        report = self.report("hotplug", status=3)
+        self.assertEqual(self.obstacles(report), {0: None, 1: "offline"})
+        self.assertRegex(self.text("hotplug.out"), r"CPU 1 missed \d+ of \d+ turns: offline")
+        self.assertIn(1, [window["cpu"] for window in self.windows("hotplug")[-2:]])
+
+
+class Suspend(latency.Case):
+    def test_a_suspend_is_not_a_gap(self):
+        harness.guest(latency.script(self.dir, """
+            begin sleep --duration=1h --threshold=2s --width=45ms --window=50ms
+            sleep 0.5
+            echo +5 >/sys/class/rtc/rtc0/wakealarm
+            echo mem >/sys/power/state
+            sleep 1
+            finish sleep INT
+            """), "--suspend", cwd=self.dir)
+        self.assert_status("sleep", 0)
+        self.assertEqual(self.report("sleep", status=0)["gaps"], [])
+        windows = self.windows("sleep")
+        offsets = [window["real_ns"] - window["mono_ns"] for window in windows]
+        self.assertGreater(offsets[-1] - offsets[0], 2 * SECOND)
+        self.assertEqual([window["tod"] for window in windows],
+                         [window["real_ns"] for window in windows])
+
+
+class HighestDuty(latency.Case):
+    def test_a_minute_harms_nothing_and_a_shell_answers(self):
+        # Without tsc=reliable, which would turn the clocksource watchdog off.
+        cmdline = "console=ttyS0 loglevel=5 panic=-1 oops=panic"
+        harness.guest(latency.script(self.dir, f"""
+            sources=/sys/devices/system/clocksource/clocksource0
+            cat $sources/current_clocksource /proc/sys/kernel/soft_watchdog >before
+            dmesg -C
+            begin full --duration=60 {LENIENT} --simultaneous --width=1s --window=1s
+            taskset -c 1 sh -c 'while :; do read -r up _ </proc/uptime; echo $up; sleep 1; done' \\
+                >answers &
+            finish full
+            cat $sources/current_clocksource /proc/sys/kernel/soft_watchdog >after
+            dmesg >log
+            """), *faults.INTEL, "--qemu-arg", "-append", "--qemu-arg", cmdline, cwd=self.dir)
+
+        self.assert_status("full", 0)
+        self.assertIn("cut to 90% of the time", self.text("full.out"))
+        self.assertEqual(self.text("after"), self.text("before"))
+        self.assertEqual(self.text("after").split()[1], "1")
+        self.assertIsNone(re.search("(?i)lockup|stall|unstable|throttl|hung", self.text("log")))
+        for cpu in self.report("full")["cpus"]:
+            self.assertTrue(0.5 < cpu["coverage"] <= 0.901, cpu)
+        answers = [float(line) for line in self.text("answers").split()]
+        self.assertGreater(answers[-1] - answers[0], 40)
+        self.assertLess(max(b - a for a, b in zip(answers, answers[1:])), 20)
