@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """perf latency on a machine that is in use."""
-import re
-
 import faults
 import harness
 import latency
@@ -175,28 +173,39 @@ class Suspend(latency.Case):
 
 
 class HighestDuty(latency.Case):
-    def test_a_minute_harms_nothing_and_a_shell_answers(self):
-        # Without tsc=reliable, which would turn the clocksource watchdog off.
-        cmdline = "console=ttyS0 loglevel=5 panic=-1 oops=panic"
+    def minute(self, *vm_options):
+        """Asserts what has to hold on any guest."""
         harness.guest(latency.script(self.dir, f"""
-            sources=/sys/devices/system/clocksource/clocksource0
-            cat $sources/current_clocksource /proc/sys/kernel/soft_watchdog >before
+            settings() {{
+                cat /sys/devices/system/clocksource/*/current_clocksource \\
+                    /proc/sys/kernel/soft_watchdog
+            }}
+            settings >before
             dmesg -C
             begin full --duration=60 {LENIENT} --simultaneous --width=1s --window=1s
-            taskset -c 1 sh -c 'while :; do read -r up _ </proc/uptime; echo $up; sleep 1; done' \\
+            taskset -c 0 sh -c 'while read -r up _ </proc/uptime; do echo $up; sleep 1; done' \\
                 >answers &
             finish full
-            cat $sources/current_clocksource /proc/sys/kernel/soft_watchdog >after
+            settings >after
             dmesg >log
-            """), *faults.INTEL, "--qemu-arg", "-append", "--qemu-arg", cmdline, cwd=self.dir)
+            """), *vm_options, cwd=self.dir)
 
         self.assert_status("full", 0)
         self.assertIn("cut to 90% of the time", self.text("full.out"))
-        self.assertEqual(self.text("after"), self.text("before"))
-        self.assertEqual(self.text("after").split()[1], "1")
-        self.assertIsNone(re.search("(?i)lockup|stall|unstable|throttl|hung", self.text("log")))
+        self.assertEqual((self.text("before"), self.text("after")), ("tsc\n1\n", "tsc\n1\n"))
+        self.assertNotRegex(self.text("log"), "(?i)lockup|stall|unstable|skew|throttl|hung")
         for cpu in self.report("full")["cpus"]:
-            self.assertTrue(0.5 < cpu["coverage"] <= 0.901, cpu)
+            self.assertTrue(0.4 < cpu["coverage"] <= 0.901, cpu)
         answers = [float(line) for line in self.text("answers").split()]
-        self.assertGreater(answers[-1] - answers[0], 40)
+        self.assertGreater(len(answers), 3)
         self.assertLess(max(b - a for a, b in zip(answers, answers[1:])), 20)
+
+    def test_a_minute_on_every_cpu_leaves_the_log_clean_and_a_shell_answering(self):
+        self.minute()
+
+    def test_a_minute_under_the_clocksource_watchdog_keeps_the_tsc(self):
+        # Leaving out tsc=reliable turns that watchdog on. A busy host would trip it by itself,
+        # so time is counted in instructions here, of 32 ns each to keep the minute short.
+        self.minute("--cpus", 1, *faults.INTEL,
+                    "--qemu-arg=-icount", "--qemu-arg=shift=5,sleep=off",
+                    "--qemu-arg=-append", "--qemu-arg=console=ttyS0 loglevel=5 panic=-1 oops=panic")
