@@ -85,4 +85,15 @@ use_ccache() {
 	export CCACHE_IGNOREOPTIONS='-Wp,-MT,*'
 }
 
+# Fill the new object directory $2, for source tree $1, from the default kernel's.
+# kbuild then compiles only what depends on an option or a header that differs.
+start_from_default() {
+	[ ! -e "$2" ] && [ -e "$build/images/default" ] || return 0
+	rm -rf "$2.new"
+	cp -a "$build/kernel/default" "$2.new"
+	find "$2.new" -name '.*.cmd' -exec \
+		sed -i "s,$build/kernel/default,$2,g; s,$tree,$1,g" {} +
+	mv "$2.new" "$2"
+}
+
 jobs=${JOBS:-$(nproc)}

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The series as mails, and the scripts that keep patches/ and the work tree in step."""
+import re
+import shutil
+
+import harness
+
+BASE = harness.BUILD / "base"
+
+
+class Mails(harness.Case):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        harness.run(harness.TOP / "scripts/series")
+        cls.mails = sorted((harness.BUILD / "series").glob("*.patch"))
+        cls.files = {mail: re.findall(r"^diff --git a/(\S+)", mail.read_text(), re.M)
+                     for mail in cls.mails}
+
+    def test_git_am_on_the_base_gives_the_work_tree(self):
+        files = set(sum(self.files.values(), []))
+        for name in files:
+            if (BASE / name).exists():
+                (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(BASE / name, self.dir / name)
+        git = ("git", "-C", self.dir, "-c", "user.name=test", "-c", "user.email=test@localhost")
+        harness.run(*git, "init")
+        harness.run(*git, "add", "-Af")
+        harness.run(*git, "commit", "-m", "base")
+        harness.run(*git, "am", "--whitespace=error", *self.mails)
+        for name in files:
+            self.assertEqual((self.dir / name).read_bytes(),
+                             (harness.BUILD / "linux" / name).read_bytes(), name)
+
+    def test_no_patch_mixes_kernel_and_tool(self):
+        for mail, files in self.files.items():
+            self.assertEqual(len({name.startswith("tools/") for name in files}), 1, mail.name)
+
+
+class Tree(harness.Case):
+    """A checkout of our scripts, with two patches on a base of two files."""
+
+    def setUp(self):
+        self.top = harness.scratch()
+        shutil.copytree(harness.TOP / "scripts", self.top / "scripts")
+        self.lines = [f"line {n}\n" for n in range(30)]
+        self.write("upstream/Makefile", "VERSION = 6\n")
+        self.write("upstream/kernel/events/core.c", "".join(self.lines))
+        for directory in ("Documentation", "include", "tools"):
+            (self.top / "upstream" / directory).mkdir()
+        self.write("kernel/events/ours.c", "ours\n")
+        self.write("patches/1-first.msg", "First\n---\nkernel/events/ours.c\n")
+        self.write("patches/2-second.msg", "Second\n---\n")
+        self.write("patches/1-first.diff", "")
+        self.core = self.top / "build/linux/kernel/events/core.c"
+        self.script("tree", env={"BASE": str(self.top / "upstream")})
+
+    def write(self, name, text):
+        (self.top / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.top / name).write_text(text)
+
+    def script(self, name, *argv, env=None, **options):
+        return harness.run(self.top / "scripts" / name, *argv, env=env or {"BASE": ""}, **options)
+
+    def hook(self, after, text):
+        self.core.write_text(self.core.read_text().replace(f"{after}\n", f"{after}\n{text}\n"))
+
+    def added(self, patch):
+        return re.findall(r"^\+(\w.*)", (self.top / f"patches/{patch}.diff").read_text(), re.M)
+
+    def test_an_edit_goes_to_an_earlier_patch_beside_a_later_hook(self):
+        self.hook("line 10", "late")
+        self.script("refresh", "2-second")
+        self.hook("late", "early")
+        self.script("refresh", "1-first")
+        self.assertEqual((self.added("1-first"), self.added("2-second")), (["early"], ["late"]))
+        self.assertIn("line 10\nlate\nearly\nline 11\n", self.core.read_text())
+
+    def test_an_edit_survives_a_change_of_the_patches(self):
+        self.hook("line 3", "hook")
+        self.script("refresh", "1-first")
+        self.hook("line 20", "unsaved")
+        diff = self.top / "patches/1-first.diff"
+        diff.write_text(diff.read_text().replace("+hook", "+pulled"))
+        self.script("tree")
+        self.assertRegex(self.core.read_text(), r"(?s)line 3\npulled\n.*line 20\nunsaved\n")
+
+    def test_nothing_is_rewritten_without_a_change(self):
+        self.hook("line 3", "hook")
+        self.script("refresh", "1-first")
+        watched = (self.core, self.top / "build/stamp/kernel")
+        dates = [path.stat().st_mtime_ns for path in watched]
+        self.write("patches/3-third.msg", "Third\n---\n")
+        self.script("tree")
+        self.assertEqual([path.stat().st_mtime_ns for path in watched], dates)
+
+    def test_a_base_that_does_not_fit_is_named_with_patch_and_file(self):
+        self.hook("line 10", "hook")
+        self.script("refresh", "2-second")
+        shutil.copytree(self.top / "upstream", self.top / "other")
+        self.write("other/kernel/events/core.c", "".join(self.lines).replace("line 9", "nine"))
+        error = self.script("tree", env={"BASE": str(self.top / "other")}, status=1).stderr
+        self.assertRegex(error, r"(?s)kernel/events/core.c: .*FAILED.*2-second.diff does not apply")
