@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import random
 import re
 import shlex
 import time
@@ -346,6 +347,26 @@ class Anomalies(SpanCase):
         self.check(r, {"a": 10, "b": 15, "c": 30}, *notes)
         for note in notes:
             self.assertRegex(self.perf("script", r, "--span", "*").stderr, note)
+
+    def test_any_events_in_any_order_give_times_that_add_up(self):
+        for seed in range(20):
+            rng, r = random.Random(seed), self.recording(switches=True, callchains=True)
+            r.span(0, 1, 900, "first")
+            for _ in range(400):
+                when, name = rng.randrange(2, SEC), rng.choice("abc")
+                tid, parent = rng.choices([100, 101, 200, 201, 300], k=2)
+                text = rng.choice([f"B|1|{name}", "E", f"S|1|{name}|1", f"F|1|{name}|1"])
+                actions = [(r.marker, tid, text), (r.sample, tid, "serve;parse"),
+                           (r.away, when + rng.randrange(SEC), tid, seed % 2),
+                           (r.fork, tid, parent), (r.exit, tid), (r.lost, tid, 1)]
+                action, *argv = rng.choices(actions, weights=[20, 3, 3, 3, 3, 1])[0]
+                action(when, *argv)
+
+            self.report(r, "--slowest", "99")
+            self.report(r, "--sort", "span", "--span", "[ab]")
+            for row in self.table(r).values():
+                parts = [int(row[f"{part}_ns"]) for part in ("running", "preempted", "blocked")]
+                self.assertEqual(sum(parts), int(row["total_ns"]))
 
     def test_reused_cookie(self):
         r = self.recording()

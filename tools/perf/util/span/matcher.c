@@ -38,7 +38,10 @@ struct scope {
 	/* Open spans that have a family */
 	unsigned int		nr_families;
 	struct tally		tally;
+	/* The task whose scope it is, if any */
+	struct task		*task;
 	struct list_head	node;
+	struct list_head	busy_node;
 };
 
 /*
@@ -110,6 +113,8 @@ struct span_matcher {
 	struct list_head	processes;
 	struct list_head	families;
 	struct list_head	scopes;
+	/* Those that may have open spans, so that a loss need not visit every task */
+	struct list_head	busy_scopes;
 	/* Counts losses, from 1. */
 	unsigned int		epoch;
 	struct span_counts	counts;
@@ -153,6 +158,7 @@ static int tally__add_sample(struct tally *tally, u64 weight, void *what)
 static void scope__init(struct scope *scope, struct span_matcher *m)
 {
 	INIT_LIST_HEAD(&scope->open);
+	INIT_LIST_HEAD(&scope->busy_node);
 	list_add_tail(&scope->node, &m->scopes);
 }
 
@@ -241,6 +247,8 @@ static void entry__open(struct entry *e, struct span_matcher *m, struct scope *s
 	e->open = true;
 	scope->nr_selected += e->span.selected;
 	list_add_tail(&e->node, &scope->open);
+	if (list_empty(&scope->busy_node))
+		list_add_tail(&scope->busy_node, &m->busy_scopes);
 }
 
 static void entry__account(struct entry *e)
@@ -391,6 +399,7 @@ static struct task *new_task(struct span_matcher *m, pid_t tid)
 		return NULL;
 	}
 	task->tid = tid;
+	task->scope.task = task;
 	scope__init(&task->scope, m);
 	list_add(&task->node, &m->tasks);
 	m->recent_tasks[(u32)tid % NR_RECENT_TASKS] = task;
@@ -794,16 +803,15 @@ static void task__cut_stack(struct task *task, u64 until_ns)
 
 int span_matcher__lost(struct span_matcher *m, u64 until_ns)
 {
+	struct scope *scope, *next;
 	struct entry *e, *prev;
-	struct scope *scope;
-	struct task *task;
 	int err;
 
 	m->epoch++;
-	list_for_each_entry(task, &m->tasks, node)
-		task__cut_stack(task, until_ns);
+	list_for_each_entry_safe(scope, next, &m->busy_scopes, busy_node) {
+		if (scope->task)
+			task__cut_stack(scope->task, until_ns);
 
-	list_for_each_entry(scope, &m->scopes, node) {
 		list_for_each_entry_safe_reverse(e, prev, &scope->open, node) {
 			if (!e->span.marked || e->span.begin_ns > until_ns)
 				continue;
@@ -812,6 +820,8 @@ int span_matcher__lost(struct span_matcher *m, u64 until_ns)
 			if (err)
 				return err;
 		}
+		if (list_empty(&scope->open))
+			list_del_init(&scope->busy_node);
 	}
 	return 0;
 }
@@ -910,6 +920,7 @@ struct span_matcher *span_matcher__new(const struct span_ops *ops, void *ctx)
 	INIT_LIST_HEAD(&m->processes);
 	INIT_LIST_HEAD(&m->families);
 	INIT_LIST_HEAD(&m->scopes);
+	INIT_LIST_HEAD(&m->busy_scopes);
 	scope__init(&m->all, m);
 	return m;
 }

@@ -26,6 +26,8 @@
 #include "util/source/recording.h"
 #include "util/symbol_conf.h"
 
+#define TUI_TEXT_WIDTH	72
+
 static struct span_view {
 	struct span_view_args	args;
 	const struct perf_tool	*tool;
@@ -248,15 +250,32 @@ static void print_as_comments(const char *text)
 	}
 }
 
+/* The TUI's windows cut long lines. */
+static char *wrap_for_tui(char *text)
+{
+	char *line = text, *space = NULL;
+
+	for (char *c = text; use_browser > 0 && *c; c++) {
+		if (*c == ' ')
+			space = c;
+		if (*c == '\n' || (space && c - line > TUI_TEXT_WIDTH)) {
+			line = *c == '\n' ? c : space;
+			*line++ = '\n';
+			space = NULL;
+		}
+	}
+	return text;
+}
+
 /* Notes are part of a report that is made for reading, and kept out of all other output. */
-static void span_view__show_notes(const char *text, bool urgent)
+static void span_view__show_notes(char *text, bool urgent)
 {
 	if (!*text || quiet)
 		return;
 
 	if (use_browser > 0) {
 		if (urgent)
-			ui__warning("%s", text);
+			ui__warning("%s", wrap_for_tui(text));
 	} else if (!view.args.is_report || symbol_conf.field_sep) {
 		fflush(stdout);
 		pr_warning("%s", text);
@@ -313,7 +332,7 @@ int span_view__finish(void)
 
 	/* The sort key alone still gives a report. */
 	if (!err && none && (view.filters || c->keep)) {
-		ui__error("%s", text);
+		ui__error("%s", wrap_for_tui(text));
 		err = -ENOENT;
 	} else if (!err) {
 		span_view__show_notes(text, urgent);
