@@ -35,9 +35,7 @@ static const char use_another_file[] = "Record to another file with -o";
 
 static int check_options(const struct perf_data *data, const char *path, bool renames)
 {
-	struct stat st;
-
-	if (!strcmp(path, "-") || (!data->path && !fstat(STDOUT_FILENO, &st) && S_ISFIFO(st.st_mode)))
+	if (!strcmp(path, "-"))
 		return refuse("a pipe", "only a file keeps its earlier runs", "Name a file with -o");
 	if (data->is_dir)
 		return refuse(path, "--threads and --kcore write a directory",
@@ -149,6 +147,9 @@ int run_append__prepare(struct run_append *append, struct perf_data *data, bool 
 
 	if (!append->enabled)
 		return 0;
+
+	/* Left unset, the path would mean standard output if that is a pipe. */
+	data->path = path;
 	err = check_options(data, path, renames);
 	if (err)
 		return err;
