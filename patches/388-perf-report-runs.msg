@@ -8,5 +8,6 @@ runs, so compare symbols by name. That has to wait until entries are
 collapsed: until then an entry's addresses are accounted to its own symbol,
 and entries of different runs are kept apart.
 ---
+tools/perf/util/runs/annotations.c
 tools/perf/util/runs/merge.c
 tools/perf/util/runs/merge.h

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <linux/list.h>
 
+#include "util/annotate.h"
 #include "util/callchain.h"
 #include "util/clocks/clock-report.h"
 #include "util/evlist.h"
@@ -236,6 +237,9 @@ int runs__process_events(struct perf_session *first, struct perf_tool *tool,
 		add_stats(run);
 	}
 	*tool = merge.tool;
+
+	if (!err && ui__has_annotation())
+		err = runs__merge_annotations(merge.shown);
 	return err ?: begin_run(first);
 }
 

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <linux/types.h>
 
+struct evlist;
 struct hist_entry;
 struct perf_session;
 struct perf_tool;
@@ -30,6 +31,9 @@ int runs__setup_sorting(struct perf_session *first);
  */
 int runs__process_events(struct perf_session *first, struct perf_tool *tool,
 			 int (*begin_run)(struct perf_session *run));
+
+/* Before entries are collapsed: gives those of the same code one symbol, with all its samples. */
+int runs__merge_annotations(struct evlist *evlist);
 
 /* clock_report__check() and clock_report__fprintf() for each run */
 int runs__check_clocks(struct perf_session *first);
