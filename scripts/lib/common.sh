@@ -93,6 +93,9 @@ start_from_default() {
 	cp -a "$build/kernel/default" "$2.new"
 	find "$2.new" -name '.*.cmd' -exec \
 		sed -i "s,$build/kernel/default,$2,g; s,$tree,$1,g" {} +
+	# Another tree's files are no newer than the objects, but may differ.
+	[ "$1" = "$tree" ] ||
+		grep -rlFf <(hooked_files) --include='.*.o.cmd' "$2.new" | xargs rm
 	mv "$2.new" "$2"
 }
 
