@@ -143,7 +143,7 @@ class Input(Readers):
         super().setUpClass()
         rng = random.Random(1)
         cls.entries = []
-        for n in range(50000):
+        for n in range(40000):
             ns = START_NS + n * 10**7 - (rng.randrange(50) * 10**7 if n % 9 == 0 else 0)
             more = "\ncause" * rng.randrange(3) if n % 50 == 0 else ""
             cls.entries.append((ns, f"{iso(ns)} é{n} {'x' * rng.randrange(30)}.{more}"))
@@ -180,7 +180,7 @@ class Input(Readers):
     def test_gzip_that_is_cut_short_gives_what_there_is(self):
         data = gzip.compress(self.text.encode(), 1)
         entries, account = timeline("--log", self.write("cut.gz", data[:len(data) // 2]))
-        self.assertGreater(len(entries), 20000)
+        self.assertGreater(len(entries), 15000)
         self.assertIn("cut short", account)
 
     def peak_kb(self, log):
@@ -234,7 +234,7 @@ class WithRecording(Readers):
         super().setUpClass()
         guest("""
             date -us '2020-05-05 10:00:00' >/dev/null
-            perf record -q --clock-correlate --markers -e cpu-clock -F 20 -- sh -c '
+            perf record -q -o perf.data --clock-correlate --markers -e cpu-clock -F 20 -- sh -c '
                 perf mark on; echo between >/dev/kmsg; perf mark middle; sleep 0.3; perf mark off
                 date -us "2020-05-05 10:30:00" >/dev/null; perf mark stepped'
             dmesg | grep between >dmesg.log

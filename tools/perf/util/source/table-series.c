@@ -47,9 +47,8 @@ int series_set__init(struct series_set *set, const struct source_spec *spec)
 		.spec = spec, .id = STRBUF_INIT, .key = STRBUF_INIT, .counting = true,
 		.by_label = hashmap__new(string_hash, string_equal, NULL),
 		.groups = hashmap__new(string_hash, string_equal, NULL),
-		.values = calloc(2 * CELLS_MAX, sizeof(*set->values)),
 	};
-	return IS_ERR(set->by_label) || IS_ERR(set->groups) || !set->values ? no_memory(set) : 0;
+	return IS_ERR(set->by_label) || IS_ERR(set->groups) ? no_memory(set) : 0;
 }
 
 static void series__delete(struct series *series)
@@ -351,6 +350,17 @@ static void read_cell(struct series_set *set, struct series *series,
 	add_value(set, series, factor, value);
 }
 
+/* Each column may give a value, and a power beside it. */
+static int make_room(struct series_set *set, const struct table_layout *layout)
+{
+	if (set->values_size >= 2 * layout->nr_columns)
+		return 0;
+	free(set->values);
+	set->values = calloc(2 * layout->nr_columns, sizeof(*set->values));
+	set->values_size = set->values ? 2 * layout->nr_columns : 0;
+	return set->values ? 0 : -ENOMEM;
+}
+
 int series_set__read(struct series_set *set, const struct table_layout *layout,
 		     const struct cells *cells, bool interval, struct series_group **groupp)
 {
@@ -358,7 +368,7 @@ int series_set__read(struct series_set *set, const struct table_layout *layout,
 	struct series_group *group = set->last_group;
 	int err = 0;
 
-	if (make_key(set, layout, cells))
+	if (make_room(set, layout) || make_key(set, layout, cells))
 		return no_memory(set);
 	if ((!group || strcmp(group->id, set->id.buf)) &&
 	    !hashmap__find(set->groups, set->id.buf, &group))

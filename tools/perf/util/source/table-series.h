@@ -29,7 +29,7 @@ struct series_set {
 
 	/* Of the last row. */
 	struct table_value *values;
-	unsigned int nr_values;
+	unsigned int nr_values, values_size;
 
 	bool counting;		/* the series' statistics are being gathered */
 	struct tally bad_cells;
