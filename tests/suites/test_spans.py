@@ -104,6 +104,15 @@ class Filter(SpanCase):
             r.work(0, 20 * MS, tid, function)
         self.assertEqual(self.samples(r, "sym", "--span", "job"), {"parse": 5, "query": 5})
 
+    def test_async_span_written_for_a_script_covers_the_script(self):
+        r = self.recording()
+        for when, helper, kind in (10 * MS, 200, "S"), (15 * MS, 300, "F"):
+            r.fork(when - 1, helper, 100)
+            r.marker(when, helper, f"{kind}|100|job|1")
+            r.exit(when + 1, helper)
+        r.work(0, 20 * MS, 100, "parse")
+        self.assertEqual(self.samples(r, "sym", "--span", "job"), {"parse": 5})
+
     def test_span_covers_child_processes_but_not_new_threads(self):
         r = self.recording()
         r.span(0, 10 * MS, 100, "build")

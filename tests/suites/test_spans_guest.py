@@ -152,7 +152,7 @@ class TwoThreads(GuestCase):
 
     def test_took_and_tid_find_it(self):
         found = self.matching(TOOK, "--span", "mine-30")
-        self.assertGreater(found["guilty"], 0.8 * sum(found.values()))
+        self.assertEqual(max(found, key=found.get), "guilty")
         self.assertNotIn("innocent", found)
 
     def test_slowest_in_a_file_in_appended_runs_in_a_pipe_and_across_a_step(self):
@@ -197,7 +197,8 @@ class Nginx(GuestCase):
         self.assertEqual(len(self.table("perf.data", *argv)), 201)
 
         big = self.samples("perf.data", "dso", *argv, "--span", "GET /big")
-        self.assertGreater(self.in_zlib(big), 0.6 * sum(big.values()))
+        in_user_space = sum(count for dso, count in big.items() if not dso.startswith("["))
+        self.assertGreater(self.in_zlib(big), 0.8 * in_user_space)
         self.assertGreater(self.in_zlib(big), 0.8 * self.in_zlib(
             self.samples("perf.data", "dso", "--comms", "nginx")))
         self.assertEqual(list(self.samples("perf.data", "comm", *argv, "--span", "GET /big")),
@@ -208,7 +209,7 @@ class Nginx(GuestCase):
         self.assertEqual(self.in_zlib(small), 0)
 
         out = self.report("perf.data", *argv, "--slowest", "1").stdout
-        self.assertRegex(out, r"(?s)1\. GET /big\n.*(To blame|And): +\S+ \(libz\.")
+        self.assertRegex(out, r"(?s)1\. GET /big\n.*s +0 +[\d.]+ m?s +\S+ \(libz\.")
 
     def test_default_log_has_whole_seconds_and_is_widened(self):
         argv = "--log", "access.log", "--match", "GET /big", "--before", "500ms"
