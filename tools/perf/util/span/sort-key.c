@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "matcher.h"
@@ -53,9 +54,16 @@ u16 sort_span__width(const struct hist_entry *he)
 	return max(len, strlen(sort_span.se_header));
 }
 
+/*
+ * Any order will do. New names have rising addresses, and adding them in order
+ * would always walk the tree's longest path; an odd factor shuffles them.
+ */
 static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
 {
-	return (left->span < right->span) - (left->span > right->span);
+	u64 l = (uintptr_t)left->span * GOLDEN_RATIO_64;
+	u64 r = (uintptr_t)right->span * GOLDEN_RATIO_64;
+
+	return (l < r) - (l > r);
 }
 
 static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right)
