@@ -150,4 +150,5 @@ static struct miscdevice perf_clock_device = {
 	.fops	= &perf_clock_fops,
 	.mode	= 0444,
 };
+
 builtin_misc_device(perf_clock_device);

@@ -51,9 +51,10 @@ static struct pmu marker_pmu;
 
 static void add_listeners(int n)
 {
-	guard(spinlock)(&listeners_lock);
+	spin_lock(&listeners_lock);
 	nr_listeners += n;
 	WRITE_ONCE(marker_page->listening, !!nr_listeners);
+	spin_unlock(&listeners_lock);
 }
 
 static void marker_event_destroy(struct perf_event *event)

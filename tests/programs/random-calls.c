@@ -21,18 +21,18 @@
 #define AREA		(64 * 1024)
 #define NR_FDS		16
 #define NR_ERRNOS	134
-#define ONE_OF(...)	({ const uint64_t v[] = { __VA_ARGS__ }; v[below(sizeof(v) / 8)]; })
+#define ONE_OF(...)	({ const __u64 v[] = { __VA_ARGS__ }; v[below(sizeof(v) / 8)]; })
 
 static char *area;	/* followed by a hole */
 static int fds[NR_FDS];
 static void *rings[NR_FDS];
 
-static uint64_t below(uint64_t limit)
+static __u64 below(__u64 limit)
 {
-	return ((uint64_t)random() << 33 ^ (uint64_t)random() << 16 ^ random()) % limit;
+	return ((__u64)random() << 33 ^ (__u64)random() << 16 ^ random()) % limit;
 }
 
-static uint64_t number(void)
+static __u64 number(void)
 {
 	return ONE_OF(0, 1, below(100), below(5000), 4095 + below(3), below(~0ULL), ~0ULL);
 }
@@ -98,7 +98,7 @@ static long inject(void)
 
 static long control(void)
 {
-	uint64_t period = number();
+	__u64 period = number();
 
 	if (below(2))
 		return ioctl(any_fd(), PERF_EVENT_IOC_PERIOD, &period);

@@ -10,7 +10,6 @@
 
 /* Fires after the window; mono_ns and real_ns are the start of the gap. */
 TRACE_EVENT(hwlat_gap,
-
 	    TP_PROTO(const struct perf_hwlat *window, const struct perf_hwlat_gap *gap),
 
 	    TP_ARGS(window, gap),
@@ -40,7 +39,6 @@ TRACE_EVENT(hwlat_gap,
 
 /* Follows the window's gaps. max, min and sum are in nanoseconds. */
 TRACE_EVENT(hwlat_result,
-
 	    TP_PROTO(const struct perf_hwlat *window),
 
 	    TP_ARGS(window),

@@ -11,7 +11,6 @@
 
 /* Fires shortly after the step; mono_ns is the time of the step itself. */
 TRACE_EVENT(clock_step,
-
 	    TP_PROTO(const struct clock_step *step),
 
 	    TP_ARGS(step),
@@ -40,7 +39,6 @@ TRACE_EVENT(clock_step,
  * request, the rest is the state after it. freq is in 1/65536 ppm.
  */
 TRACE_EVENT(clock_adjust,
-
 	    TP_PROTO(const struct __kernel_timex *txc, s64 offset_ns),
 
 	    TP_ARGS(txc, offset_ns),

@@ -12,11 +12,12 @@
 
 #include "event_helpers.h"
 
-#define NEED_CLOCK_SETTING()							\
-	do {									\
-		if (getuid() || !getenv("PERF_TEST_SET_CLOCK"))			\
-			SKIP(return, "needs root and PERF_TEST_SET_CLOCK=1");	\
-	} while (0)
+#define NOT_ALLOWED	"needs root and PERF_TEST_SET_CLOCK=1"
+
+static bool may_set_clock(void)
+{
+	return !getuid() && getenv("PERF_TEST_SET_CLOCK");
+}
 
 static int step_clock(int seconds)
 {
@@ -151,7 +152,8 @@ TEST_F(dev, a_step_wakes_a_reader)
 	struct perf_clock_step step;
 	__s64 before = now(CLOCK_MONOTONIC);
 
-	NEED_CLOCK_SETTING();
+	if (!may_set_clock())
+		SKIP(return, NOT_ALLOWED);
 	ASSERT_EQ(0, fcntl(self->fd, F_SETFL, 0));
 	if (!fork()) {
 		usleep(100000);
@@ -170,7 +172,8 @@ TEST_F(dev, an_overrun_shows_in_seq)
 {
 	static struct perf_clock_step steps[1000];
 
-	NEED_CLOCK_SETTING();
+	if (!may_set_clock())
+		SKIP(return, NOT_ALLOWED);
 	for (int i = 0; i < 1000; i++)
 		ASSERT_EQ(0, step_clock(i % 2 ? -1 : 1));
 
@@ -184,7 +187,8 @@ TEST_F(dev, a_step_of_nothing_is_not_logged)
 {
 	struct perf_clock_step step;
 
-	NEED_CLOCK_SETTING();
+	if (!may_set_clock())
+		SKIP(return, NOT_ALLOWED);
 	ASSERT_EQ(0, step_clock(0));
 	EXPECT_EQ(EAGAIN, ERRNO(read(self->fd, &step, sizeof(step))));
 }
@@ -194,7 +198,8 @@ TEST_F(dev, steps_are_traced)
 	struct event ev;
 	void *sample;
 
-	NEED_CLOCK_SETTING();
+	if (!may_set_clock())
+		SKIP(return, NOT_ALLOWED);
 	ASSERT_EQ(0, tracepoint_open(&ev, "timekeeping/clock_step"));
 	ASSERT_EQ(0, step_clock(7));
 	ASSERT_EQ(0, step_clock(-7));
@@ -211,7 +216,8 @@ TEST(adjustments_are_traced_but_queries_are_not)
 	struct event ev;
 	void *sample;
 
-	NEED_CLOCK_SETTING();
+	if (!may_set_clock())
+		SKIP(return, NOT_ALLOWED);
 	ASSERT_EQ(0, tracepoint_open(&ev, "timekeeping/clock_adjust"));
 	ASSERT_LE(0, adjtimex(&was));
 	ASSERT_EQ(0, ERRNO(adjtimex(&(struct timex) { .modes = ADJ_OFFSET_SS_READ })));
