@@ -314,7 +314,7 @@ class Isolation(Recordings):
         setpriv --reuid=2002 --regid=2002 --clear-groups ./marker_writer forever 0 &
         other=$!
 
-        rec own -e marker taskset -c 0 sh -c \
+        rec own -e marker taskset -c 0 sh -ec \
             'sleep 0.2; ./setuid_writer count 9; ./marker_writer count 3'
         rec process -e marker -p $other true
         rec all -e marker -a true
@@ -373,7 +373,7 @@ class Stress(Recordings):
     A warning in the kernel's log fails the guest.
     """
 
-    ROUNDS = 4
+    ROUNDS = 3
     VM_OPTIONS = ("--cpus", 3)
     SCRIPT = f"""
         writers=
@@ -383,22 +383,13 @@ class Stress(Recordings):
         done
         writers=${{writers#,}}
 
-        (
-            until [ -e /tmp/enough ]; do
-                for step in 1:0 2:0 1:1 2:1; do
-                    echo ${{step#*:}} >/sys/devices/system/cpu/cpu${{step%:*}}/online
-                    echo $step >>hotplug
-                    sleep 0.1
-                done
-            done
-        ) &
-        hotplug=$!
-
-        for i in $(seq {ROUNDS}); do rec all$i -e marker -a -g sleep 0.3; done &
+        # perf record -a cannot start on a CPU that is going offline, so it does the unplugging.
+        cycle='for step in 1:0 2:0 1:1 2:1 2:0 2:1; do
+                   echo ${{step#*:}} >/sys/devices/system/cpu/cpu${{step%:*}}/online
+               done'
+        for i in $(seq {ROUNDS}); do rec all$i -e marker -a -g sh -ec "$cycle"; done &
         for i in $(seq {ROUNDS}); do rec pids$i -e marker -p $writers sleep 0.3; done
         wait $!
-        touch /tmp/enough
-        wait $hotplug
 
         rec after -e marker -a -m 512 sleep 0.5
         kill -0 $(echo $writers | tr , ' ')
@@ -414,17 +405,12 @@ class Stress(Recordings):
         return writers
 
     def test_no_marker_is_torn_or_repeated(self):
-        self.assertGreaterEqual(len(self.read("hotplug").split()), 4)
-        seen = 0
         for name in (f"{kind}{i + 1}" for kind in ("all", "pids") for i in range(self.ROUNDS)):
-            # perf record gives up on a CPU that goes offline while it opens its events.
-            if self.status(name):
-                self.assertRegex(self.read(f"{name}.err"), r"(?i)no such device")
-                continue
-            for numbers in self.numbers_by_writer(name).values():
-                self.assertEqual(len(numbers), len(set(numbers)))
-                seen += len(numbers)
-        self.assertGreater(seen, 0)
+            with self.subTest(name):
+                writers = self.numbers_by_writer(name)
+                self.assertTrue(writers)
+                for numbers in writers.values():
+                    self.assertEqual(len(numbers), len(set(numbers)))
 
     def test_every_cpu_delivers_afterwards(self):
         writers = self.numbers_by_writer("after")

@@ -151,7 +151,8 @@ class OnOurKernel(OnStockKernel):
 
     def test_beside_markers_on_the_default_clock(self):
         self.assertIn(("marker", "begins"), [sample[2:] for sample in self.samples("all.data")])
-        self.assertNotIn("use_clockid", perf("evlist", "-f", "-v", "-i", self.dir / "all.data").stdout)
+        attributes = perf("evlist", "-f", "-v", "-i", self.dir / "all.data").stdout
+        self.assertNotIn("use_clockid", attributes)
 
 
 class WithoutAGuest(Case):

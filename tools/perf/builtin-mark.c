@@ -40,8 +40,8 @@ static int open_device(void)
 		return fd;
 
 	if (errno == ENOENT)
-		pr_err("There is no " MARKER_DEVICE ".  A container has to be given it; otherwise:\n%s\n",
-		       marker__unsupported);
+		pr_err("%s\nIf it has them and this is a container, give it %s.\n",
+		       marker__unsupported, MARKER_DEVICE);
 	else
 		pr_err("Cannot open " MARKER_DEVICE ": %m\n");
 	return -1;

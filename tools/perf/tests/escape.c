@@ -9,7 +9,7 @@
 #include "escape.h"
 #include "tests.h"
 
-#define BYTES(s)	s, sizeof(s) - 1
+#define CASE(style, text, want)	{ ESCAPE_##style, text, sizeof(text) - 1, want }
 
 static const struct {
 	enum escape_style style;
@@ -17,24 +17,24 @@ static const struct {
 	size_t len;
 	const char *want;
 } cases[] = {
-	{ ESCAPE_LINE, BYTES(""), "" },
-	{ ESCAPE_LINE, BYTES("C:\\dir \"<a>\" & 'b'"), "C:\\dir \"<a>\" & 'b'" },
-	{ ESCAPE_LINE, BYTES("a\nb\r\tc\0d\x7f"), "a\\nb\\r\\tc\\x00d\\x7f" },
-	{ ESCAPE_LINE, BYTES("\x1b[2J\x1b]0;title\a"), "\\x1b[2J\\x1b]0;title\\x07" },
-	{ ESCAPE_LINE, BYTES("größe 要求 🙂"), "größe 要求 🙂" },
-	{ ESCAPE_LINE, BYTES("\xc2\x9b \x9b \xc2\xa0"), "\\u009b \\x9b \xc2\xa0" },
-	{ ESCAPE_LINE, BYTES("\xe2\x80\xae \xe2\x80\xac"), "\\u202e \\u202c" },
-	{ ESCAPE_LINE, BYTES("\xe2\x81\xa6\xe2\x81\xa9\xe2\x80\xa8"), "\\u2066\\u2069\\u2028" },
+	CASE(LINE, "", ""),
+	CASE(LINE, "C:\\dir \"<a>\" & 'b'", "C:\\dir \"<a>\" & 'b'"),
+	CASE(LINE, "a\nb\r\tc\0d\x7f", "a\\nb\\r\\tc\\x00d\\x7f"),
+	CASE(LINE, "\x1b[2J\x1b]0;title\a", "\\x1b[2J\\x1b]0;title\\x07"),
+	CASE(LINE, "größe 要求 🙂", "größe 要求 🙂"),
+	CASE(LINE, "\xc2\x9b \x9b \xc2\xa0", "\\u009b \\x9b \xc2\xa0"),
+	CASE(LINE, "\xe2\x80\xae \xe2\x80\xac", "\\u202e \\u202c"),
+	CASE(LINE, "\xe2\x81\xa6\xe2\x81\xa9\xe2\x80\xa8", "\\u2066\\u2069\\u2028"),
 	/* Overlong, a surrogate, past U+10FFFF, cut short */
-	{ ESCAPE_LINE, BYTES("\xc0\xaf\xe0\x80\xaf"), "\\xc0\\xaf\\xe0\\x80\\xaf" },
-	{ ESCAPE_LINE, BYTES("\xed\xa0\x80"), "\\xed\\xa0\\x80" },
-	{ ESCAPE_LINE, BYTES("\xf4\x90\x80\x80"), "\\xf4\\x90\\x80\\x80" },
-	{ ESCAPE_LINE, BYTES("\xe8\xa6 \xe8\xa6"), "\\xe8\\xa6 \\xe8\\xa6" },
-	{ ESCAPE_LINE_TABS, BYTES("\tat Main.run()\n"), "\tat Main.run()\\n" },
-	{ ESCAPE_JSON, BYTES("\"a\\b\"\n<é>"), "\\\"a\\\\b\\\"\\n<é>" },
-	{ ESCAPE_JSON, BYTES("\0\x1b\xff\xe2\x80\xa9"), "\\u0000\\u001b\\\\xff\\u2029" },
-	{ ESCAPE_XML, BYTES("<a b=\"c\" d='&'>"), "&lt;a b=&quot;c&quot; d=&#39;&amp;&#39;&gt;" },
-	{ ESCAPE_XML, BYTES("\\\x01\xef\xbf\xbf"), "\\\\x01\\uffff" },
+	CASE(LINE, "\xc0\xaf\xe0\x80\xaf", "\\xc0\\xaf\\xe0\\x80\\xaf"),
+	CASE(LINE, "\xed\xa0\x80", "\\xed\\xa0\\x80"),
+	CASE(LINE, "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"),
+	CASE(LINE, "\xe8\xa6 \xe8\xa6", "\\xe8\\xa6 \\xe8\\xa6"),
+	CASE(LINE_TABS, "\tat Main.run()\n", "\tat Main.run()\\n"),
+	CASE(JSON, "\"a\\b\"\n<é>", "\\\"a\\\\b\\\"\\n<é>"),
+	CASE(JSON, "\0\x1b\xff\xe2\x80\xa9", "\\u0000\\u001b\\\\xff\\u2029"),
+	CASE(XML, "<a b=\"c\" d='&'>", "&lt;a b=&quot;c&quot; d=&#39;&amp;&#39;&gt;"),
+	CASE(XML, "\\\x01\xef\xbf\xbf", "\\\\x01\\uffff"),
 };
 
 static int check(const char *got, const char *want)
@@ -65,10 +65,11 @@ static int test__cut(struct test_suite *test __maybe_unused, int subtest __maybe
 	static const char * const want[] = {
 		"", "a", "a", "a", "a要", "a要", "a要\\n", "a要\\nz", "a要\\nz",
 	};
+	const char *text = "a要\nz";
 	char buf[16];
 
 	for (size_t room = 0; room < ARRAY_SIZE(want); room++) {
-		const size_t len = escape__scnprintf(buf, room + 1, BYTES("a要\nz"), ESCAPE_LINE);
+		size_t len = escape__scnprintf(buf, room + 1, text, strlen(text), ESCAPE_LINE);
 
 		if (check(buf, want[room]))
 			return TEST_FAIL;

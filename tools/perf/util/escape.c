@@ -19,8 +19,8 @@
 
 /* The compiler maps this to SIMD registers where the machine has them. */
 union block {
-	s8	bytes __attribute__((vector_size(16)));
-	u64	words[2];
+	__attribute__((vector_size(16))) s8 bytes;
+	u64 words[2];
 };
 
 /* Valid UTF-8 that moves the cursor, reorders what follows or is illegal in XML */
@@ -141,18 +141,14 @@ size_t escape__plain_len(const char *text, size_t len, enum escape_style style)
 
 static const char *named_escape(u8 c, enum escape_style style)
 {
-	switch (c) {
-	case '\n':	return "\\n";
-	case '\r':	return "\\r";
-	case '\t':	return "\\t";
-	case '\\':	return "\\\\";
-	case '"':	return style == ESCAPE_XML ? "&quot;" : "\\\"";
-	case '\'':	return "&#39;";
-	case '&':	return "&amp;";
-	case '<':	return "&lt;";
-	case '>':	return "&gt;";
-	default:	return NULL;
-	}
+	static const char * const names[] = {
+		['\n'] = "\\n", ['\r'] = "\\r", ['\t'] = "\\t", ['\\'] = "\\\\", ['"'] = "\\\"",
+		['\''] = "&#39;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;",
+	};
+
+	if (c == '"' && style == ESCAPE_XML)
+		return "&quot;";
+	return c < ARRAY_SIZE(names) ? names[c] : NULL;
 }
 
 static void put_hex(char *out, const char *prefix, u32 value, int digits)

@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <internal/evlist.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
@@ -53,8 +52,8 @@ struct poller {
 	pthread_t		thread;
 	bool			running;
 	/* The thread's own while it runs */
-	u64			tried;
-	u64			failed;
+	unsigned long		tried;
+	unsigned long		failed;
 	int			last_error;
 };
 
@@ -75,7 +74,7 @@ struct sensor_recorder {
 	/* Eventfds: for the main thread to flush, and for the others to end */
 	int			wake_fd;
 	int			stop_fd;
-	struct mutex		lock;
+	struct mutex		lock;	/* protects the queue */
 	struct list_head	queue;
 	/* Set from start to finish */
 	perf_event__handler_t	process;
@@ -443,12 +442,12 @@ int sensor_recorder__flush(struct sensor_recorder *rec)
 static void warn_missing(const struct poller *poller)
 {
 	if (poller->failed)
-		pr_warning("%" PRIu64 " of %" PRIu64 " readings of %s failed and are left out: %s.\n",
+		pr_warning("%lu of %lu readings of %s failed and are left out: %s.\n",
 			   poller->failed, poller->tried, poller->path,
 			   poller->last_error == -EBADMSG ? "Not an integer" :
 							    strerror(-poller->last_error));
 	if (poller->sensor.total.resets)
-		pr_warning("%s went down %" PRIu64 " time(s), and no max_energy_range_uj explains it as a wrap: the energy of those intervals is left out.\n",
+		pr_warning("%s went down %lu time(s), and no max_energy_range_uj explains it as a wrap: the energy of those intervals is left out.\n",
 			   poller->path, poller->sensor.total.resets);
 }
 

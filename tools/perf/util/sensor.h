@@ -26,7 +26,7 @@ struct sensor_total {
 	u64	sum;
 	bool	started;
 	/* How often it went down for a reason other than a known wrap */
-	u64	resets;
+	unsigned long resets;
 };
 
 struct sensor {
