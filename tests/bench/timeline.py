@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What perf timeline takes to merge two logs, beside sort -m on the same files."""
 import argparse
+import resource
 import sys
 import time
 from pathlib import Path
@@ -11,29 +12,42 @@ from harness import PERF, run, scratch  # noqa: E402
 
 START = 1798197318
 ROUNDS = 3
+KINDS = {
+    "iso8601": ("%FT%T", "@.{us:06}Z INFO worker-1 GET /api/items/{item} status=200 "
+                "bytes={size} took={ms}ms\n"),
+    "nginx": ("%d/%b/%Y:%T", '192.0.2.7 - - [@ +0000] "GET /api/items/{item} HTTP/1.1" 200 '
+              '{size} "-" "curl/7.88.1"\n'),
+    "json": ("%FT%T", '{{"level":"info","time":"@.{us:06}Z","path":"/api/items/{item}",'
+             '"bytes":{size},"took_ms":{ms}}}\n'),
+}
 
 
-def write_logs(directory, megabytes):
+def write_logs(directory, kind, megabytes):
     """Two logs whose lines take turns, 2,000 a second."""
-    paths = [directory / f"{name}-{megabytes}.log" for name in ("web", "db")]
+    stamp, line = KINDS[kind]
+    paths = [directory / f"{kind}-{megabytes}-{turn}.log" for turn in range(2)]
     for turn, path in enumerate(paths):
-        second = "".join(
-            f"@.{n * 1000 + turn * 500 + n % 97:06}Z INFO worker-{n % 8} GET /api/items/{n * 7919} "
-            f"status=200 bytes={n * 31 % 9000} took={n % 40}.{n % 10}ms\n" for n in range(1000))
+        second = "".join(line.format(us=n * 1000 + turn * 500 + n % 97, item=n * 7919,
+                                     size=n * 31 % 9000, ms=n % 400 / 10) for n in range(1000))
         with open(path, "w") as log:
             now = START
             while log.tell() < megabytes * 10**6 / 2:
-                log.write(second.replace("@", time.strftime("%FT%T", time.gmtime(now))))
+                log.write(second.replace("@", time.strftime(stamp, time.gmtime(now))))
                 now += 1
     return paths
 
 
+def cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def measure(*argv):
     """CPU seconds and peak resident megabytes. The output goes to /dev/null."""
+    before = cpu_seconds()
     with open("/dev/null", "w") as null:
-        result = run("/usr/bin/time", "-f", "%U %S %M", *argv, stdout=null, env={"LC_ALL": "C"})
-    user, system, kilobytes = map(float, result.stderr.split()[-3:])
-    return user + system, kilobytes * 1024 / 10**6
+        # A child of ours would start out with this interpreter's peak.
+        result = run("/usr/bin/time", "-f", "%M", *argv, stdout=null, env={"LC_ALL": "C"})
+    return cpu_seconds() - before, int(result.stderr.split()[-1]) * 1024 / 10**6
 
 
 def least(*commands):
@@ -58,7 +72,7 @@ def main():
     megabytes = parser.parse_args().megabytes
 
     directory = scratch()
-    small, large = write_logs(directory, megabytes // 10), write_logs(directory, megabytes)
+    small, large = (write_logs(directory, "iso8601", size) for size in (megabytes // 10, megabytes))
     (sort_s, sort_mb), (large_s, large_mb), (small_s, small_mb) = least(
         ["sort", "-m", *large], timeline(large), timeline(small))
 
@@ -72,6 +86,11 @@ def main():
     report("memory", large_mb, " MB", 64)
     report("time against sort -m", large_s / sort_s, "x", 2)
     report("time against a tenth of the input", large_s / small_s, "x", 11)
+
+    for kind in ("nginx", "json"):
+        paths = write_logs(directory, kind, megabytes // 5)
+        (sort_s, _), (seconds, _) = least(["sort", "-m", *paths], timeline(paths))
+        report(f"time against sort -m, {kind}, {megabytes // 5} MB", seconds / sort_s, "x", 2)
 
 
 if __name__ == "__main__":

@@ -241,6 +241,14 @@ class Formats(Files):
         self.assertEqual([text.text for text in Picture("--log", log).styled("text", "alarm")],
                          ["ERROR disk full"])
 
+    def test_picture_does_not_draw_the_unavailable_as_zero(self):
+        table = self.table("gpu.csv", "fan,power [W]", [
+            (n * 100, "[N/A]," + ("[N/A]" if n == 2 else str(5 + n))) for n in range(5)])
+        picture = Picture("--csv", table)
+        self.assertLessEqual({"not available", "5 to 9 W"}, set(picture.texts))
+        self.assertEqual([path.get("d").count("M") for path in picture.styled("path", "trace")],
+                         [0, 2])
+
     def test_picture_is_bounded_and_says_what_it_left_out(self):
         rng = random.Random(4)
         log = self.write("a.log", [(n / 10, f"tid={n % 300 + 1} took=1ms") for n in range(60000)])

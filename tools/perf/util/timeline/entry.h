@@ -86,7 +86,7 @@ enum timeline_kind {
  * @values:    readings
  * @text:      any bytes, with no NUL after them. A log's lines are joined by '\n'.
  * @len:       length of @text
- * @stamp_end: where in @text the timestamp ends, if a log line starts with it
+ * @stamp_end: where in @text the timestamp ends, if it heads a log line
  *
  * @values and @text last until the next entry is asked for. All else that is
  * pointed to lasts as long as the timeline.

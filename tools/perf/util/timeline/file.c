@@ -9,8 +9,8 @@
 #include "collector.h"
 #include "file.h"
 
-/* A line starts with its stamp if at most a bracket or a level is in front of that. */
-#define STAMP_LEAD_MAX	2
+/* A stamp heads its line if little is in front of it, such as a pid or an address. */
+#define STAMP_LEAD_MAX	32
 
 static int log__wants(struct timeline_file *file, const struct log_entry *line)
 {

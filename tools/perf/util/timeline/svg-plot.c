@@ -70,35 +70,49 @@ static int level_y(const struct svg_plot *plot, int level)
 	return plot->row->y + SVG_ROW_PADDING + level * SVG_LINE_HEIGHT;
 }
 
+/* Makes "what (detail)", and returns the length of what. */
+static size_t span_label(char *label, size_t size, const struct timeline_entry *entry)
+{
+	struct timeline_words length;
+	size_t len;
+
+	if (entry->kind == TIMELINE_GAP) {
+		len = scnprintf(label, size, "%s",
+				timeline__duration(&length, timeline_entry__length_ns(entry)));
+		scnprintf(label + len, size - len, " (%.*s)", (int)entry->len, entry->text);
+		return len;
+	}
+
+	len = escape__scnprintf(label, size, entry->text,
+				timeline__first_line(entry->text, entry->len, TITLE_MAX_BYTES),
+				ESCAPE_LINE);
+	scnprintf(label + len, size - len, " (%s%s)",
+		  entry->flags & TIMELINE_UNFINISHED ? "no end after " : "",
+		  timeline__duration(&length, entry->amount));
+	return len;
+}
+
 static void print_span(const struct svg_plot *plot, const struct timeline_entry *entry,
 		       double x, int y, double width)
 {
-	bool gap = entry->kind == TIMELINE_GAP;
-	FILE *fp = plot->canvas->fp;
-	struct timeline_words length;
 	char label[TITLE_MAX_BYTES * ESCAPE_MAX_GROWTH + 2 * TIMELINE_WORDS_SIZE];
-	size_t name_len, len;
+	FILE *fp = plot->canvas->fp;
+	size_t short_len, len;
 
 	fprintf(fp, "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"",
-		gap ? "gap" : "span", x, y, width, SVG_LINE_HEIGHT - 2);
+		entry->kind == TIMELINE_GAP ? "gap" : "span", x, y, width, SVG_LINE_HEIGHT - 2);
 	if (width < SPAN_TITLED_WIDTH) {
 		fputs("/>\n", fp);
 		return;
 	}
 
-	name_len = escape__scnprintf(label, sizeof(label), entry->text,
-				     timeline__first_line(entry->text, entry->len, TITLE_MAX_BYTES),
-				     ESCAPE_LINE);
-	len = name_len;
-	len += scnprintf(label + len, sizeof(label) - len, " (%s%s)",
-			 entry->flags & TIMELINE_UNFINISHED ? "no end after " : "",
-			 timeline__duration(&length, gap ? timeline_entry__length_ns(entry) :
-							   (u64)entry->amount));
+	short_len = span_label(label, sizeof(label), entry);
+	len = strlen(label);
 	fputs("><title>", fp);
 	escape__fprintf(fp, label, len, ESCAPE_XML);
 	fputs("</title></rect>\n", fp);
 	svg_canvas__text(plot->canvas, x + 3, y + 10, width - 5, NULL, label,
-			 svg__text_width(label, len) <= width - 5 ? len : name_len);
+			 svg__text_width(label, len) <= width - 5 ? len : short_len);
 }
 
 bool svg_plot__span(struct svg_plot *plot, const struct timeline_entry *entry)
@@ -130,17 +144,28 @@ void svg_plot__sample(struct svg_plot *plot, const struct timeline_entry *entry,
 					fmax(left, i * BAR_WIDTH);
 }
 
+/* The axis tells the time, so a label starts after the stamp, if anything is there. */
+static size_t message_at(const struct timeline_entry *entry)
+{
+	size_t at = entry->stamp_end;
+
+	if (!at || entry->text[0] == '{')
+		return 0;
+	while (at < entry->len && entry->text[at] && strchr("]:, \t", entry->text[at]))
+		at++;
+	return at < entry->len ? at : 0;
+}
+
 static const char *instant_label(const struct timeline_entry *entry, struct timeline_words *words,
 				 size_t *len)
 {
-	const char *text = entry->text + min(entry->stamp_end, entry->len);
-	const char *end = entry->text + entry->len;
+	const char *text;
 
 	if (entry->kind == TIMELINE_LOG || entry->kind == TIMELINE_MARKER) {
-		while (entry->stamp_end && text < end && *text && strchr("]:, \t", *text))
-			text++;
-		*len = end - text;
-		return text;
+		size_t at = message_at(entry);
+
+		*len = entry->len - at;
+		return entry->text + at;
 	}
 	text = entry->kind == TIMELINE_EVENT ? entry->event : timeline__notice(words, entry);
 	*len = strlen(text);

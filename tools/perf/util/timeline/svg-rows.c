@@ -18,7 +18,9 @@ int svg_levels__place(struct svg_levels *levels, const struct timeline_entry *sp
 {
 	unsigned int level = 0;
 
-	while (level < levels->nr && levels->ends_ns[level] > span->time_ns)
+	/* One CPU's gaps overlap only by rounding. */
+	while (span->kind != TIMELINE_GAP && level < levels->nr &&
+	       levels->ends_ns[level] > span->time_ns)
 		level++;
 	if (level == SVG_MAX_LEVELS)
 		return -1;
@@ -47,7 +49,7 @@ bool svg__is_alarm(const struct timeline_entry *entry)
 	if (entry->kind != TIMELINE_LOG)
 		return entry->kind == TIMELINE_STEP || entry->kind == TIMELINE_LOST;
 
-	for (size_t i = entry->stamp_end; i < entry->len; i++) {
+	for (size_t i = 0; i < entry->len; i++) {
 		size_t start = i;
 
 		while (i < entry->len && (isalnum(entry->text[i]) || entry->text[i] == '_'))
@@ -127,13 +129,12 @@ static int add_values(struct svg_rows *rows, const struct timeline_entry *entry)
 {
 	for (unsigned int i = 0; i < entry->nr_values; i++) {
 		const struct table_value *value = &entry->values[i];
-		struct svg_row *row;
+		struct svg_row *row = count_in_row(rows, entry, value->series);
 
-		if (!value->available)
-			continue;
-		row = count_in_row(rows, entry, value->series);
 		if (!row)
 			return -ENOMEM;
+		if (!value->available)
+			continue;
 		row->min = fmin(row->min, value->value);
 		row->max = fmax(row->max, value->value);
 	}
@@ -221,7 +222,7 @@ static int row__cmp_group(const struct svg_row *x, const struct svg_row *y)
 /* A counter that moves says more than one that does not, and a busy thread than an idle one. */
 static u64 row__interest(const struct svg_row *row)
 {
-	return row->type == SVG_ROW_COUNTER ? row->min != row->max : row->nr_entries;
+	return row->type == SVG_ROW_COUNTER ? row->min < row->max : row->nr_entries;
 }
 
 static int row__cmp_interest(const void *a, const void *b)

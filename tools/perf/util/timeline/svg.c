@@ -73,7 +73,9 @@ static void name_counter(const struct svg_printer *svg, const struct svg_row *ro
 	char text[TEXT_MAX_BYTES];
 
 	put_string(svg, NAME_X, y, NAME_ROOM, NULL, row->series->label);
-	if (row->min == row->max)
+	if (row->min > row->max)
+		scnprintf(text, sizeof(text), "not available");
+	else if (row->min == row->max)
 		scnprintf(text, sizeof(text), "%.6g %s", row->min, unit);
 	else
 		scnprintf(text, sizeof(text), "%.6g to %.6g %s", row->min, row->max, unit);
@@ -141,7 +143,7 @@ static void draw_values(struct svg_printer *svg, const struct timeline_entry *en
 		const struct svg_row *row = svg_rows__find(&svg->rows, entry,
 							   entry->values[i].series);
 
-		if (row && row->shown)
+		if (row->shown)
 			svg_plot__value(row->priv, entry, &entry->values[i]);
 	}
 }
