@@ -56,12 +56,12 @@ static int marker(struct source_context *ctx __maybe_unused, const char *name, b
 }
 
 bool fuzz_source(struct source_list *list, enum source_kind kind, struct source_context **ctx,
-		 const uint8_t *data, size_t size)
+		 const u8 *data, size_t size)
 {
 	static struct source_context recording = { range, to_wall, process_start, marker };
 	static const struct timespec times[2] = { { 1798200000, 0 }, { 1798200000, 0 } };
 	static int fd = -1;
-	const uint8_t *file = memchr(data, '\n', size);
+	const u8 *file = memchr(data, '\n', size);
 	char arg[512];
 
 	if (!file)

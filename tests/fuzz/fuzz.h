@@ -3,7 +3,6 @@
 #ifndef __FUZZ_H
 #define __FUZZ_H
 
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include "util/source/source.h"
@@ -22,8 +21,8 @@ static inline void require(bool condition, const char *what)
  * false if the settings are refused.
  */
 bool fuzz_source(struct source_list *list, enum source_kind kind, struct source_context **ctx,
-		 const uint8_t *data, size_t size);
+		 const u8 *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 #endif /* __FUZZ_H */

@@ -15,7 +15,8 @@ static u64 read_all(struct log_reader *reader)
 	while ((ret = log_reader__next(reader, &entry)) > 0) {
 		require(entry.time_ns > time_ns || (entry.time_ns == time_ns && entry.line > line),
 			"entries are in order");
-		require(entry.first_len <= entry.len && entry.stamp_at + entry.stamp_len <= entry.len,
+		require(entry.first_len <= entry.len &&
+			entry.stamp_at + entry.stamp_len <= entry.len,
 			"the stamp is in the text");
 		require(!memchr(entry.text, '\n', entry.first_len), "the first line is one");
 		time_ns = entry.time_ns;
@@ -29,7 +30,7 @@ static u64 read_all(struct log_reader *reader)
 	return hash;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct source_list list = {};
 	struct source_context *ctx;

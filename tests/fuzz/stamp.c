@@ -14,7 +14,7 @@ static bool same(const struct stamp *a, const struct stamp *b)
 	       !memcmp(&a->date, &b->date, sizeof(a->date)) && !strcmp(a->abbr, b->abbr);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	const char *first = (const char *)data, *end = first + size;
 	const char *second = memchr(first, '\n', size);
@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			continue;
 		require(after > second && after <= end, "the stamp is in the text");
 		require(same(&stamp, &again), "both read it alike");
-		require(stamp.resolution_ns > 0 && llabs(stamp.ns) < TIME_LIMIT_NS, "it is in range");
+		require(stamp.resolution_ns > 0 && llabs(stamp.ns) < TIME_LIMIT_NS,
+			"it is in range");
 	}
 	return 0;
 }

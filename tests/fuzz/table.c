@@ -40,7 +40,7 @@ static void read_all(struct table_reader *reader)
 	require(nr == info->nr_entries && time_ns == info->last_ns, "all rows come");
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct source_list list = {};
 	struct source_context *ctx;

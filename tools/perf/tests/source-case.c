@@ -73,7 +73,8 @@ void source_case__print_time(FILE *out, const struct source_info *info, s64 ns)
 	if (info->on_wall)
 		len = strftime(text, sizeof(text), "%F %T", gmtime_r(&seconds, &tm));
 	else
-		len = scnprintf(text, sizeof(text), "%s%lld", ns < 0 ? "-" : "", (long long)seconds);
+		len = scnprintf(text, sizeof(text), "%s%lld", ns < 0 ? "-" : "",
+				(long long)seconds);
 	len += scnprintf(text + len, sizeof(text) - len, ".%09lld", llabs(ns) % NSEC_PER_SEC);
 	while (text[len - 1] == '0')
 		len--;
@@ -127,8 +128,9 @@ static bool run_case(const struct source_case *c, enum source_kind kind, source_
 	ok = (c->expected ? !err && !strcmp(output, c->expected) : err == -EINVAL) &&
 	     strstr(said, c->message ?: "");
 	if (!ok)
-		pr_debug("--- file (%s)\n%s\n--- expected\n%s\n%s\n--- read\n%s\n%s\n", c->settings ?: "",
-			 c->text, c->expected ?: "a refusal", c->message ?: "", output, said);
+		pr_debug("--- file (%s)\n%s\n--- expected\n%s\n%s\n--- read\n%s\n%s\n",
+			 c->settings ?: "", c->text, c->expected ?: "a refusal", c->message ?: "",
+			 output, said);
 	free(output);
 	free(said);
 	return ok;

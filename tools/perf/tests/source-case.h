@@ -23,7 +23,8 @@ struct source_case {
 	const char *recording;
 };
 
-typedef int (*source_case_fn)(FILE *out, const struct source_spec *spec, struct source_context *ctx);
+typedef int (*source_case_fn)(FILE *out, const struct source_spec *spec,
+			      struct source_context *ctx);
 
 int source_cases__run(const struct source_case *cases, size_t nr, enum source_kind kind,
 		      source_case_fn read);

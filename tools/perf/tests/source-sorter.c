@@ -28,7 +28,8 @@ static int check_order(struct sorter *sorter, const s64 *keys)
 	while ((ret = sorter__next(sorter, &key, &data, &len)) > 0) {
 		memcpy(&nr, data, sizeof(nr));
 		TEST_ASSERT_VAL("its own key", nr < NR_RECORDS && key == keys[nr]);
-		TEST_ASSERT_VAL("stable order", key > last_key || (key == last_key && nr > last_nr));
+		TEST_ASSERT_VAL("stable order",
+				key > last_key || (key == last_key && nr > last_nr));
 		TEST_ASSERT_VAL("its length", len == record_len(nr));
 		TEST_ASSERT_VAL("its last byte",
 				len == sizeof(nr) || ((const u8 *)data)[len - 1] == (u8)nr);

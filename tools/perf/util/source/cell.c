@@ -31,9 +31,12 @@ static const char *skip_groups(const char *p, const char *end, int *nr)
 	size_t len = group_mark_len(p, end);
 	const char *mark = p;
 
-	for (*nr = 0; len && (size_t)(end - p) > len && !memcmp(p, mark, len) &&
-		      count_digits(p + len, end) == 3; ++*nr)
+	*nr = 0;
+	while (len && (size_t)(end - p) > len && !memcmp(p, mark, len) &&
+	       count_digits(p + len, end) == 3) {
 		p += len + 3;
+		++*nr;
+	}
 	return p;
 }
 
@@ -69,8 +72,9 @@ static const char *parse_unsigned(struct numeral *numeral, const char *p, const 
 		return NULL;
 	if (whole && whole <= 3 && *p != '0' && mark < end) {
 		after = skip_groups(mark, end, &nr_groups);
-		if (nr_groups > 1 || (nr_groups && ((*mark != '.' && *mark != ',') ||
-						    (after < end && (*after == '.' || *after == ',')))))
+		if (nr_groups > 1 ||
+		    (nr_groups && ((*mark != '.' && *mark != ',') ||
+				   (after < end && (*after == '.' || *after == ',')))))
 			return parse_grouped(numeral, p, after, end, *mark);
 	}
 
@@ -146,7 +150,9 @@ bool cell__is_missing(struct text cell)
 	if (*cell.s == '#' && (cell.s[cell.len - 1] == '!' || cell.s[cell.len - 1] == '?'))
 		return true;
 	return cell.len <= 9 &&
-	       text__among(cell, "- -- --- ? n/a [n/a] #n/a na n.a. nan -nan null none nil inf +inf -inf infinity -infinity err! \xe2\x80\x93 \xe2\x80\x94");
+	       (text__among(cell, "n/a [n/a] #n/a na n.a. null none nil err!") ||
+		text__among(cell, "nan -nan inf +inf -inf infinity -infinity") ||
+		text__among(cell, "? - -- --- \u2013 \u2014"));
 }
 
 static bool ends_with(struct text text, const char *suffix)
@@ -202,8 +208,8 @@ static bool split_last_word(struct text *name, struct unit *unit)
 	if (unit->quantity == TABLE_TIME && heading__time_rank(rest) == TIME_UNLIKELY)
 		return !text__among((struct text){ word, end - word }, "s sec min h hour") ||
 		       (word[-1] == '_' && _tolower(*word) == 's');
-	if (end - word == 1 && strchr("aAbBcC", *word) && !(rest.len >= 4 &&
-	    !strncasecmp(rest.s, _tolower(*word) == 'a' ? "curr" : "temp", 4)))
+	if (end - word == 1 && strchr("aAbBcC", *word) &&
+	    (rest.len < 4 || strncasecmp(rest.s, _tolower(*word) == 'a' ? "curr" : "temp", 4)))
 		return false;
 
 	if (ends_with(rest, " in") || ends_with(rest, " /"))
@@ -228,16 +234,22 @@ struct text heading__split(struct text heading, struct unit *unit)
 {
 	struct text name = text__trim(heading);
 
-	if (!split_bracketed(&name, unit) && !split_last_word(&name, unit) && !guess_unit(name, unit))
+	if (!split_bracketed(&name, unit) && !split_last_word(&name, unit) &&
+	    !guess_unit(name, unit))
 		unit__parse(unit, "", 0);
 	name = text__trim(name);
 	return name.len ? name : text__trim(heading);
 }
 
+static bool means_time(struct text word)
+{
+	return text__among(word, "time timestamp datetime t ts stamp date epoch unixtime") ||
+	       text__among(word, "elapsed elapsedtime uptime") ||
+	       text__among(word, "zeit zeitstempel uhrzeit datum temps heure tiempo hora tijd");
+}
+
 enum time_rank heading__time_rank(struct text heading)
 {
-	static const char surely[] =
-		"time timestamp datetime t ts stamp date epoch unixtime elapsed elapsedtime uptime zeit zeitstempel uhrzeit datum temps heure tiempo hora tempo tijd";
 	struct text word = { heading.s, 0 };
 	char plain[48];
 	size_t len = 0;
@@ -249,13 +261,14 @@ enum time_rank heading__time_rank(struct text heading)
 			plain[len++] = tolower(heading.s[i]);
 	}
 	plain[len] = '\0';
-	if (text__among(text__of(plain), surely))
+	if (means_time(text__of(plain)))
 		return TIME_SURELY;
 
 	while (word.len < heading.len && is_letter(word.s[word.len]))
 		word.len++;
-	if (strstr(plain, "time") || (word.len > 1 && text__among(word, surely)) ||
-	    text__among(text__of(plain), "ts tms tus tns") || (len > 1 && unit__time_ns(plain, len)))
+	if (strstr(plain, "time") || (word.len > 1 && means_time(word)) ||
+	    text__among(text__of(plain), "ts tms tus tns") ||
+	    (len > 1 && unit__time_ns(plain, len)))
 		return TIME_MAYBE;
 	return TIME_UNLIKELY;
 }

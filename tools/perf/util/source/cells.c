@@ -8,7 +8,7 @@
 #include "say.h"
 
 #define SAMPLE_ROWS	200
-#define SAMPLE_BYTES	(1 << 20)
+#define SAMPLE_BYTES	(1024 << 10)
 /* A quote that is still open after so many lines is a mistake. */
 #define QUOTED_LINES	100
 /* How far before its first colon a stamp can start. */
@@ -128,7 +128,8 @@ static const char *parse_stamp(struct cells *cells, const char *s, const char *e
 
 bool cells__is_stamp(struct cells *cells, struct text cell, struct stamp *stamp)
 {
-	return cell.len && parse_stamp(cells, cell.s, cell.s + cell.len, stamp) == cell.s + cell.len;
+	return cell.len &&
+	       parse_stamp(cells, cell.s, cell.s + cell.len, stamp) == cell.s + cell.len;
 }
 
 static const char *word_end(const char *p, const char *end)
@@ -160,7 +161,8 @@ static const char *cell_end(struct cells *cells, const char *p, const char *end)
 		/* After the time, -12 and +10.5 are values. */
 		for (last = after; last > p && !is_blank(last[-1]); last--)
 			;
-		if (last > p && !is_letter(*last) && (after - last < 5 || word_end(after, end) > after))
+		if (last > p && !is_letter(*last) &&
+		    (after - last < 5 || word_end(after, end) > after))
 			return last - 1;
 	}
 	return word_end(after, end);
@@ -193,8 +195,8 @@ static void split_words(struct cells *cells, struct text line)
 		/* Both "61.2 W" and "power (W)" are one cell. */
 		if (last && (is_unit_of(*last, word) ||
 			     (is_letter(*last->s) && word.len > 2 && is_letter(word.s[1]) &&
-			      (*word.s == '(' || *word.s == '[') && (p[-1] == ')' || p[-1] == ']') &&
-			      !cell__is_missing(word))))
+			      (*word.s == '(' || *word.s == '[') &&
+			      (p[-1] == ')' || p[-1] == ']') && !cell__is_missing(word))))
 			last->len = p - last->s;
 		else if (word.len >= 2 && *word.s == '"' && p[-1] == '"')
 			add(cells, word.s + 1, word.len - 2);
@@ -247,11 +249,13 @@ static int refuse_row(const struct cells *cells)
 
 	if (cells->err == -E2BIG)
 		return source__refuse(spec,
-				      "line %" PRIu64 " has more than the limit of %d columns. Take the ones that matter, as with cut",
+				      "line %" PRIu64
+				      " has more than the limit of %d columns. Take the ones that matter, as with cut",
 				      cells->line, CELLS_MAX);
 	if (cells->err == -EILSEQ)
 		return source__refuse(spec,
-				      "line %" PRIu64 " opens a quote that is never closed. Close it or remove it",
+				      "line %" PRIu64
+				      " opens a quote that is never closed. Close it or remove it",
 				      cells->line);
 	return source__fail(spec, cells->err, "cannot read");
 }

@@ -17,23 +17,20 @@
 /* Two bytes of UTF-16 become at most three of UTF-8. */
 #define WIDE_CHUNK	(CHUNK / 2)
 
-#define MAGIC(bytes)	bytes, sizeof(bytes) - 1
-
 static const struct {
 	const char *magic;
-	size_t len;
 	const char *what;
 } binaries[] = {
-	{ MAGIC("\xfd" "7zXZ"),		"xz data. Pipe it through xzcat and give - as the file" },
-	{ MAGIC("\x28\xb5\x2f\xfd"),	"zstd data. Pipe it through zstdcat and give - as the file" },
-	{ MAGIC("BZh91AY&SY"),		"bzip2 data. Pipe it through bzcat and give - as the file" },
-	{ MAGIC("\x1f\x8b"),		"gzip within gzip. Pipe it through zcat and give - as the file" },
-	{ MAGIC("PK\3\4"),		"a workbook or zip archive. Save it as CSV, or unpack it" },
-	{ MAGIC("\xd0\xcf\x11\xe0"),	"a workbook. Save it as CSV" },
-	{ MAGIC("LPKSHHRH"),		"a journal. Export it with journalctl --file FILE -o json" },
-	{ MAGIC("\x96\xd5\x75\x21"),	"sysstat data. Export it with sadf -d" },
-	{ MAGIC("PERFILE2"),		"a recording. Give it with -i" },
-	{ MAGIC("\177ELF"),		"a program. Give the text that it wrote" },
+	{ "\3757zXZ",		"xz data. Pipe it through xzcat and give - as the file" },
+	{ "\x28\xb5\x2f\xfd",	"zstd data. Pipe it through zstdcat and give - as the file" },
+	{ "BZh91AY&SY",		"bzip2 data. Pipe it through bzcat and give - as the file" },
+	{ "\x1f\x8b",		"gzip within gzip. Pipe it through zcat and give - as the file" },
+	{ "PK\3\4",		"a workbook or zip archive. Save it as CSV, or unpack it" },
+	{ "\xd0\xcf\x11\xe0",	"a workbook. Save it as CSV" },
+	{ "LPKSHHRH",		"a journal. Export it with journalctl --file FILE -o json" },
+	{ "\x96\xd5\x75\x21",	"sysstat data. Export it with sadf -d" },
+	{ "PERFILE2",		"a recording. Give it with -i" },
+	{ "\177ELF",		"a program. Give the text that it wrote" },
 };
 
 int lines__open(struct lines *lines, const struct source_spec *spec)
@@ -163,7 +160,8 @@ static ssize_t read_utf16(struct lines *lines, char *buf)
 	if (n <= 0)
 		return n;
 	lines->wide_len += n;
-	if (iconv(lines->iconv, &in, &lines->wide_len, &out, &room) == (size_t)-1 && errno == EILSEQ)
+	if (iconv(lines->iconv, &in, &lines->wide_len, &out, &room) == (size_t)-1 &&
+	    errno == EILSEQ)
 		return source__refuse(lines->spec, "the UTF-16 is damaged. Save the file as UTF-8");
 	memmove(lines->wide, in, lines->wide_len);
 	return out - buf;
@@ -193,7 +191,9 @@ static int refuse_binary(const struct lines *lines, const char *buf, size_t len)
 	size_t controls = 0, nuls = 0, holes = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(binaries); i++) {
-		if (len >= binaries[i].len && !memcmp(buf, binaries[i].magic, binaries[i].len))
+		size_t magic_len = strlen(binaries[i].magic);
+
+		if (len >= magic_len && !memcmp(buf, binaries[i].magic, magic_len))
 			return source__refuse(lines->spec, "a binary file, not text: %s",
 					      binaries[i].what);
 	}
@@ -297,6 +297,14 @@ static int fill(struct lines *lines)
 	return 0;
 }
 
+static int refuse_long_line(const struct lines *lines)
+{
+	return source__refuse(lines->spec,
+			      "line %" PRIu64
+			      " is longer than the limit of %d MiB. Shorten it, as with cut -b -%d",
+			      lines->nr + 1, SOURCE_LINE_MAX >> 20, SOURCE_LINE_MAX);
+}
+
 int lines__next_slow(struct lines *lines, struct text *line)
 {
 	size_t searched = 0;
@@ -309,9 +317,7 @@ int lines__next_slow(struct lines *lines, struct text *line)
 
 		*line = (struct text){ start, end ? (size_t)(end - start) : len };
 		if (line->len > SOURCE_LINE_MAX)
-			return source__refuse(lines->spec,
-					      "line %" PRIu64 " is longer than the limit of %d MiB. Shorten it, as with cut -b -%d",
-					      lines->nr + 1, SOURCE_LINE_MAX >> 20, SOURCE_LINE_MAX);
+			return refuse_long_line(lines);
 		if (end || (lines->eof && len)) {
 			lines->at += line->len + !!end;
 			lines->nr++;

@@ -15,8 +15,6 @@
 
 #define LINES_KEEP_NONE	(~0ULL)
 
-struct gzFile_s;
-
 struct lines {
 	char *buf;
 	size_t size, len;
@@ -29,7 +27,7 @@ struct lines {
 
 	const struct source_spec *spec;
 	s64 mtime_ns;		/* or the present, for a pipe */
-	struct gzFile_s *file;
+	void *file;		/* zlib's */
 	bool seekable;
 	int spool;		/* a copy of what a pipe has given */
 	u64 raw_at;
@@ -66,8 +64,9 @@ int lines__fetch_slow(struct lines *lines, u64 offset, size_t len);
 /* Instead of lines__next(): makes text that an earlier pass saw available. Only goes forwards. */
 static inline int lines__fetch(struct lines *lines, u64 offset, size_t len)
 {
-	return likely(offset + len < lines->base + lines->len) ? 0 :
-								 lines__fetch_slow(lines, offset, len);
+	return likely(offset + len < lines->base + lines->len) ?
+		       0 :
+		       lines__fetch_slow(lines, offset, len);
 }
 
 static inline u64 lines__offset(const struct lines *lines, const char *s)

@@ -157,9 +157,9 @@ static bool parse_json_pair(struct text object, struct stamp *stamp)
 		    seconds_ns < 1000000000LL * NSEC_PER_SEC)
 			continue;
 		json_member_ns(object, keys[i][1], 1, &ns);
-		*stamp = (struct stamp){
-			.kind = STAMP_EPOCH, .ns = seconds_ns + ns % NSEC_PER_SEC, .resolution_ns = 1
-		};
+		*stamp = (struct stamp){ .kind = STAMP_EPOCH,
+					 .ns = seconds_ns + ns % NSEC_PER_SEC,
+					 .resolution_ns = 1 };
 		return true;
 	}
 	return false;

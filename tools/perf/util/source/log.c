@@ -234,7 +234,8 @@ static void log_reader__account(const struct log_reader *reader)
 		     place, say_duration(info->resolution_ns).s);
 	if (sample->finer.parser.form) {
 		log_layout__column(&sample->finer, place, sizeof(place));
-		source__note(spec, "its lines also have a finer stamp; column=%s takes that", place);
+		source__note(spec, "its lines also have a finer stamp; column=%s takes that",
+			     place);
 	}
 	timebase__account(&reader->timebase, info);
 

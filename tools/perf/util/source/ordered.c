@@ -70,7 +70,7 @@ int ordered__survey(struct ordered *ordered, struct timebase *tb, struct source_
 	return ret;
 }
 
-/* The sorter's record stays valid until it is asked for another, so that waits for the next call. */
+/* This ends the life of the sorter's last record, so it waits until the caller is done with it. */
 static int load_sorted(struct ordered *ordered)
 {
 	const void *data;

@@ -164,7 +164,8 @@ static void run__open(struct run *run, const struct search *search)
 	tool->attr	= perf_event__process_attr;
 	tool->feature	= search_feature;
 	tool->no_warn	= true;
-	run->data = (struct perf_data){ .path = run->path, .mode = PERF_DATA_MODE_READ, .force = true };
+	run->data =
+		(struct perf_data){ .path = run->path, .mode = PERF_DATA_MODE_READ, .force = true };
 
 	/* The command's own session reports whatever is wrong with the file. */
 	verbose = -1;

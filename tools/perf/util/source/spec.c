@@ -251,7 +251,7 @@ static const struct setting {
 	{ "offset", set_offset, "a duration with its unit, such as -1.5s or 2h", false },
 	{ "align", set_align, "MARKER or MARKER@TIME, at most twice", false },
 	{ "name", set_name, "a name to show", false },
-	{ "separator", set_separator, "comma, semicolon, tab, space or one punctuation mark", true },
+	{ "separator", set_separator, "comma, semicolon, tab, space or a punctuation mark", true },
 	{ "decimal", set_decimal, "point or comma", true },
 	{ "key", set_key, "a column's name or number, or none; at most 8 times", true },
 	{ "rows", set_rows, "point or interval", true },
@@ -308,7 +308,8 @@ static int apply(struct source_spec *spec, char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		const struct setting *setting = &settings[i];
 
-		if (strcmp(name, setting->name) || (setting->tables_only && spec->kind == SOURCE_LOG))
+		if (strcmp(name, setting->name) ||
+		    (setting->tables_only && spec->kind == SOURCE_LOG))
 			continue;
 		if (*value && setting->set(spec, value))
 			return 0;

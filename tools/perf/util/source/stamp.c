@@ -75,7 +75,8 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "trace",	.pattern = "%n: ", .flags = FORM_LOG | FORM_WEAK,
 	  .clock = SOURCE_CLOCK_PERF },
 	/* strace -r. Its look does not tell it from "number". */
-	{ .name = "delta",	.pattern = "%r", .flags = FORM_NAMED, .clock = SOURCE_CLOCK_PROCESS },
+	{ .name = "delta",	.pattern = "%r", .flags = FORM_NAMED,
+	  .clock = SOURCE_CLOCK_PROCESS },
 	{ .name = "number",	.pattern = "%v", .flags = FORM_NAMED, .clock = SOURCE_CLOCK_OWN },
 	{ .name = "serial",	.pattern = "%X", .flags = FORM_NAMED },
 	{}
@@ -90,8 +91,8 @@ static const char * const months[] = {
 
 /* journalctl and dmesg follow the locale: German, French, Spanish, Italian, Dutch, Portuguese. */
 static const char * const foreign_months[] = {
-	"janv ene gen", "f\xc3\xa9vr fev", "m\xc3\xa4r mars mrt", "avr avril abr", "mai mag mei",
-	"juin giu", "juil lug", "ao\xc3\xbbt ago", "set", "okt ott out", "", "dez d\xc3\xa9" "c dic",
+	"janv ene gen", "f\u00e9vr fev", "m\u00e4r mars mrt", "avr avril abr", "mai mag mei",
+	"juin giu", "juil lug", "ao\u00fbt ago", "set", "okt ott out", "", "dez d\u00e9c dic",
 };
 
 static const char * const weekdays[] = {
@@ -405,7 +406,8 @@ static const char *scan_serial(const char *p, struct decimal *number, struct sta
 	ms = days * SEC_PER_DAY * MSEC_PER_SEC + 0.5;
 	stamp->date = date__from_day(ms / (SEC_PER_DAY * MSEC_PER_SEC));
 	stamp->ns = ms % (SEC_PER_DAY * MSEC_PER_SEC) * NSEC_PER_MSEC;
-	stamp->resolution_ns = max(decimal__resolution_ns(number, NSEC_PER_DAY), (s64)NSEC_PER_MSEC);
+	stamp->resolution_ns =
+		max_t(s64, decimal__resolution_ns(number, NSEC_PER_DAY), NSEC_PER_MSEC);
 	return p;
 }
 
@@ -427,7 +429,8 @@ static const char *scan_number(const struct stamp_parser *parser, char conversio
 
 	switch (conversion) {
 	case 's':
-		return set_epoch(stamp, &number, unit_ns) && (p == end || !is_letter(*p)) ? p : NULL;
+		return set_epoch(stamp, &number, unit_ns) && (p == end || !is_letter(*p)) ? p :
+											    NULL;
 	case 'X':
 		return scan_serial(p, &number, stamp);
 	case 'u':
@@ -643,7 +646,8 @@ void stamp_choice__init(struct stamp_choice *choice, const struct source_spec *s
 {
 	*choice = (struct stamp_choice){ .name = spec->format, .unit_ns = spec->unit_ns };
 	if (spec->format && strchr(spec->format, '%'))
-		choice->custom = (struct stamp_form){ .name = spec->format, .pattern = spec->format };
+		choice->custom =
+			(struct stamp_form){ .name = spec->format, .pattern = spec->format };
 }
 
 static const char *try_form(const struct stamp_form *form, const char *s, const char *end,

@@ -22,7 +22,7 @@ static struct say say_separator(char separator)
 	struct say say;
 
 	if (separator == ' ' || separator == '\t')
-		strcpy(say.s, separator == ' ' ? "blanks" : "tabs");
+		scnprintf(say.s, sizeof(say.s), "%s", separator == ' ' ? "blanks" : "tabs");
 	else
 		scnprintf(say.s, sizeof(say.s), "'%c'", separator);
 	return say;
@@ -34,7 +34,7 @@ static struct say say_time_column(const struct table_layout *layout)
 	struct say say;
 
 	if (layout->time < 0)
-		strcpy(say.s, "on a line above its rows");
+		scnprintf(say.s, sizeof(say.s), "%s", "on a line above its rows");
 	else if (layout->date >= 0)
 		scnprintf(say.s, sizeof(say.s), "in columns %d and %d", layout->date + 1,
 			  layout->time + 1);
@@ -71,8 +71,8 @@ static bool list_role(const struct table_reader *reader, enum column_role role, 
 			if (column->role == role && layout->tool != TOOL_PERF_STAT &&
 			    !is_listed(list, column->name) &&
 			    (*column->heading || column->nr_texts || column->nr_numbers))
-				len += scnprintf(list + len, LIST_SIZE - len, "%s%s", len ? ", " : "",
-						 column->name);
+				len += scnprintf(list + len, LIST_SIZE - len, "%s%s",
+						 len ? ", " : "", column->name);
 		}
 	}
 	return len;
@@ -113,7 +113,8 @@ static void note_columns(const struct table_reader *reader)
 	if (spec->volts && !has_quantity(reader, TABLE_CURRENT))
 		source__note(spec, "volts= is not used: no column has a unit of current");
 	else if (has_quantity(reader, TABLE_CURRENT) && !has_quantity(reader, TABLE_POWER))
-		source__note(spec, "it has current but no power; volts= gives the supply's voltage");
+		source__note(spec,
+			     "it has current but no power; volts= gives the supply's voltage");
 }
 
 void table_reader__account(const struct table_reader *reader)
@@ -126,10 +127,11 @@ void table_reader__account(const struct table_reader *reader)
 	const struct table_layout *layout;
 
 	source__note(spec,
-		     "%" PRIu64 " %s, %u series; %s, separated by %s; time format %s, %s; resolution %s",
+		     "%" PRIu64
+		     " %s, %u series; %s, separated by %s; time format %s, %s; resolution %s",
 		     info->nr_entries, info->nr_entries == 1 ? "row" : "rows", reader->set.nr,
-		     tool_names[main->tool], say_separator(rows->cells.separator).s, main->form.name,
-		     say_time_column(main).s, say_duration(info->resolution_ns).s);
+		     tool_names[main->tool], say_separator(rows->cells.separator).s,
+		     main->form.name, say_time_column(main).s, say_duration(info->resolution_ns).s);
 	timebase__account(&reader->timebase, info);
 	note_columns(reader);
 
@@ -147,8 +149,10 @@ void table_reader__account(const struct table_reader *reader)
 	tally__note(&rows->strange, spec, "line", "lines", "of text not understood, and left out");
 	tally__note(&rows->misfits, spec, "row", "rows",
 		    "not understood, and left out: not as many cells as the header");
-	tally__note(&reader->timeless, spec, "row", "rows", "not understood, and left out: no time");
+	tally__note(&reader->timeless, spec, "row", "rows",
+		    "not understood, and left out: no time");
 	tally__note(&reader->set.bad_cells, spec, "cell", "cells",
 		    "not understood as a number in the column's unit, and taken as not available");
-	tally__note(&reader->ordered.late, spec, "row", "rows", "out of order, and placed in order");
+	tally__note(&reader->ordered.late, spec, "row", "rows",
+		    "out of order, and placed in order");
 }

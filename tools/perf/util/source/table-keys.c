@@ -10,9 +10,14 @@
 
 /* Keys whatever they hold. */
 static const char sure_names[] = "pid tid tgid uid device dev iface interface uuid filesystem";
+
 /* Keys if they hold text, or numbers that behave as a key's do. */
-static const char likely_names[] =
-	"cpu gpu core package pkg socket node die index idx id gpu_id gpu_index cpu_id channel chan ch sensor rail domain outlet port phase metric intr tty fan pci.bus_id serial";
+static bool is_likely_name(struct text name)
+{
+	return text__among(name, "cpu gpu core package pkg socket node die intr tty fan") ||
+	       text__among(name, "index idx id gpu_id gpu_index cpu_id pci.bus_id serial") ||
+	       text__among(name, "channel chan ch sensor rail domain outlet port phase metric");
+}
 
 static struct text at(const struct table_layout *layout, unsigned int row, int column)
 {
@@ -89,7 +94,8 @@ static bool counts_round(const struct table_layout *layout, int column)
 			if (numeral.unit.len || value < -1 || value > 1e9 || value != (long)value)
 				return false;
 		}
-		if (i && value <= last && same(layout, column, 0, i) && !same(layout, column, i - 1, i))
+		if (i && value <= last && same(layout, column, 0, i) &&
+		    !same(layout, column, i - 1, i))
 			rounds++;
 		else
 			orderly += i && value > last;
@@ -104,7 +110,7 @@ static bool is_key(const struct table_layout *layout, int i)
 {
 	const struct column *column = &layout->columns[i];
 	struct text name = text__of(column->name);
-	bool likely = text__among(name, likely_names) && !*column->unit.name;
+	bool likely = is_likely_name(name) && !*column->unit.name;
 
 	/* Its "id" is idle time. */
 	if (layout->tool == TOOL_VMSTAT)

@@ -82,8 +82,8 @@ static void observe_cell(struct column *column, struct text cell, u64 line)
 	}
 	if (numeral.doubtful == ',') {
 		if (!column->doubtful_commas.nr)
-			scnprintf(column->doubtful_example, sizeof(column->doubtful_example), "%.*s",
-				  (int)cell.len, cell.s);
+			scnprintf(column->doubtful_example, sizeof(column->doubtful_example),
+				  "%.*s", (int)cell.len, cell.s);
 		tally__add(&column->doubtful_commas, line);
 	}
 }
@@ -178,7 +178,7 @@ static void add_heading_zone(const struct table_layout *layout, struct stamp *st
 	} else if (zone__parse_offset(heading, heading + len, &stamp->offset_s)) {
 		stamp->flags |= STAMP_OFFSET;
 	} else if (len >= 3 && zone__is_abbr(heading)) {
-		strcpy(stamp->abbr, heading);
+		scnprintf(stamp->abbr, sizeof(stamp->abbr), "%s", heading);
 		stamp->flags |= STAMP_ABBR;
 	}
 }
@@ -187,7 +187,8 @@ bool table_layout__stamp(struct table_layout *layout, const struct text *cell, u
 			 const char *block_time, struct stamp *stamp)
 {
 	char buf[STAMP_MAX];
-	struct text text = layout->time < 0 ? text__of(block_time) : stamp_text(layout, cell, nr, buf);
+	struct text text = layout->time < 0 ? text__of(block_time) :
+					      stamp_text(layout, cell, nr, buf);
 
 	if (!text.len ||
 	    stamp__parse(&layout->parser, text.s, text.s + text.len, stamp) != text.s + text.len)
@@ -205,7 +206,7 @@ bool table_layout__stamp(struct table_layout *layout, const struct text *cell, u
 static bool try_columns(struct table_layout *layout, const struct stamp_choice *choice, int time,
 			int date, bool *rising)
 {
-	unsigned int nr = min(layout->nr_sample, (unsigned int)TIME_ROWS), good = 0;
+	unsigned int nr = min_t(unsigned int, layout->nr_sample, TIME_ROWS), good = 0;
 	struct stamp stamp;
 	s64 last_ns = 0;
 
@@ -217,8 +218,9 @@ static bool try_columns(struct table_layout *layout, const struct stamp_choice *
 		struct text text = time < 0 ? text__of(layout->block_time) :
 				   stamp_text(layout, layout->sample[i], layout->nr_columns, buf);
 
-		if (!good && (!text.len || stamp__detect(choice, FORM_LOG, text.s, text.s + text.len,
-							 &layout->parser, &stamp) != text.s + text.len))
+		if (!good &&
+		    (!text.len || stamp__detect(choice, FORM_LOG, text.s, text.s + text.len,
+						&layout->parser, &stamp) != text.s + text.len))
 			continue;
 		if (!table_layout__stamp(layout, layout->sample[i], layout->nr_columns,
 					 layout->block_time, &stamp))
@@ -249,7 +251,8 @@ static bool try_with_date(struct table_layout *layout, const struct stamp_choice
 		for (int date = time - distance; date <= time + distance; date += 2 * distance) {
 			if (date >= 0 && date < (int)layout->nr_columns &&
 			    may_be_date(&layout->columns[date]) &&
-			    try_columns(layout, choice, time, date, &rising) && layout->first.date.month)
+			    try_columns(layout, choice, time, date, &rising) &&
+			    layout->first.date.month)
 				return true;
 		}
 	}
@@ -279,7 +282,8 @@ static enum time_claim claim(struct table_layout *layout, const struct stamp_cho
 		return CLAIM_NONE;
 	/* A pattern of the user's must outlive this copy. */
 	if (try_columns(layout, given->custom.name ? given : &choice, i, -1, &rising)) {
-		if (layout->first.kind == STAMP_ELAPSED || (layout->parser.form->flags & FORM_NAMED))
+		if (layout->first.kind == STAMP_ELAPSED ||
+		    (layout->parser.form->flags & FORM_NAMED))
 			return rank ? CLAIM_MAYBE_NUMBER + rank - 1 : !i ? CLAIM_FIRST_RISING :
 									   CLAIM_NONE;
 		if (layout->first.kind != STAMP_CIVIL)
@@ -314,7 +318,8 @@ static enum time_claim find_time(struct table_layout *layout, const struct sourc
 	bool rising;
 
 	if (spec->column || layout->tool == TOOL_PERF_STAT) {
-		time = layout->tool == TOOL_PERF_STAT ? 0 : table_layout__find(layout, spec->column);
+		time = layout->tool == TOOL_PERF_STAT ? 0 :
+							table_layout__find(layout, spec->column);
 		return time < 0 ? CLAIM_NONE : claim(layout, choice, time, true);
 	}
 
@@ -346,7 +351,8 @@ static int settle_serial(struct table_layout *layout, const struct source_spec *
 	    try_columns(layout, &serial, layout->time, -1, &rising))
 		return 0;
 	return source__refuse(spec,
-			      "the time %" PRId64 " in column '%s' is ambiguous. Add format=serial if it is a spreadsheet's date (%s), or unit=s if it is seconds",
+			      "the time %" PRId64
+			      " in column '%s' is ambiguous. Add format=serial if it is a spreadsheet's date (%s), or unit=s if it is seconds",
 			      value, column->name, say_day(value - SERIAL_1970).s);
 }
 

@@ -48,7 +48,8 @@ static bool find_event_separated(const struct cells *cells, unsigned int i, stru
 	row[PERF_STAT_UNIT] = cell[i++];
 	row[PERF_STAT_EVENT] = cell[i++];
 	/* Nor does it quote cpu/event=0x3c,umask=0/. */
-	for (size_t slashes = count_slashes(row[PERF_STAT_EVENT]); slashes % 2 && i < cells->nr; i++) {
+	for (size_t slashes = count_slashes(row[PERF_STAT_EVENT]); slashes % 2 && i < cells->nr;
+	     i++) {
 		slashes += count_slashes(cell[i]);
 		join(&row[PERF_STAT_EVENT], cell[i]);
 	}

@@ -115,7 +115,8 @@ static enum row_kind classify(struct table_rows *rows)
 		return ROW_TEXT;
 
 	/* sadf notes a restart or a comment as a row whose interval is -1. */
-	if (cells->nr == 4 && text__equal(cells->cell[1], text__of("-1")) && cells->cell[3].len > 4 &&
+	if (cells->nr == 4 && text__equal(cells->cell[1], text__of("-1")) &&
+	    cells->cell[3].len > 4 &&
 	    (!memcmp(cells->cell[3].s, "LINUX", 5) || !memcmp(cells->cell[3].s, "COM ", 4)))
 		return ROW_REMARK;
 
@@ -148,7 +149,8 @@ static void drop_header(struct table_rows *rows, struct header *header)
 /* Words that stand over what is one cell in a row. */
 static bool continues_heading(const char *heading, struct text word)
 {
-	return text__among(text__of(heading), "date yyyymmdd") && text__among(word, "time hh:mm:ss");
+	return text__among(text__of(heading), "date yyyymmdd") &&
+	       text__among(word, "time hh:mm:ss");
 }
 
 static int keep_header(struct table_rows *rows)
@@ -177,7 +179,7 @@ static int keep_header(struct table_rows *rows)
 
 		header.has_time |= heading__time_rank(cell) > TIME_UNLIKELY &&
 				   !unit__time_ns(cell.s, cell.len) && (cell.len > 1 || !header.nr);
-		header.cell[header.nr] = strndup(cell.s, min(cell.len, (size_t)HEADING_MAX));
+		header.cell[header.nr] = strndup(cell.s, min_t(size_t, cell.len, HEADING_MAX));
 		if (!header.cell[header.nr++]) {
 			header__clear(&header);
 			return -ENOMEM;
@@ -187,8 +189,9 @@ static int keep_header(struct table_rows *rows)
 		return -ENOMEM;
 
 	/* A remark between a header and its rows must not push the header out. */
-	if ((header.nr < 2 && last->nr >= 2) || (header.comment && last->has_time && !last->comment &&
-						 header.nr <= last->nr && !header.has_time)) {
+	if ((header.nr < 2 && last->nr >= 2) ||
+	    (header.comment && last->has_time && !last->comment && header.nr <= last->nr &&
+	     !header.has_time)) {
 		drop_header(rows, &header);
 		return 0;
 	}
@@ -335,7 +338,7 @@ static struct table_layout *layout__new(struct table_rows *rows, const struct he
 	layout->headed = header;
 	layout->has_time_heading = header && header->has_time;
 	layout->tool = find_tool(rows, layout, header);
-	strcpy(layout->block_time, rows->block_time);
+	scnprintf(layout->block_time, sizeof(layout->block_time), "%s", rows->block_time);
 	if (rows->perf_stat) {
 		layout->columns[PERF_STAT_KEY].role = COLUMN_KEY;
 		layout->columns[PERF_STAT_EVENT].role = COLUMN_NAME;
@@ -394,7 +397,7 @@ static int complete_header(const struct cells *cells, struct header *header)
 
 	/* sadf's CPU* stands for the sum, and then each CPU. */
 	if (!strcmp(header->cell[header->nr - 1], "CPU*")) {
-		strcpy(header->cell[header->nr - 1], "all");
+		memcpy(header->cell[header->nr - 1], "all", sizeof("all"));
 		for (int cpu = 0; !err && header->nr < cells->nr; cpu++) {
 			char heading[16];
 
@@ -451,7 +454,8 @@ static bool row_fits(const struct table_rows *rows)
 		return false;
 	/* The last of pidstat's columns is a command, which may have blanks. */
 	if (rows->cells.separator == ' ')
-		return nr == layout->nr_columns || (nr > layout->nr_columns && layout->tool == TOOL_SAR);
+		return nr == layout->nr_columns ||
+		       (nr > layout->nr_columns && layout->tool == TOOL_SAR);
 	return nr <= layout->nr_columns;
 }
 
@@ -500,7 +504,8 @@ static int take_line(struct table_rows *rows)
 		tally__add(&rows->strange, rows->cells.line);
 		return 0;
 	case ROW_BLOCK_TIME:
-		scnprintf(rows->block_time, sizeof(rows->block_time), "%.*s", (int)first.len, first.s);
+		scnprintf(rows->block_time, sizeof(rows->block_time), "%.*s", (int)first.len,
+			  first.s);
 		return 0;
 	case ROW_NOTHING:
 	default:
@@ -515,7 +520,8 @@ int table_rows__next(struct table_rows *rows)
 	while ((ret = cells__next(&rows->cells)) > 0) {
 		ret = take_line(rows);
 		if (ret)
-			return ret < 0 ? source__fail(rows->cells.lines->spec, ret, "cannot read") : 1;
+			return ret < 0 ? source__fail(rows->cells.lines->spec, ret, "cannot read") :
+					 1;
 	}
 	drop_header(rows, &rows->headers[0]);
 	drop_header(rows, &rows->headers[1]);

@@ -155,7 +155,8 @@ static struct series *series_set__find(struct series_set *set, const struct seri
 
 		if (hashmap__find(set->by_label, series->label, &old)) {
 			series__delete(series);
-			if (old->group == group || (*unit->name && strcmp(unit->name, old->unit.name)))
+			if (old->group == group ||
+			    (*unit->name && strcmp(unit->name, old->unit.name)))
 				continue;
 			old->group = group;
 			return old;
@@ -195,7 +196,7 @@ static struct text cell_of(const struct table_layout *layout, const struct cells
 
 static int add_text(struct strbuf *sb, struct text text)
 {
-	return strbuf_add(sb, text.s, strnlen(text.s, min(text.len, (size_t)KEY_CELL_MAX)));
+	return strbuf_add(sb, text.s, strnlen(text.s, min_t(size_t, text.len, KEY_CELL_MAX)));
 }
 
 /* @set->key becomes "CPU=0,mode=user", and @set->id all that picks the row's group. */
@@ -216,7 +217,9 @@ static int make_key(struct series_set *set, const struct table_layout *layout,
 		if (set->key.len)
 			err = strbuf_addch(&set->key, ',');
 		if (*column->heading)
-			err = err ?: strbuf_addstr(&set->key, column->name) ?: strbuf_addch(&set->key, '=');
+			err = err					     ?:
+				      strbuf_addstr(&set->key, column->name) ?:
+				      strbuf_addch(&set->key, '=');
 		err = err ?: add_text(&set->key, cell);
 	}
 	return err ?: strbuf_addch(&set->id, layout->index + 1) ?:

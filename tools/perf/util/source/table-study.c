@@ -52,7 +52,8 @@ static int read_titles(struct table_reader *reader)
 			break;
 		scnprintf(title, sizeof(title), "%.*s", (int)line.len, line.s);
 
-		if (!nr && (!strncmp(title, "{\"", 2) || !strncmp(title, "[{", 2) || !strcmp(title, "{")))
+		if (!nr &&
+		    (!strncmp(title, "{\"", 2) || !strncmp(title, "[{", 2) || !strcmp(title, "{")))
 			return source__refuse(reader->spec,
 					      "this is JSON, not a table. Have it written as CSV (perf stat -x, sadf -d), or read it with --log");
 		if (strstr(title, ";timestamp;") && strstr(title, "[...]"))
@@ -103,7 +104,8 @@ static int choose_point(struct table_reader *reader, struct column *column, char
 		return 0;
 	}
 	return source__refuse(reader->spec,
-			      "line %" PRIu64 ": the number %s is ambiguous. Add decimal=comma if the comma is its decimal mark, or decimal=point if it separates thousands",
+			      "line %" PRIu64
+			      ": the number %s is ambiguous. Add decimal=comma if the comma is its decimal mark, or decimal=point if it separates thousands",
 			      column->doubtful_commas.first_line, column->doubtful_example);
 }
 
@@ -211,7 +213,8 @@ static int choose_layouts(struct table_reader *reader)
 	if (rows->misfits.nr > (reader->main ? 4 * reader->main->nr_rows : 0) &&
 	    rows->misfits.nr >= (largest ? largest->nr_rows : 0))
 		return source__refuse(reader->spec,
-				      "its rows do not have as many cells as their header (first: line %" PRIu64 "). Give separator=, or quote numbers that have the separator in them",
+				      "line %" PRIu64
+				      " and others do not have as many cells as their header. Give separator=, or quote numbers that have the separator in them",
 				      rows->misfits.first_line);
 	if (!reader->main)
 		return largest ? refuse_columns(reader, largest) : 0;

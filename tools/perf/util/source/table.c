@@ -62,8 +62,8 @@ static int read_time(struct table_reader *reader, s64 *time_ns)
 	struct stamp stamp;
 	int ret = 0;
 
-	if (rows->layout->usable && table_layout__stamp(rows->layout, rows->cells.cell, rows->cells.nr,
-							rows->block_time, &stamp))
+	if (rows->layout->usable && table_layout__stamp(rows->layout, rows->cells.cell,
+							rows->cells.nr, rows->block_time, &stamp))
 		ret = timebase__place(&reader->timebase, &stamp, rows->cells.line, time_ns);
 	if (!ret)
 		tally__add(reader->nr_times || rows->layout->usable ? &reader->timeless :
@@ -133,10 +133,14 @@ static int accept_empty(struct table_reader *reader)
 	if (reader->rows.titles.nr > 2)
 		return source__refuse(spec,
 				      "no rows of numbers found. separator= says how it is split; if it is a log, use --log");
-	source__note(spec, "0 rows: %s", reader->rows.titles.nr ? "there are no numbers under its header" :
-								  "the file is empty");
+	source__note(spec, "0 rows: %s",
+		     reader->rows.titles.nr ? "there are no numbers under its header" :
+					      "the file is empty");
 	reader->info = (struct source_info){
-		.name = spec->name, .on_wall = true, .clock = SOURCE_CLOCK_REALTIME, .resolution_ns = 1,
+		.name = spec->name,
+		.on_wall = true,
+		.clock = SOURCE_CLOCK_REALTIME,
+		.resolution_ns = 1,
 	};
 	return 0;
 }

@@ -57,7 +57,8 @@ static void note_zone(const struct timebase *tb)
 
 static void note_date(const struct timebase *tb)
 {
-	static const char * const orders[] = { "day/month/year", "month/day/year", "year/month/day" };
+	static const char *const orders[] = { "day/month/year", "month/day/year",
+					      "year/month/day" };
 	const char *remedy = tb->date_from == FROM_SETTING ? "" : "; date= sets it";
 
 	if (tb->facts.example_line)
@@ -79,7 +80,8 @@ static void note_alignment(const struct timebase *tb)
 	const struct source_spec *spec = tb->spec;
 
 	if (!spec->align[1]) {
-		source__note(spec, "clock: its own, aligned at %s = %s; a second align= corrects drift",
+		source__note(spec,
+			     "clock: its own, aligned at %s = %s; a second align= corrects drift",
 			     spec->align[0], say_utc(tb->zero_wall_ns).s);
 		return;
 	}
@@ -112,7 +114,8 @@ static void note_clock(const struct timebase *tb)
 		  spec->clock ? "" : " (assumed; clock= sets it)");
 
 	if (tb->first.flags & STAMP_NO_UNIT)
-		source__note(spec, "unit: seconds assumed, as the file does not say; unit= sets it");
+		source__note(spec,
+			     "unit: seconds assumed, as the file does not say; unit= sets it");
 
 	if (spec->align[0])
 		note_alignment(tb);
@@ -121,8 +124,9 @@ static void note_clock(const struct timebase *tb)
 	else if (tb->map == MAP_CLOCK)
 		source__note(spec, "clock: %s, translated by the recording", clock);
 	else if (tb->zero_from == FROM_RECORDING)
-		source__note(spec, "clock: %s; zero is the start of process %d, %s%s", clock, tb->pid,
-			     say_utc(tb->zero_wall_ns).s, spec->pid ? "" : "; pid= names another");
+		source__note(spec, "clock: %s; zero is the start of process %d, %s%s", clock,
+			     tb->pid, say_utc(tb->zero_wall_ns).s,
+			     spec->pid ? "" : "; pid= names another");
 	else if (tb->zero_from == FROM_FILE)
 		source__note(spec, "clock: %s; zero is %s, as the file's title says to within %s",
 			     clock, say_utc(tb->zero_wall_ns).s,

@@ -338,7 +338,8 @@ static int guess_date(struct timebase *tb)
 	enum timebase_origin from;
 
 	if (spec->year && incomplete && !spec->month && !tb->first.date.month)
-		return source__refuse(spec, "its stamps have no date, so date= needs all of YYYY-MM-DD");
+		return source__refuse(spec,
+				      "its stamps have no date, so date= needs all of YYYY-MM-DD");
 
 	if (spec->year) {
 		from = FROM_SETTING;
@@ -375,13 +376,14 @@ static enum source_clock guess_clock(const struct timebase *tb, const struct sta
 }
 
 /* The wall time of a stamp that has a date, and is not one of the entries. */
-static bool wall_time_of(struct timebase *tb, struct stamp stamp, s64 *wall_ns)
+static bool wall_time_of(struct timebase *tb, const struct stamp *written, s64 *wall_ns)
 {
+	struct stamp stamp = *written;
 	struct timebase_cursor cursor = {};
 	bool stopwatch = tb->stopwatch;
 	int ret;
 
-	if (stamp.kind == STAMP_CIVIL && !title_date(tb, &stamp, &stamp.date))
+	if (stamp.kind == STAMP_CIVIL && !title_date(tb, written, &stamp.date))
 		return false;
 	stamp.flags &= ~STAMP_UNORDERED;
 	tb->stopwatch = false;
@@ -406,7 +408,7 @@ static int map_from_setting(struct timebase *tb)
 	s64 wall_ns;
 
 	stamp__detect(NULL, FORM_LOG, start, start + strlen(start), &parser, &stamp);
-	if (!wall_time_of(tb, stamp, &wall_ns))
+	if (!wall_time_of(tb, &stamp, &wall_ns))
 		return source__refuse(tb->spec, "cannot use start=%s. Give its zone as an offset",
 				      start);
 	if (tb->first.kind == STAMP_EPOCH || tb->first.date.month)
@@ -420,14 +422,15 @@ static int map_from_start(struct timebase *tb, const char *comm)
 {
 	struct source_context *ctx = tb->ctx;
 	s64 title_ns, process_ns;
-	bool has_title = tb->has_title_start && wall_time_of(tb, tb->title_start, &title_ns);
+	bool has_title = tb->has_title_start && wall_time_of(tb, &tb->title_start, &title_ns);
 
 	tb->pid = tb->spec->pid;
 	if (tb->clock == SOURCE_CLOCK_PROCESS && ctx &&
 	    !ctx->process_start(ctx, &tb->pid, comm, &process_ns)) {
 		/* The recording is the more precise, if it has the process that the title means. */
 		if (!has_title || tb->spec->pid ||
-		    (process_ns >= title_ns && process_ns < title_ns + tb->title_start.resolution_ns)) {
+		    (process_ns >= title_ns &&
+		     process_ns < title_ns + tb->title_start.resolution_ns)) {
 			set_zero(tb, FROM_RECORDING, process_ns);
 			return 0;
 		}
@@ -506,7 +509,8 @@ static int refuse_order(const struct timebase *tb, unsigned int orders)
 					 say_day(date__to_day(date)).s);
 	}
 	return source__refuse(tb->spec,
-			      "line %" PRIu64 ": the date %02d/%02d/%02d is ambiguous. Add %s, as in --%s %s,order=%s",
+			      "line %" PRIu64
+			      ": the date %02d/%02d/%02d is ambiguous. Add %s, as in --%s %s,order=%s",
 			      tb->facts.example_line, example->year, example->month, example->day,
 			      readings, source__option(tb->spec), tb->spec->path,
 			      date_order_names[ffs(orders) - 1]);
@@ -593,7 +597,8 @@ static int settle_date(struct timebase *tb)
 	} else {
 		/* It ends on the file's date, unless it was closed just after midnight. */
 		shift = local_day(tb, tb->mtime_ns) - local_day(tb, last_ns);
-		shift -= last_ns + shift * NSEC_PER_DAY - tb->mtime_ns > NSEC_PER_DAY - LATE_OF_DAY_NS;
+		shift -= last_ns + shift * NSEC_PER_DAY - tb->mtime_ns >
+			 NSEC_PER_DAY - LATE_OF_DAY_NS;
 	}
 	tb->first_day += shift;
 	return !!shift;
@@ -606,19 +611,20 @@ static bool parse_raw_time(struct timebase *tb, const char *text, s64 *raw_ns)
 		.form = stamp_form__find("number"),
 		.unit_ns = tb->parser.unit_ns,
 	};
+	bool epoch = tb->first.kind == STAMP_EPOCH;
 	const char *end = text + strlen(text);
 	struct timebase_cursor cursor = {};
 	struct stamp stamp;
 
 	if (tb->first.kind != STAMP_CIVIL && stamp__parse(&parser, text, end, &stamp) == end &&
-	    (stamp.kind == STAMP_EPOCH) == (tb->first.kind == STAMP_EPOCH)) {
+	    (stamp.kind == STAMP_EPOCH ? epoch : !epoch)) {
 		*raw_ns = stamp.ns;
 		return true;
 	}
 	if (stamp__parse(&tb->parser, text, end, &stamp) != end &&
 	    stamp__detect(NULL, FORM_LOG, text, end, &parser, &stamp) != end)
 		return false;
-	if (tb->first.kind != STAMP_CIVIL && (tb->first.kind != STAMP_EPOCH || !stamp.date.year) &&
+	if (tb->first.kind != STAMP_CIVIL && (!epoch || !stamp.date.year) &&
 	    stamp.kind != tb->first.kind)
 		return false;
 

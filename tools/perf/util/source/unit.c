@@ -4,6 +4,9 @@
 #include "text.h"
 #include "unit.h"
 
+#define MILLI	0.001
+#define MICRO	0.000001
+#define NANO	0.000000001
 #define KIB	1024.0
 
 /*
@@ -18,32 +21,32 @@ static const struct {
 	const char *spellings;
 } units[] = {
 	{ "s",    TABLE_TIME,    1,	 "sec secs second seconds" },
-	{ "ms",   TABLE_TIME,    1e-3,	 "msec msecs millis millisecond milliseconds" },
-	{ "us",   TABLE_TIME,    1e-6,	 "usec usecs micros microsecond microseconds" },
-	{ "ns",   TABLE_TIME,    1e-9,	 "nsec nsecs nanos nanosecond nanoseconds" },
+	{ "ms",   TABLE_TIME,    MILLI,	 "msec msecs millis millisecond milliseconds" },
+	{ "us",   TABLE_TIME,    MICRO,	 "usec usecs micros microsecond microseconds" },
+	{ "ns",   TABLE_TIME,    NANO,	 "nsec nsecs nanos nanosecond nanoseconds" },
 	{ "min",  TABLE_TIME,    60,	 "mins minute minutes" },
 	{ "h",    TABLE_TIME,    3600,	 "hr hrs hour hours" },
 	{ "W",    TABLE_POWER,   1,	 "watt watts" },
-	{ "mW",   TABLE_POWER,   1e-3,	 "milliwatt milliwatts" },
-	{ "uW",   TABLE_POWER,   1e-6,	 "microwatt microwatts" },
-	{ "nW",   TABLE_POWER,   1e-9,	 "" },
+	{ "mW",   TABLE_POWER,   MILLI,	 "milliwatt milliwatts" },
+	{ "uW",   TABLE_POWER,   MICRO,	 "microwatt microwatts" },
+	{ "nW",   TABLE_POWER,   NANO,	 "" },
 	{ "kW",   TABLE_POWER,   1e3,	 "kilowatt kilowatts" },
 	{ "J",    TABLE_ENERGY,  1,	 "joule joules Ws" },
-	{ "mJ",   TABLE_ENERGY,  1e-3,	 "millijoule millijoules" },
-	{ "uJ",   TABLE_ENERGY,  1e-6,	 "microjoule microjoules" },
-	{ "nJ",   TABLE_ENERGY,  1e-9,	 "" },
+	{ "mJ",   TABLE_ENERGY,  MILLI,	 "millijoule millijoules" },
+	{ "uJ",   TABLE_ENERGY,  MICRO,	 "microjoule microjoules" },
+	{ "nJ",   TABLE_ENERGY,  NANO,	 "" },
 	{ "kJ",   TABLE_ENERGY,  1e3,	 "" },
 	{ "Wh",   TABLE_ENERGY,  3600,	 "" },
 	{ "mWh",  TABLE_ENERGY,  3.6,	 "" },
-	{ "uWh",  TABLE_ENERGY,  3.6e-3, "" },
+	{ "uWh",  TABLE_ENERGY,  0.0036, "" },
 	{ "kWh",  TABLE_ENERGY,  3.6e6,	 "" },
 	{ "A",    TABLE_CURRENT, 1,	 "amp amps ampere amperes" },
-	{ "mA",   TABLE_CURRENT, 1e-3,	 "milliamps" },
-	{ "uA",   TABLE_CURRENT, 1e-6,	 "microamps" },
-	{ "nA",   TABLE_CURRENT, 1e-9,	 "" },
+	{ "mA",   TABLE_CURRENT, MILLI,	 "milliamps" },
+	{ "uA",   TABLE_CURRENT, MICRO,	 "microamps" },
+	{ "nA",   TABLE_CURRENT, NANO,	 "" },
 	{ "V",    TABLE_VOLTAGE, 1,	 "volt volts" },
-	{ "mV",   TABLE_VOLTAGE, 1e-3,	 "millivolts" },
-	{ "uV",   TABLE_VOLTAGE, 1e-6,	 "" },
+	{ "mV",   TABLE_VOLTAGE, MILLI,	 "millivolts" },
+	{ "uV",   TABLE_VOLTAGE, MICRO,	 "" },
 	{ "B",    TABLE_SIZE,    1,	 "byte bytes" },
 	{ "kB",   TABLE_SIZE,    1e3,	 "" },
 	{ "MB",   TABLE_SIZE,    1e6,	 "" },
@@ -53,7 +56,7 @@ static const struct {
 	{ "GiB",  TABLE_SIZE,    KIB * KIB * KIB, "" },
 	{ "TiB",  TABLE_SIZE,    KIB * KIB * KIB * KIB, "" },
 	{ "%",    TABLE_OTHER,   1,	 "pct percent" },
-	{ "C",    TABLE_OTHER,   1,	 "\xc2\xb0" "C \xb0" "C \xe2\x84\x83 degC celsius" },
+	{ "C",    TABLE_OTHER,   1,	 "\u00b0C \260C \u2103 degC celsius" },
 	{ "Hz",   TABLE_OTHER,   1,	 "" },
 	{ "kHz",  TABLE_OTHER,   1,	 "" },
 	{ "MHz",  TABLE_OTHER,   1,	 "" },
@@ -98,7 +101,7 @@ bool unit__parse(struct unit *unit, const char *s, size_t len)
 		struct text name = { unit->name, len };
 
 		if (text__among(name, units[i].name) || text__among(name, units[i].spellings)) {
-			strcpy(unit->name, units[i].name);
+			scnprintf(unit->name, sizeof(unit->name), "%s", units[i].name);
 			unit->quantity = units[i].quantity;
 			unit->scale = units[i].scale;
 			return true;
