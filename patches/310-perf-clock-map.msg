@@ -13,3 +13,4 @@ tools/perf/util/clocks/clock-map.h
 tools/perf/util/clocks/curve.c
 tools/perf/util/clocks/curve.h
 tools/perf/tests/clock-map.c
+tools/perf/util/clocks/grow.h

@@ -12,6 +12,7 @@
  */
 #define _GNU_SOURCE
 #include <err.h>
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <perf/perf_marker.h>
 #include <signal.h>
@@ -210,6 +211,27 @@ static void signal_recorder(long long signal)
 	kill(getppid(), signal);
 }
 
+static size_t count_outputs(void)
+{
+	glob_t found = {};
+	size_t count = glob("*.data.[0-9]*", 0, NULL, &found) ? 0 : found.gl_pathc;
+
+	globfree(&found);
+	return count;
+}
+
+/* Marks until the recorder has begun a new file. It ignores a signal that comes too early. */
+static void switch_output(long long unused)
+{
+	size_t before = count_outputs();
+
+	for (int round = 0; count_outputs() == before; round++) {
+		if (round % 100 == 0)
+			signal_recorder(SIGUSR2);
+		mark_for(50);
+	}
+}
+
 static clockid_t fd_clock(int fd, const char *what)
 {
 	if (fd < 0)
@@ -270,6 +292,7 @@ static const struct {
 	{ "leap", leap_second },
 	{ "suspend-s", suspend },
 	{ "signal", signal_recorder },
+	{ "switch", switch_output },
 	{ "perf", use_perf_clocks },
 	{ "tsc", use_tsc },
 	{ "phc", use_phc },

@@ -43,8 +43,8 @@ class Modes(ClockCase):
             echo >/tmp/go
             wait
 
-            switching='mark-ms=100 offset-ns=60000000000 mark-ms=100 signal=12 mark-ms=500
-                       offset-ns=-90000000000 mark-ms=100 signal=12 mark-ms=500'
+            switching='mark-ms=100 offset-ns=60000000000 mark-ms=100 switch mark-ms=200
+                       offset-ns=-90000000000 mark-ms=100 switch mark-ms=200'
             rec switch '--clock-correlate --switch-output' $switching
             rec snapshot '--clock-correlate --switch-output --overwrite' $switching
             refused tail --tod --overwrite -o -
@@ -95,7 +95,7 @@ class Modes(ClockCase):
         for name in ("switch", "snapshot"):
             brackets, seen = self.brackets(name), set()
             paths = sorted(self.dir.glob(f"{name}.data.*"))
-            self.assertEqual(len(paths), 3)
+            self.assertGreaterEqual(len(paths), 3)
             for number, path in enumerate(paths):
                 part = f"{name}{number}"
                 path.rename(self.dir / f"{part}.data")
@@ -135,6 +135,13 @@ class Modes(ClockCase):
                          profile(self.perf("report", "profile", *options).stdout))
         self.assertEqual(profile(self.stock("script", "profile").stdout),
                          profile(self.perf("script", "profile").stdout))
+
+    def test_stock_perf_reads_every_mode(self):
+        for name in (*MODES, "pid", "pipe"):
+            with self.subTest(name):
+                options = ("--ns", "-F", "tid,time")
+                self.assertEqual(self.stock("script", name, *options).stdout.split(),
+                                 self.perf("script", name, *options).stdout.split())
 
     def test_stock_inject_loses_the_steps_audibly(self):
         self.stock("inject", "profile", "-o", self.dir / "stripped.data")

@@ -13,7 +13,7 @@
 #include <strings.h>
 #include <time.h>
 
-#include "util/util.h"
+#include "util/clocks/grow.h"
 
 #define NO_CLOCKID	-1
 
@@ -97,12 +97,15 @@ static size_t step_at(const struct clock_map *map, u64 ref_ns)
 int clock_map__add_step(struct clock_map *map, const struct clock_step *step)
 {
 	size_t nr = map->nr_steps;
+	struct clock_step *steps;
 
 	if (nr && step->ref_ns < map->steps[nr - 1].ref_ns)
 		return -EINVAL;
-	if (realloc_array_as_needed(map->steps, map->alloc_steps, nr, NULL))
+	steps = grow_array(map->steps, nr, &map->alloc_steps, sizeof(*steps));
+	if (!steps)
 		return -ENOMEM;
 
+	map->steps = steps;
 	map->steps[map->nr_steps++] = *step;
 	return 0;
 }

@@ -15,11 +15,11 @@
 #include <unistd.h>
 
 #include "util/clocks/anchor.h"
+#include "util/clocks/grow.h"
 #include "util/clocks/step-watch.h"
 #include "util/debug.h"
 #include "util/env.h"
 #include "util/string2.h"
-#include "util/util.h"
 
 #define DEFAULT_INTERVAL_NS	(200 * NSEC_PER_MSEC)
 /* With many clocks the default interval grows, to keep the anchors under 1 KB/s. */
@@ -157,6 +157,13 @@ static int open_clocks(struct clock_recorder *rec)
 	return 0;
 }
 
+static u64 default_interval(const struct clock_recorder *rec)
+{
+	u64 needed_ns = hweight_long(rec->periodic) * INTERVAL_PER_CLOCK_NS;
+
+	return needed_ns > DEFAULT_INTERVAL_NS ? needed_ns : DEFAULT_INTERVAL_NS;
+}
+
 static int wait_for(struct clock_recorder *rec, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
@@ -189,10 +196,13 @@ static int open_wakeups(struct clock_recorder *rec)
 /* Takes the next step from the watch, if there is one, and returns as that does. */
 static int fetch_step(struct clock_recorder *rec)
 {
+	struct clock_step *steps;
 	int ret;
 
-	if (realloc_array_as_needed(rec->steps, rec->alloc_steps, rec->nr_steps, NULL))
+	steps = grow_array(rec->steps, rec->nr_steps, &rec->alloc_steps, sizeof(*steps));
+	if (!steps)
 		return -ENOMEM;
+	rec->steps = steps;
 
 	ret = step_watch__next(&rec->watch, &rec->steps[rec->nr_steps]);
 	if (ret > 0)
@@ -224,8 +234,7 @@ struct clock_recorder *clock_recorder__new(const struct clock_recorder_opts *opt
 		goto out_delete;
 
 	if (!opts->interval_ns)
-		rec->opts.interval_ns = max((u64)DEFAULT_INTERVAL_NS,
-					    (u64)hweight_long(rec->periodic) * INTERVAL_PER_CLOCK_NS);
+		rec->opts.interval_ns = default_interval(rec);
 	err = open_wakeups(rec);
 	if (!err)
 		return rec;
