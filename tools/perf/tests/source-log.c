@@ -42,6 +42,7 @@ static const struct source_case forms[] = {
 	{ .text = "<14>1 2026-03-14T09:26:53Z host a", .expected = "2026-03-14 09:26:53" },
 	{ .text = "\033[32m2026-03-14 09:26:53\033[0m a", .expected = "2026-03-14 09:26:53" },
 	{ .text = "I, [2026-03-14T09:26:53.5 #1] a", .expected = "2026-03-14 09:26:53.5" },
+	{ .text = "2026-03-14 10:26:53 GMT+1 a", .expected = "2026-03-14 09:26:53" },
 	/* Names of months */
 	{ .text = "Mar 14 09:26:53 host a", .expected = "2026-03-14 09:26:53" },
 	{ .text = "<34>Mar  4 09:26:53.25 host a", .expected = "2026-03-04 09:26:53.25" },
@@ -79,6 +80,7 @@ static const struct source_case forms[] = {
 	{ .text = "[9ms][gc] a", .expected = "0.009" },
 	{ .text = "0.123: [GC a", .expected = "0.123" },
 	{ .text = "  sh-1 [000] d..2. 12.500000: a", .expected = "12.5" },
+	{ .text = "12.345 a", .expected = "12.345" },
 	/* JSON */
 	{ .text = "{\"ts\":1.7734804135897932e+09}", .expected = "2026-03-14 09:26:53.5897932" },
 	{ .text = "{\"t\":{\"$date\":\"2026-03-14T09:26:53Z\"}}",
@@ -132,6 +134,9 @@ static const struct source_case entries[] = {
 		  "2026-03-14 09:26:54 a\n"
 		  "2026-03-14 09:26:55 CAT food",
 	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:54\n2026-03-14 09:26:55" },
+	{ .text = "host 1234567890 2026-03-14 09:26:53 a", .expected = "2026-03-14 09:26:53" },
+	{ .text = "{\"ts\":1773480413}\n{\"time\":\"2026-03-14T09:26:54Z\"}",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:54" },
 	/* Within one minute, where little of a stamp is parsed */
 	{ .text = "2026-03-14T09:26:53.5Z a\n"
 		  "2026-03-14T09:26:53.75Z b\n"

@@ -96,6 +96,11 @@ static const struct source_case stamps[] = {
 	{ .text = "Start time,2026-03-14 09:26:50\ntime,p\n3,1",
 	  .expected = "2026-03-14 09:26:53 p=1" },
 	{ .text = "09:26:53 -12 5", .expected = "2026-03-14 09:26:53 column2=-12 column3=5" },
+	{ .text = "mW,when\n1,1773480413\n2,1773480414",
+	  .expected = "2026-03-14 09:26:53 mW=1mW\n2026-03-14 09:26:54 mW=2mW" },
+	{ .text = "bytes_in,time\n1773480413,0\n1773480414,1",
+	  .expected = "0 bytes_in=1.77348e+09\n1 bytes_in=1.77348e+09" },
+	{ .text = "time,p\n0,1\nerror,bad time\n1,2", .expected = "0 p=1\n1 p=2" },
 	/* Alignment */
 	{ .text = "time,p\n100,1\n101,2",
 	  .expected = "2026-03-14 09:26:52 p=1\n2026-03-14 09:26:53 p=2", .settings = "align=on",

@@ -227,7 +227,11 @@ static bool guess_unit(struct text name, struct unit *unit)
 		return unit__parse(unit, "%", 1);
 	if (ends_with(name, "Watt"))
 		return unit__parse(unit, "W", 1);
-	return name.len > 3 && unit__parse(unit, name.s, name.len);
+	if (!unit__parse(unit, name.s, name.len))
+		return false;
+	/* A short name is a unit if it is spelt exactly so, and is not a label such as A. */
+	return name.len > 3 || (unit->quantity && unit->quantity <= TABLE_VOLTAGE &&
+				text__equal(name, text__of(unit->name)) && *name.s != 'A');
 }
 
 struct text heading__split(struct text heading, struct unit *unit)
@@ -266,7 +270,8 @@ enum time_rank heading__time_rank(struct text heading)
 
 	while (word.len < heading.len && is_letter(word.s[word.len]))
 		word.len++;
-	if (strstr(plain, "time") || (word.len > 1 && means_time(word)) ||
+	if ((strstr(plain, "time") && !strstr(plain, "timeout")) ||
+	    (word.len > 1 && means_time(word)) ||
 	    text__among(text__of(plain), "ts tms tus tns") ||
 	    (len > 1 && unit__time_ns(plain, len)))
 		return TIME_MAYBE;

@@ -102,6 +102,8 @@ s64 decimal__resolution_ns(const struct decimal *number, s64 unit_ns)
 
 	for (int i = number->exponent; i < 0 && ns >= 10; i++)
 		ns /= 10;
+	for (int i = number->exponent; i > 0 && ns < 1000 * NSEC_PER_DAY; i--)
+		ns *= 10;
 	return ns;
 }
 

@@ -48,7 +48,7 @@ struct ballot {
 static const char * const time_keys[] = {
 	"realtimetimestamp", "timestamp", "time", "ts", "t", "datetime", "asctime", "date",
 	"instant", "timemillis", "timeunixnano", "eventtime", "logtime", "timeiso8601", "timelocal",
-	"msec", "epoch", "created", "logged", "at", "when",
+	"msec", "epoch", "created", "createdat", "logged", "at", "when",
 };
 
 /* More than 0 if @key names the time of an entry. */
@@ -205,6 +205,14 @@ static bool in_url(const struct walk *walk, const char *p)
 	       memchr(walk->word_start, '/', min(p - walk->word_start, (ptrdiff_t)SAMPLE_EDGE));
 }
 
+/* An ID or a size looks the same as an epoch with no fraction. */
+static bool is_number(const char *p, const char *end)
+{
+	while (p < end && isdigit(*p))
+		p++;
+	return p == end;
+}
+
 static void vote_place(struct ballot *ballot, const struct walk *walk, const char *p,
 		       struct log_layout *layout, const struct stamp *stamp)
 {
@@ -226,6 +234,8 @@ static void vote_place(struct ballot *ballot, const struct walk *walk, const cha
 		weight = WEIGHT_USUAL;
 	}
 
+	if (weight == WEIGHT_FIRST && stamp->kind == STAMP_EPOCH)
+		weight--;
 	layout->place = PLACE_WORD;
 	layout->word = walk->word;
 	layout->lead = walk->lead;
@@ -285,7 +295,8 @@ static void vote_words(struct ballot *ballot, const char *start, const char *end
 			const char *after = vote_at(ballot, &walk, p);
 
 			stamp_end = after ?: stamp_end;
-			walk.after_stamp |= after && !in_url(&walk, p);
+			walk.after_stamp |= after && !in_url(&walk, p) &&
+					    (p == start || !is_number(p, after));
 		}
 
 		if (is_blank(*p) && p + 1 < end && !is_blank(p[1])) {

@@ -274,6 +274,24 @@ static bool detect_dated(const char *p, const char *end, struct log_stamp *found
 	       !(found->stamp.flags & STAMP_UNORDERED);
 }
 
+/* Programs that share a file each have their own name for the time. */
+static bool detect_json(struct text object, struct log_stamp *found)
+{
+	const struct stamp_choice any = {};
+	struct stamp_parser parser;
+	struct text key, value;
+
+	while (json_scan__next(&object, &key, &value)) {
+		if (!text__among(key, "time timestamp @timestamp ts t"))
+			continue;
+		found->s = value.s;
+		found->end = value.s + value.len;
+		return log_json__parse(&parser, &any, value, &found->stamp) &&
+		       !(found->stamp.flags & STAMP_UNORDERED);
+	}
+	return false;
+}
+
 bool log_layout__match_other(struct text line, struct log_stamp *found)
 {
 	const char *end = line.s + line.len;
@@ -281,6 +299,8 @@ bool log_layout__match_other(struct text line, struct log_stamp *found)
 
 	if (p == end || is_blank(*p))
 		return false;
+	if (*p == '{')
+		return detect_json((struct text){ p, end - p }, found);
 	if (detect_dated(p, end, found))
 		return true;
 	p = memchr(p, '[', min(end - p, (ptrdiff_t)SEARCH_MAX));

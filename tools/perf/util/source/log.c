@@ -56,7 +56,8 @@ static bool find_stray(struct log_reader *reader, struct text line, struct log_s
 		if (timebase__is_near(tb, &found->stamp, 2 * NSEC_PER_SEC, NSEC_PER_HOUR))
 			return true;
 	}
-	if (spec->format || tb->clock != SOURCE_CLOCK_REALTIME || !tb->cursor.started ||
+	if (spec->format || tb->clock != SOURCE_CLOCK_REALTIME ||
+	    (!tb->cursor.started && layout->place != PLACE_JSON) ||
 	    !log_layout__match_other(line, found) ||
 	    !timebase__is_near(tb, &found->stamp, NSEC_PER_MIN, NSEC_PER_DAY))
 		return false;

@@ -63,8 +63,8 @@ const struct stamp_form stamp_forms[] = {
 	  .clock = SOURCE_CLOCK_MONOTONIC },
 	{ .name = "dmesg-json",	.pattern = "\"time\": %n,", .flags = FORM_LOG | FORM_LEADING,
 	  .clock = SOURCE_CLOCK_MONOTONIC },
-	{ .name = "kmsg",	.pattern = "%i,%i,%u,", .flags = FORM_LOG | FORM_LEADING,
-	  .clock = SOURCE_CLOCK_MONOTONIC },
+	{ .name = "kmsg",	.pattern = "%i,%i,%u,-", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_MONOTONIC, .other_pattern = "%i,%i,%u,c" },
 	/* -Xlog's uptime, uptimemillis, uptimenanos, timemillis and timenanos */
 	{ .name = "jvm",	.pattern = "[%N%~]", .flags = FORM_LOG | FORM_LEADING,
 	  .clock = SOURCE_CLOCK_PROCESS, .comm = "java" },
@@ -74,6 +74,8 @@ const struct stamp_form stamp_forms[] = {
 	/* ftrace and perf script: after the CPU, and perhaps flags */
 	{ .name = "trace",	.pattern = "%n: ", .flags = FORM_LOG | FORM_WEAK,
 	  .clock = SOURCE_CLOCK_PERF },
+	{ .name = "seconds",	.pattern = "%n ", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_OWN },
 	/* strace -r. Its look does not tell it from "number". */
 	{ .name = "delta",	.pattern = "%r", .flags = FORM_NAMED,
 	  .clock = SOURCE_CLOCK_PROCESS },
@@ -238,6 +240,17 @@ static const char *scan_meridiem(const char *p, const char *end, struct stamp *s
 	return p + 2;
 }
 
+/* What may follow GMT or UTC: +01:00, or just +1. */
+static const char *scan_named_offset(const char *p, const char *end, struct stamp *stamp)
+{
+	if (end - p >= 2 && (*p == '+' || *p == '-') && isdigit(p[1]) &&
+	    (end - p == 2 || (!is_alnum(p[2]) && p[2] != ':'))) {
+		stamp->offset_s = (p[1] - '0') * (*p == '-' ? -SEC_PER_HOUR : SEC_PER_HOUR);
+		return p + 2;
+	}
+	return zone__parse_offset(p, end, &stamp->offset_s) ?: p;
+}
+
 static const char *scan_zone(const char *p, const char *end, struct stamp *stamp)
 {
 	const char *after = zone__parse_offset(p, end, &stamp->offset_s);
@@ -258,7 +271,7 @@ static const char *scan_zone(const char *p, const char *end, struct stamp *stamp
 	if (!strcmp(abbr, "UTC") || !strcmp(abbr, "GMT") || !strcmp(abbr, "Z")) {
 		stamp->offset_s = 0;
 		stamp->flags |= STAMP_OFFSET;
-		return len == 3 ? zone__parse_offset(after, end, &stamp->offset_s) ?: after : after;
+		return len == 3 ? scan_named_offset(after, end, stamp) : after;
 	}
 	if (len < 3 || !zone__is_abbr(abbr))
 		return NULL;

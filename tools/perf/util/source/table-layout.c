@@ -19,6 +19,7 @@
 enum time_claim {
 	CLAIM_NONE,
 	CLAIM_FIRST_RISING,
+	CLAIM_UNNAMED_EPOCH,
 	CLAIM_MAYBE_NUMBER,
 	CLAIM_NUMBER,
 	CLAIM_BLOCK,
@@ -278,7 +279,8 @@ static enum time_claim claim(struct table_layout *layout, const struct stamp_cho
 
 	if (!choice.unit_ns)
 		choice.unit_ns = heading_unit_ns(column);
-	if (numeric && !rank && i && layout->headed && !given->custom.name)
+	if (numeric && !rank && !leads && !given->custom.name &&
+	    (layout->tool || (*column->unit.name && !choice.unit_ns)))
 		return CLAIM_NONE;
 	/* A pattern of the user's must outlive this copy. */
 	if (try_columns(layout, given->custom.name ? given : &choice, i, -1, &rising)) {
@@ -287,7 +289,8 @@ static enum time_claim claim(struct table_layout *layout, const struct stamp_cho
 			return rank ? CLAIM_MAYBE_NUMBER + rank - 1 : !i ? CLAIM_FIRST_RISING :
 									   CLAIM_NONE;
 		if (layout->first.kind != STAMP_CIVIL)
-			return rank || rising || leads ? CLAIM_EPOCH : CLAIM_NONE;
+			return rank ? CLAIM_EPOCH :
+			       rising || leads ? CLAIM_UNNAMED_EPOCH : CLAIM_NONE;
 		if (layout->first.date.month || try_with_date(layout, given, i))
 			return rank ? CLAIM_DATED_BY_NAME : CLAIM_DATED;
 		try_columns(layout, given, i, -1, &rising);

@@ -201,6 +201,19 @@ static int keep_header(struct table_rows *rows)
 	return 0;
 }
 
+/* Among rows, "error,timeout" is no new header. */
+static bool follows_on(const struct header *header, const struct table_layout *layout)
+{
+	for (unsigned int i = 0; i < header->nr; i++) {
+		const char *heading = header->cell[i];
+
+		if (heading__time_rank(text__of(heading)) == TIME_SURELY ||
+		    (i < layout->nr_columns && !strcmp(heading, layout->columns[i].heading)))
+			return true;
+	}
+	return header->nr != layout->nr_columns;
+}
+
 /* Whether @header can be that of the row in hand. */
 static bool heads_row(const struct table_rows *rows, const struct header *header)
 {
@@ -212,7 +225,8 @@ static bool heads_row(const struct table_rows *rows, const struct header *header
 	if (rows->cells.separator == ' ')
 		return header->nr == nr || (header->stamped && header->nr < nr);
 	if (header->has_time)
-		return header->nr > 1;
+		return header->nr > 1 &&
+		       (!layout || !layout->has_time_heading || follows_on(header, layout));
 	return header->nr >= nr && header->nr > 1 &&
 	       !(layout && layout->has_time_heading && header->nr <= layout->nr_columns);
 }

@@ -295,7 +295,7 @@ void timebase__rewind(struct timebase *tb)
 	tb->facts = (struct timebase_facts){
 		.min_raw_ns = TIME_LIMIT_NS,
 		.max_raw_ns = -TIME_LIMIT_NS,
-		.resolution_ns = NSEC_PER_DAY,
+		.resolution_ns = 1000 * NSEC_PER_DAY,
 	};
 }
 
