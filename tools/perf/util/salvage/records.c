@@ -63,7 +63,7 @@ static const struct record_shape {
 	[PERF_RECORD_AUXTRACE]		= FIXED(perf_record_auxtrace),
 	[PERF_RECORD_AUXTRACE_ERROR]	= UP_TO(perf_record_auxtrace_error, time),
 	[PERF_RECORD_THREAD_MAP]	= FIXED(perf_record_thread_map),
-	[PERF_RECORD_CPU_MAP]		= { .size = sizeof(struct perf_event_header) + sizeof(u32) },
+	[PERF_RECORD_CPU_MAP]		= { .size = sizeof(struct perf_event_header) + 4 },
 	[PERF_RECORD_STAT_CONFIG]	= FIXED(perf_record_stat_config),
 	[PERF_RECORD_STAT]		= FIXED(perf_record_stat),
 	[PERF_RECORD_STAT_ROUND]	= FIXED(perf_record_stat_round),
@@ -105,9 +105,12 @@ static bool starts_row(const void *buf, u64 mapped, u64 left, bool needs_swap)
 {
 	u64 pos = 0;
 
-	for (int i = 0; i < RECORDS_IN_A_ROW && pos + sizeof(struct perf_event_header) <= mapped; i++) {
-		const u64 size = record_size(buf + pos, mapped - pos, needs_swap);
+	for (int i = 0; i < RECORDS_IN_A_ROW; i++) {
+		u64 size;
 
+		if (pos + sizeof(struct perf_event_header) > mapped)
+			break;
+		size = record_size(buf + pos, mapped - pos, needs_swap);
 		if (!size || size > left - pos)
 			return false;
 		pos += size;
@@ -173,7 +176,8 @@ bool salvage__ends_stream(struct perf_session *session, const struct perf_event_
 	if (likely(header_is_sound(header)))
 		return false;
 	salvage__warn(session->data->path ?: "-",
-		      "is damaged at offset %#" PRIx64 ": nothing after that can be read.\n", offset);
+		      "is damaged at offset %#" PRIx64 ": nothing after that can be read.\n",
+		      offset);
 	return true;
 }
 
@@ -252,6 +256,13 @@ static bool feature_is_sound(const struct perf_session *session, const union per
 					 session->header.needs_swap);
 }
 
+/* The kernel's own map may be empty, as under kptr_restrict, or reach to the very end. */
+static bool map_is_sound(const struct perf_event_header *header, u64 start, u64 len)
+{
+	return (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	       start + len > start;
+}
+
 static bool content_is_sound(struct perf_session *session, const union perf_event *event)
 {
 	const struct perf_event_header *header = &event->header;
@@ -261,9 +272,12 @@ static bool content_is_sound(struct perf_session *session, const union perf_even
 		return false;
 
 	switch (header->type) {
+	case PERF_RECORD_MMAP:
+		return map_is_sound(header, event->mmap.start, event->mmap.len);
 	case PERF_RECORD_MMAP2:
-		return !(header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) ||
-		       event->mmap2.build_id_size <= sizeof(event->mmap2.build_id);
+		return map_is_sound(header, event->mmap2.start, event->mmap2.len) &&
+		       (!(header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) ||
+			event->mmap2.build_id_size <= sizeof(event->mmap2.build_id));
 	case PERF_RECORD_NAMESPACES:
 		return fits(event, event->namespaces.link_info, event->namespaces.nr_namespaces,
 			    sizeof(event->namespaces.link_info[0]));
@@ -346,7 +360,8 @@ static bool field_is_sound(const struct tep_format_field *field, const struct pe
 	if (field->offset + sizeof(u32) > sample->raw_size)
 		return false;
 
-	location = tep_read_number(field->event->tep, sample->raw_data + field->offset, sizeof(u32));
+	location = tep_read_number(field->event->tep, sample->raw_data + field->offset,
+				   sizeof(u32));
 	start = location & 0xffff;
 	if (tep_field_is_relative(field->flags))
 		start += field->offset + sizeof(u32);
@@ -375,9 +390,21 @@ static bool raw_data_is_sound(struct evlist *evlist __maybe_unused,
 }
 #endif
 
+/* A damaged attribute may send the reader to branches that its samples do not have. */
+static void drop_call_stack_bit(struct evlist *evlist, const struct perf_sample *sample)
+{
+	struct evsel *evsel = evlist__id2evsel(evlist, sample->id);
+
+	if (evsel)
+		evsel->core.attr.branch_sample_type &= ~PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
 bool salvage__skip_sample(struct perf_session *session, const union perf_event *event,
 			  const struct perf_sample *sample, u64 offset)
 {
+	if (sample->callchain && !sample->branch_stack && is_read(session))
+		drop_call_stack_bit(session->evlist, sample);
+
 	if (cpu_is_sound(&session->header.env, sample->cpu) &&
 	    (!sample->raw_data || raw_data_is_sound(session->evlist, sample)))
 		return false;
