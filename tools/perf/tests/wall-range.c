@@ -53,13 +53,15 @@ static const struct range_case {
 	{ UTC, &minute, "2026-12-25T11:15:18Z,2026-12-25t11:15:20z", 0, T, T + S(2), NULL },
 	{ UTC, &minute, " 2026/12/25  11:15:18 , 2026.12.25 11:15:20 ", 0, T, T + S(2), NULL },
 	{ UTC, &minute, "20261225T111518Z,20261225T111520,5", 0, T, T + MS(2500), NULL },
-	{ UTC, &minute, "2026-12-25 12:15:18+01:00,2026-12-25 06:15:20 -0500", 0, T, T + S(2), NULL },
+	{ UTC, &minute, "2026-12-25 12:15:18+01:00,2026-12-25 06:15:20 -0500",
+	  0, T, T + S(2), NULL },
 	{ UTC, &minute, "16:45:18+05:30,12:15:20+01", 0, T, T + S(2), NULL },
 	{ UTC, &minute, "2026-12-25 12:15:18 +0100 CET,13:15:20 UTC+2", 0, T, T + S(2), NULL },
 	{ UTC, &minute, "11:15:18.25,11:15:18.500000001", 0, T + MS(250), T + MS(500) + 1, NULL },
 	{ UTC, &minute, "11:15:18,25,11:15:18,5", 0, T + MS(250), T + MS(500), NULL },
 	{ UTC, &minute, "11:15:18,11:15:18,5", 0, T, T + MS(500), NULL },
-	{ UTC, &minute, "06:15:18,2026-05:00,2026-12-25 11:15:19", 0, T + 202600000, T + S(1), NULL },
+	{ UTC, &minute, "06:15:18,2026-05:00,2026-12-25 11:15:19",
+	  0, T + 202600000, T + S(1), NULL },
 	{ UTC, &minute, "11:15:18,11:15:18.000001", 0, T, T + 1999, NULL },
 	{ UTC, &minute, "11:15,11:15:18 am", 0, T - S(18), T, NULL },
 	{ UTC, &minute, "11:15:18,", 0, T, WALL_OPEN_END, NULL },
@@ -118,7 +120,8 @@ static int check_case(const struct range_case *c)
 	setenv("TZ", c->tz, 1);
 	err = wall_range__parse(&range, c->str, c->input);
 	if (wall_range__is_wall(c->str) && err == c->err &&
-	    (err || (range.interval.start_ns == c->start_ns && range.interval.end_ns == c->end_ns)) &&
+	    (err || (range.interval.start_ns == c->start_ns &&
+		     range.interval.end_ns == c->end_ns)) &&
 	    (c->says ? !!strstr(range.message, c->says) : !range.message[0]))
 		return TEST_OK;
 
@@ -199,7 +202,7 @@ static int test__typos(struct test_suite *test __maybe_unused, int subtest __may
 		struct wall_range range;
 		char str[80];
 
-		strcpy(str, spellings[i % ARRAY_SIZE(spellings)].str);
+		snprintf(str, sizeof(str), "%s", spellings[i % ARRAY_SIZE(spellings)].str);
 		for (int typos = 1 + i % 3; typos; typos--)
 			str[rand_r(&seed) % strlen(str)] = keys[rand_r(&seed) % strlen(keys)];
 		if (wall_range__parse(&range, str, &two_runs))

@@ -144,7 +144,8 @@ union perf_event *compat_copy__record(struct evlist *evlist, union perf_event *e
 	case PERF_RECORD_HEADER_FEATURE:
 		if (event->feat.feat_id == HEADER_EVENT_DESC) {
 			event = copy_of(event);
-			event->header.size = sizeof(event->feat) + convert_event_desc(event->feat.data);
+			event->header.size = sizeof(event->feat) +
+					     convert_event_desc(event->feat.data);
 		}
 		return event;
 	default:
@@ -202,7 +203,8 @@ static bool convert_section(int fd, struct perf_file_section *section,
 			    size_t (*convert)(char *data, size_t size))
 {
 	char *data = malloc(section->size);
-	bool done = data && preadn(fd, data, section->size, section->offset) == (ssize_t)section->size;
+	bool done = data &&
+		    preadn(fd, data, section->size, section->offset) == (ssize_t)section->size;
 
 	if (done) {
 		section->size = convert(data, section->size);
@@ -231,8 +233,10 @@ int compat_copy__header(int fd)
 {
 	struct perf_file_header header;
 
-	if (preadn(fd, &header, sizeof(header), 0) == sizeof(header) && header.size == sizeof(header) &&
-	    convert_section(fd, &header.attrs, convert_attr_table) && convert_features(fd, &header)) {
+	if (preadn(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	    header.size == sizeof(header) &&
+	    convert_section(fd, &header.attrs, convert_attr_table) &&
+	    convert_features(fd, &header)) {
 		header.attr_size = COMPAT_ATTR_SIZE + sizeof(struct perf_file_section);
 		if (write_at(fd, &header, sizeof(header), 0))
 			return 0;

@@ -61,7 +61,9 @@ static void stretches__exit(struct stretches *s)
 static int stretches__add(struct stretches *s, const struct clock_map *map, u64 from_ns, u64 to_ns,
 			  const struct clock_step *step)
 {
-	struct perf_time_interval times = { clock_map__time(map, from_ns), clock_map__time(map, to_ns) };
+	struct perf_time_interval times = {
+		clock_map__time(map, from_ns), clock_map__time(map, to_ns)
+	};
 
 	if (to_ns < from_ns)
 		return 0;
@@ -70,8 +72,10 @@ static int stretches__add(struct stretches *s, const struct clock_map *map, u64 
 		return -ENOMEM;
 
 	/* By way of a drifting clock, an end could come back on the far side of its step. */
-	s->walls[s->nr].start_ns = step ? from_ns + step->real_offset_ns : clock_map__wall(map, times.start);
-	s->walls[s->nr].end_ns = step ? to_ns + step->real_offset_ns : clock_map__wall(map, times.end);
+	s->walls[s->nr].start_ns = step ? from_ns + step->real_offset_ns :
+					  clock_map__wall(map, times.start);
+	s->walls[s->nr].end_ns = step ? to_ns + step->real_offset_ns :
+					clock_map__wall(map, times.end);
 	s->times[s->nr++] = times;
 	return 0;
 }
@@ -130,7 +134,7 @@ static int parse_range(struct wall_range *range, const char *str, const struct s
 		ui__error("%s", range->message);
 	else if (range->message[0] && strcmp(range->message, said))
 		ui__warning("%s", range->message);
-	strcpy(said, range->message);
+	memcpy(said, range->message, sizeof(said));
 	return err;
 }
 
@@ -182,7 +186,8 @@ static int stretches__select(struct stretches *s, const struct clock_map *map,
 	for (size_t i = 0; i < s->nr; i++) {
 		struct perf_time_interval times = s->times[i];
 
-		if (s->walls[i].end_ns < interval->start_ns || s->walls[i].start_ns > interval->end_ns)
+		if (s->walls[i].end_ns < interval->start_ns ||
+		    s->walls[i].start_ns > interval->end_ns)
 			continue;
 		if (s->walls[i].start_ns < interval->start_ns)
 			times.start = first_time_after(map, &times, interval->start_ns - 1);
@@ -276,7 +281,7 @@ static int percent_ranges(const char *str, struct perf_session *session,
 
 	recording__for_each_run(session, run) {
 		if (!sampled_time(run, &times)) {
-			ui__error("%s does not say when its samples were taken, which percentages need.\n"
+			ui__error("Percentages need the times of the samples of %s.\n"
 				  "Give times instead, or record with --timestamp-boundary.\n",
 				  run->data->path);
 			return -EINVAL;

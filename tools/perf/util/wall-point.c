@@ -311,9 +311,9 @@ static const char *parse_absolute(struct cursor *c, struct wall_point *point)
 			return parse_zone(c, point);
 		}
 		point->kind = WALL_POINT_DATE_TIME;
-	} else if (starts_with_day_or_month(*c)) {
-		return "a date starts with its year, as in 2026-12-25";
 	} else {
+		if (starts_with_day_or_month(*c))
+			return "a date starts with its year, as in 2026-12-25";
 		take_any(c, "Tt");
 	}
 	return parse_time_of_day(c, point) ?: parse_zone(c, point);

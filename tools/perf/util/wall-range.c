@@ -158,7 +158,7 @@ static int resolver__split(struct resolver *r, const char *str)
 		/* Blame the end of the longest start that is good, or else the first start. */
 		if (*cut != '+' && (!bad_start || !problem)) {
 			problem = bad_start ?: bad_end;
-			strcpy(culprit, bad_start ? r->start.text : r->end.text);
+			memcpy(culprit, bad_start ? r->start.text : r->end.text, sizeof(culprit));
 		}
 	}
 
@@ -234,8 +234,9 @@ static int resolver__find_day(struct resolver *r, s64 *best_day)
 
 	*best_day = wall_point__day_of(&anchor->point, r->input->stretches[0].start_ns);
 	for (size_t i = 0; i < r->input->nr; i++) {
-		const s64 first = wall_point__day_of(&anchor->point, r->input->stretches[i].start_ns);
-		const s64 last = wall_point__day_of(&anchor->point, r->input->stretches[i].end_ns);
+		const struct wall_interval *stretch = &r->input->stretches[i];
+		const s64 first = wall_point__day_of(&anchor->point, stretch->start_ns);
+		const s64 last = wall_point__day_of(&anchor->point, stretch->end_ns);
 
 		if (first == previous_first && last == previous_last)
 			continue;
@@ -250,7 +251,8 @@ static int resolver__find_day(struct resolver *r, s64 *best_day)
 				continue;
 			distance = resolver__distance(r);
 			if (!distance && !best && day != *best_day) {
-				say(r, "'%s' occurred twice or more in %s: at %s and at %s. Add the date.\n",
+				say(r,
+				    "'%s' occurred twice or more in %s: at %s and at %s. Add the date.\n",
 				    anchor->text, r->input->what, time_text(best_ns).str,
 				    time_text(anchor->instants[0]).str);
 				return -EINVAL;
@@ -300,7 +302,8 @@ static int resolver__place(struct resolver *r)
 
 	missing = resolver__try_day(r, day);
 	if (missing && missing->point.zone_name[0]) {
-		say(r, "Cannot place '%s': TZ does not call that time %s. Give an offset such as +01:00.\n",
+		say(r,
+		    "Cannot place '%s': TZ does not call that time %s. Give an offset such as +01:00.\n",
 		    missing->text, missing->point.zone_name);
 		return -EINVAL;
 	}
@@ -332,7 +335,8 @@ static void resolver__check_end(const struct resolver *r, const struct range_end
 	if (end->point.kind == WALL_POINT_OPEN || end->point.kind == WALL_POINT_DATE)
 		return;
 	if (count > 1)
-		say(r, "%s occurred twice%s, as the clock was stepped back: each occurrence is selected.\n",
+		say(r,
+		    "%s occurred twice%s, as the clock was stepped back: each occurrence is selected.\n",
 		    time_text(wall_ns).str, count > 2 ? " or more" : "");
 	else if (!count)
 		say(r, "%s lies outside %s: the part of the range within it is selected.\n",
@@ -391,7 +395,8 @@ static int resolver__read(struct resolver *r, const char *str)
 		return -EINVAL;
 	if ((!is_absolute(&r->start) && !is_absolute(&r->end)) ||
 	    r->start.point.kind == WALL_POINT_AFTER || r->end.point.kind == WALL_POINT_BEFORE) {
-		say(r, "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
+		say(r,
+		    "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
 		    str);
 		return -EINVAL;
 	}

@@ -56,7 +56,8 @@ static int move_counts(struct annotated_source *to, struct annotated_source *fro
 	size_t bucket;
 
 	hashmap__for_each_entry(from->samples, cur, bucket) {
-		struct sym_hist *total = annotated_source__histogram(to, cur->key & EVENT_INDEX_MASK);
+		const int event_index = cur->key & EVENT_INDEX_MASK;
+		struct sym_hist *total = annotated_source__histogram(to, event_index);
 		struct sym_hist_entry *counts = cur->pvalue, *sum;
 
 		if (!hashmap__find(to->samples, cur->key, &sum)) {

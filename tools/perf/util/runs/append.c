@@ -36,7 +36,8 @@ static const char use_another_file[] = "Record to another file with -o";
 static int check_options(const struct perf_data *data, const char *path, bool renames)
 {
 	if (!strcmp(path, "-"))
-		return refuse("a pipe", "only a file keeps its earlier runs", "Name a file with -o");
+		return refuse("a pipe", "only a file keeps its earlier runs",
+			      "Name a file with -o");
 	if (data->is_dir)
 		return refuse(path, "--threads and --kcore write a directory",
 			      "Leave them out, or leave out --append");
@@ -71,7 +72,11 @@ static int check_earlier_runs(const struct run_append *append, bool tod)
 
 	for (unsigned int number = 1; number <= append->nr_runs; number++) {
 		char name[PATH_MAX + 16];
-		struct perf_data data = { .path = name, .mode = PERF_DATA_MODE_READ, .force = true };
+		struct perf_data data = {
+			.path	= name,
+			.mode	= PERF_DATA_MODE_READ,
+			.force	= true,
+		};
 		struct perf_session *run;
 		int err;
 
@@ -113,10 +118,11 @@ static int examine(struct run_append *append, bool tod)
 	if (err)
 		return err;
 	if (table.nr == RUN_FILE_MAX_RUNS)
-		return refuse(append->path, "it has " __stringify(RUN_FILE_MAX_RUNS) " runs, the limit",
+		return refuse(append->path,
+			      "it has " __stringify(RUN_FILE_MAX_RUNS) " runs, the limit",
 			      use_another_file);
 	if (table.missing)
-		return refuse(append->path, "it is cut off or damaged, and has lost some of its runs",
+		return refuse(append->path, "it is cut off or damaged, and has lost runs",
 			      use_another_file);
 
 	append->nr_runs = table.nr;

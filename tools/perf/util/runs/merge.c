@@ -166,7 +166,8 @@ static void follow_run(struct perf_session *run)
 		shown->core.attr.branch_sample_type = evsel->core.attr.branch_sample_type;
 #ifdef HAVE_LIBTRACEEVENT
 		if (shown->tp_format)
-			tep_set_function_resolver(shown->tp_format->tep, machine__resolve_kernel_addr,
+			tep_set_function_resolver(shown->tp_format->tep,
+						  machine__resolve_kernel_addr,
 						  &run->machines.host);
 #endif
 	}

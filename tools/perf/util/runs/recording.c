@@ -145,7 +145,7 @@ void recording__prepare_runs(struct perf_session *first)
 		ordered_events__set_alloc_size(&run->ordered_events,
 					       first->ordered_events.max_alloc_size);
 		if (zstd_init(&run->zstd_data, 0) < 0)
-			pr_warning("Cannot decompress %s: it may be incomplete.\n", run->data->path);
+			pr_warning("Cannot decompress %s.\n", run->data->path);
 #ifdef HAVE_LIBTRACEEVENT
 		if (run->tevent.pevent)
 			tep_set_function_resolver(run->tevent.pevent, machine__resolve_kernel_addr,

@@ -103,8 +103,7 @@ int run_table__read(struct run_table *table, int fd, const char *path)
 	if (file.needs_swap)
 		read_header(&file, 0, &header);
 	if (is_any_version(header.magic) && header.magic != RUN_FILE_MAGIC) {
-		pr_err("%s holds runs in a format that this perf does not know. Use a newer perf.\n",
-		       path);
+		pr_err("%s holds runs in an unknown format. Use a newer perf.\n", path);
 		return -EPROTONOSUPPORT;
 	}
 	damaged = header.magic != RUN_FILE_MAGIC;

@@ -55,6 +55,7 @@ void salvage__report(const struct perf_session *session)
 
 	if (damage->skipped_bytes)
 		salvage__warn(session->data->path ?: "-",
-			      "is damaged or cut off: %" PRIu64 " bytes of records were left out, the first at offset %#" PRIx64 ".\n",
-			      damage->skipped_bytes, damage->first_offset);
+			      "is damaged or cut off: %llu bytes of records were left out, the first at offset %#llx.\n",
+			      (unsigned long long)damage->skipped_bytes,
+			      (unsigned long long)damage->first_offset);
 }

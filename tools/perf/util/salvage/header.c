@@ -22,6 +22,9 @@
 #include <traceevent/event-parse.h>
 #endif
 
+#define READING_THE_REST \
+	"Reading the records. Build IDs, event names and tracepoint formats are missing.\n"
+
 /* Address space for what one compressed record expands to; only what is used is touched. */
 #define FALLBACK_COMP_MMAP_LEN	(64 << 20)
 
@@ -148,20 +151,22 @@ int salvage__check_header(struct perf_session *session, struct perf_file_header 
 
 	if (!attrs_are_sound(session, f_header) || data->offset < run->offset ||
 	    data->offset >= run->end) {
-		pr_err("%s is cut off or damaged in its header, so none of it can be read.\n", path);
+		pr_err("%s is cut off or damaged in its header, and cannot be read.\n", path);
 		return -EINVAL;
 	}
 
 	if (!data->size)
-		salvage__warn(path, "is incomplete: its recorder was killed, ran out of space or is still running.\n"
-			      "Reading what it wrote. Build IDs, event names and tracepoint formats are missing.\n");
+		salvage__warn(path,
+			      "is incomplete: its recorder was killed, ran out of space or is still running.\n"
+			      READING_THE_REST);
 	else if (!is_inside(run, data))
-		salvage__warn(path, "is cut off after %" PRIu64 " of its %" PRIu64 " bytes of records.\n"
-			      "Reading those. Build IDs, event names and tracepoint formats are missing.\n",
+		salvage__warn(path,
+			      "is cut off after %" PRIu64 " of %" PRIu64 " bytes of records.\n"
+			      READING_THE_REST,
 			      run->end - data->offset, data->size);
 	else if (!check_features(session))
 		salvage__warn(path, "is cut off or damaged at the end of its records.\n"
-			      "Reading those. Build IDs, event names and tracepoint formats are missing.\n");
+			      READING_THE_REST);
 	else
 		return 0;
 
@@ -199,7 +204,8 @@ static void replace_tracepoints(struct perf_session *session __maybe_unused)
 	evlist__for_each_entry(session->evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
 
-		if (attr->type != PERF_TYPE_TRACEPOINT || (tep && tep_find_event(tep, attr->config)))
+		if (attr->type != PERF_TYPE_TRACEPOINT ||
+		    (tep && tep_find_event(tep, attr->config)))
 			continue;
 
 		attr->type = PERF_TYPE_RAW;
