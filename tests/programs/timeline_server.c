@@ -42,7 +42,7 @@ static void print_stamp(FILE *fp)
 }
 
 /* Inlined, so that the time is spent in the caller. */
-static inline __attribute__((always_inline)) void burn(int ms)
+static __always_inline void burn(int ms)
 {
 	double until = now_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
 
@@ -99,7 +99,7 @@ static FUNCTION void handle_request(const char *path, int slow)
 	perf_marker_counter("served", ++nr_served);
 }
 
-static void *worker(void *arg)
+static void *serve(void *arg)
 {
 	long number = (long)arg;
 	char text[32];
@@ -149,7 +149,7 @@ int main(int argc, char **argv)
 
 	perf_markerf("S|%d|batch|7", getpid());
 	for (long i = 0; i < NR_WORKERS; i++)
-		pthread_create(&workers[i], NULL, worker, (void *)i);
+		pthread_create(&workers[i], NULL, serve, (void *)i);
 	while (nr_served < NR_WORKERS * NR_REQUESTS) {
 		write_memory(table);
 		usleep(25000);

@@ -96,7 +96,7 @@ class Text(Recordings):
                          sorted(ns for ns, _ in expected))
         self.assertLess(len(lines(*self.server)), len(expected))
         self.assertTrue([entry for entry in summed if re.search(r"rebuild_index \d+%", entry.text)])
-        self.assertTrue([entry for entry in each if "\nworker (timeline_server)" in entry.text])
+        self.assertTrue([entry for entry in each if "\nserve (timeline_server)" in entry.text])
 
     def test_each_log_line_follows_the_end_of_its_span(self):
         entries = lines(*self.all)
@@ -272,7 +272,7 @@ class Formats(Recordings):
 
         slow = [item for item in trace.slices if item.name == "rebuild_index"]
         self.assertEqual({item.row for item in slow}, {f"worker-1 {self.slow_tid} cpu-clock"})
-        self.assertIn(["worker", "handle_request"], [item.parents[-2:] for item in slow])
+        self.assertIn(["serve", "handle_request"], [item.parents[-2:] for item in slow])
         self.assertTrue(all(span.start < item.start < span.end for item in slow))
 
     def test_trace_keeps_equal_pids_of_two_machines_apart(self):

@@ -79,7 +79,7 @@ static const char *find_conflict(const struct timeline_opts *opts)
 	if (match->regex && !source_list__count(&opts->files, SOURCE_LOG))
 		return "--match needs a log to look in: give one with --log.";
 	if (!match->regex && (match->before || match->after || match->around))
-		return "--before, --after and --around set the window of --match, which was not given.";
+		return "--before, --after and --around set the window of --match: give it too.";
 	if (count_stdin(opts) > 1)
 		return "Only one input can be '-', the standard input.";
 	if (!opts->output[0])
@@ -107,7 +107,8 @@ static int complete_opts(struct timeline_opts *opts)
 	if (!opts->files.nr)
 		return add_input(opts, DEFAULT_INPUT);
 	if (!access(DEFAULT_INPUT, F_OK))
-		pr_warning(DEFAULT_INPUT " is not included: add -i " DEFAULT_INPUT " to see it too.\n");
+		pr_warning("%s is not included: add -i %s to see it too.\n", DEFAULT_INPUT,
+			   DEFAULT_INPUT);
 	return 0;
 }
 

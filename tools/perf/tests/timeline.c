@@ -130,8 +130,8 @@ static int test__spool(struct test_suite *test __maybe_unused, int subtest __may
 		last_ns = entry->time_ns;
 		TEST_ASSERT_VAL("value", last_ns % 2 == 0 || entry->values[0].value == last_ns);
 		TEST_ASSERT_VAL("length", entry->len == 1 + last_ns % sizeof(text));
-		TEST_ASSERT_VAL("text", entry->text[0] == last_ns % 128 &&
-					entry->text[entry->len - 1] == last_ns % 128);
+		TEST_ASSERT_VAL("text's start", entry->text[0] == last_ns % 128);
+		TEST_ASSERT_VAL("text's end", entry->text[entry->len - 1] == last_ns % 128);
 	}
 	TEST_ASSERT_VAL("all entries", nr == 40000 && spool.end_ns == last_ns);
 	timeline_spool__exit(&spool);
@@ -187,7 +187,7 @@ static int check_spans(unsigned int *seed)
 		random_entry(&entry, TIMELINE_BEGIN, tasks, seed);
 		for (unsigned int i = 0; i < nr; i++)
 			covered |= span_covers(&spans[i], &entry);
-		TEST_ASSERT_EQUAL("kept if covered", timeline_filter__keep(&filter, &entry), covered);
+		TEST_ASSERT_EQUAL("covered", timeline_filter__keep(&filter, &entry), covered);
 	}
 	timeline_filter__exit(&filter);
 	return TEST_OK;
@@ -231,13 +231,14 @@ static int test__range(struct test_suite *test __maybe_unused, int subtest __may
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct timeline_entry entry;
-		bool kept;
+		s64 shown_ns = 0;
 
 		timeline_entry__init(&entry, cases[i].kind, NULL, cases[i].time_ns);
 		entry.start_ns = cases[i].start_ns;
 		entry.end_ns = cases[i].end_ns;
-		kept = timeline_filter__keep(&filter, &entry);
-		TEST_ASSERT_VAL(cases[i].what, (kept ? entry.time_ns : 0) == cases[i].shown_ns);
+		if (timeline_filter__keep(&filter, &entry))
+			shown_ns = entry.time_ns;
+		TEST_ASSERT_VAL(cases[i].what, shown_ns == cases[i].shown_ns);
 	}
 	timeline_filter__exit(&filter);
 	return TEST_OK;
@@ -262,7 +263,7 @@ static int test__catalog(struct test_suite *test __maybe_unused, int subtest __m
 	root = timeline_catalog__frame(&catalog, NULL, "f", "a.out");
 	leaf = timeline_catalog__frame(&catalog, root, "f", "a.out");
 	TEST_ASSERT_VAL("recursion", leaf->depth == 2 && leaf->function == root->function);
-	TEST_ASSERT_VAL("equal stacks", leaf == timeline_catalog__frame(&catalog, root, "f", "a.out"));
+	TEST_ASSERT_VAL("equal", leaf == timeline_catalog__frame(&catalog, root, "f", "a.out"));
 	timeline_catalog__exit(&catalog);
 	return TEST_OK;
 }

@@ -141,10 +141,15 @@ bool timeline_filter__finer_than(const struct timeline_filter *filter, u64 resol
 	return (u64)filter->range.end_ns - filter->range.start_ns < resolution_ns - 1;
 }
 
+static bool logged_overlap(const struct timeline_filter *filter, enum scope scope, pid_t id,
+			   s64 start_ns, s64 end_ns)
+{
+	return windows__overlap(pair_map__find(&filter->logged, scope, id), start_ns, end_ns);
+}
+
 static bool in_chosen_span(const struct timeline_filter *filter, const struct timeline_entry *entry)
 {
 	const struct timeline_thread *thread = entry->thread;
-	const struct pair_map *logged = &filter->logged;
 	s64 start_ns = entry->start_ns;
 	s64 end_ns = entry->kind == TIMELINE_SAMPLE ? start_ns : entry->end_ns;
 
@@ -153,9 +158,9 @@ static bool in_chosen_span(const struct timeline_filter *filter, const struct ti
 	if (!thread)
 		return windows__overlap(&filter->chosen, start_ns, end_ns);
 
-	return windows__overlap(pair_map__find(logged, SCOPE_ALL, 0), start_ns, end_ns) ||
-	       windows__overlap(pair_map__find(logged, SCOPE_PROCESS, thread->pid), start_ns, end_ns) ||
-	       windows__overlap(pair_map__find(logged, SCOPE_THREAD, thread->tid), start_ns, end_ns);
+	return logged_overlap(filter, SCOPE_ALL, 0, start_ns, end_ns) ||
+	       logged_overlap(filter, SCOPE_PROCESS, thread->pid, start_ns, end_ns) ||
+	       logged_overlap(filter, SCOPE_THREAD, thread->tid, start_ns, end_ns);
 }
 
 static bool in_range(const struct timeline_filter *filter, const struct timeline_entry *entry)
