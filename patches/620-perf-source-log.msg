@@ -17,3 +17,4 @@ tools/perf/util/source/log.c
 tools/perf/util/source/log-index.c
 tools/perf/util/source/log-index.h
 tools/perf/util/source/log-minute.h
+tools/perf/util/source/log-minute.c

@@ -112,6 +112,7 @@ static inline int read_head(struct log_reader *reader, struct text line, u64 nr)
 		return parse_head(reader, line, nr);
 	timebase__step(&reader->timebase, ns - reader->minute.ns);
 	reader->next.item.time_ns += ns - reader->minute.ns;
+	reader->next.item.entry.stamp_at = reader->minute.at + reader->minute.stamp_at;
 	reader->minute.ns = ns;
 	set_head(reader, line, nr);
 	return 1;
