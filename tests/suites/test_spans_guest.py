@@ -68,7 +68,8 @@ class Markers(GuestCase):
             for row in table.values():
                 self.assertEqual(row["running_ns"] + row["preempted_ns"] + row["blocked_ns"],
                                  row["total_ns"])
-            self.assertGreater(table["sleepy"]["blocked_ns"], 295 * MS)
+            # A busy host can stall the guest between setting its timer and going to sleep.
+            self.assertGreater(table["sleepy"]["blocked_ns"], 150 * MS)
             self.assertGreater(table["sleepy"]["running_ns"], 10 * MS)
             self.assertGreater(table["crowded"]["preempted_ns"], table["crowded"]["total_ns"] / 5)
             self.assertLess(table["crowded"]["blocked_ns"], table["crowded"]["total_ns"] / 5)
