@@ -68,7 +68,7 @@ def distances(machine):
 
 def instructions():
     directory = harness.scratch()
-    found = faults.inject(latency.script(directory, f"""
+    script = latency.script(directory, f"""
         try mean perf latency --duration=50ms --json
         cued ours {latency.HIGHEST_DUTY}
 
@@ -83,9 +83,10 @@ def instructions():
         {RTLA} hwnoise -q -p 100000 -r 90000 >/dev/null &
         until grep -qs osnoise /sys/kernel/tracing/instances/*/current_tracer; do sleep 0.1; done
         cue hwnoise
-        """), dict.fromkeys(("ours", "tracer", "hwnoise"), distances),
-        "--icount", "--qemu-arg", "-gdb", "--qemu-arg", "unix:gdb,server=on,wait=off",
-        cwd=directory)
+        """)
+    found = faults.inject(script, dict.fromkeys(("ours", "tracer", "hwnoise"), distances),
+                          "--icount", "--qemu-arg=-gdb", "--qemu-arg=unix:gdb,server=on,wait=off",
+                          cwd=directory)
 
     print(f"Instructions between two counter reads, single-stepped (target: at most {TARGET})")
     ours = sum(found["ours"]) / 2

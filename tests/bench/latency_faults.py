@@ -16,9 +16,10 @@ TRACING = "/sys/kernel/tracing"
 
 
 def read_ours(text):
-    gaps, nmis, smis = re.search(r"(?m)^ +0 .*% .* (\d+) +(\d+) +(\d+) +\S+$", text).groups()
+    row = re.search(r"(?m)^ +0 .* (\S+%) .* (\d+) +(\d+) +(\d+) +\S+$", text)
     longest = re.search(r"Max Latency: (\d+)", text)
-    return {"gaps": gaps, "longest": longest and longest[1], "nmis": nmis, "smis": smis}
+    return {"coverage": row[1], "gaps": row[2], "nmis": row[3], "smis": row[4],
+            "longest": longest and longest[1]}
 
 
 def read_hwlatdetect(text):
@@ -52,9 +53,8 @@ def stalls(count, period, delay=0.0):
 
 # The threshold, what the host does, what the guest does, and the figure to show
 FAULTS = {
-    "8 stalls, 0.73 s apart": (LONG_US, stalls(8, 0.73), "cue $name", "gaps"),
-    "6 stalls, 1 s apart": (LONG_US, stalls(6, 1), "cue $name", "gaps"),
-    "the same, 0.5 s later": (LONG_US, stalls(6, 1, 0.5), "cue $name", "gaps"),
+    "12 stalls, 1 s apart": (LONG_US, stalls(12, 1), "cue $name", "gaps"),
+    "the same, 0.5 s later": (LONG_US, stalls(12, 1, 0.5), "cue $name", "gaps"),
     "10 NMIs": (10, lambda machine: faults.repeat(machine.nmi, 10, 0.23), "cue $name", "nmis"),
     "20 SMIs": (10, None, "taskset -c 1 ./latency_smi 20 113 >/dev/null", "smis"),
 }
@@ -92,8 +92,9 @@ def main():
     print(" " * 28 + "".join(f"{tool:>14}" for tool in TOOLS))
     for row, (label, (*_, key)) in enumerate(FAULTS.items()):
         show(label, row, key)
-    show("longest of the 8, in us", 0, "longest")
-    show("exit status on those", 0, "status")
+    show("longest stall, in us", 1, "longest")
+    show("exit status on those", 1, "status")
+    show("coverage on those", 1, "coverage")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ class Tool(latency.Case):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
+        smbios = "--qemu-arg", "-smbios", "--qemu-arg", f"type=0,vendor=Acme,version={FIRMWARE}"
         harness.guest(latency.script(cls.dir, f"""
             try bare script -qec 'perf latency' /dev/null
             try flags perf latency --duration=1s --window=10s --width=950ms --threshold=20 \\
@@ -83,8 +84,7 @@ class Tool(latency.Case):
             try relaxed $as_user perf latency
             try perfmon $(with +perfmon) perf latency
             try capable $(with +perfmon,+sys_nice) perf latency --duration=0.1 {LENIENT}
-            """), "--qemu-arg", "-smbios", "--qemu-arg", f"type=0,vendor=Acme,version={FIRMWARE}",
-            cwd=cls.dir)
+            """), *smbios, cwd=cls.dir)
 
     def latency(self, *argv, **options):
         return perf("latency", *argv, cwd=self.dir, **options)
@@ -177,8 +177,8 @@ class Tool(latency.Case):
         highest = min(y for _, y in points)
         self.assertIn(f" {report['max_ns']} ns", "".join(
             mark[0].text for mark, (_, y) in zip(marks, points) if y == highest))
-        self.assertEqual(len(svg.findall(f"{SVG}rect[@class='bin']")),
-                         len({bin["from_ns"] for cpu in report["cpus"] for bin in cpu["histogram"]}))
+        bins = {bin["from_ns"] for cpu in report["cpus"] for bin in cpu["histogram"]}
+        self.assertEqual(len(svg.findall(f"{SVG}rect[@class='bin']")), len(bins))
 
     def test_report_gives_the_same_result_on_another_machine(self):
         self.assertEqual(self.latency("report", "-i", "text.data", status=2).stdout,

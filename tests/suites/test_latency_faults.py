@@ -72,6 +72,11 @@ class Faults(latency.Case):
         self.assertAlmostEqual(period["duration_ns"], 245 * MS, delta=50 * MS)
         self.assertRegex(self.text("stall.out"), r"Periodic: every 1\.[45]\d* s, a gap of about 2")
 
+    def test_diff_says_that_a_period_has_gone(self):
+        diff = harness.perf("latency", "diff", "stall.data", "turns.data", cwd=self.dir,
+                            status=None)
+        self.assertRegex(diff.stdout, r"Periodic, gone: every 1\.[45]\d* s")
+
     def test_a_stall_of_every_cpu_is_one_stall(self):
         report = self.report("wide", status=2)
         self.assertGreaterEqual(len(report["stalls"]), 1)

@@ -3,7 +3,7 @@
 import faults
 import harness
 import latency
-from latency import HIGHEST_DUTY, LENIENT, MS, SECOND, US
+from latency import LENIENT, MS, SECOND, US
 
 
 class Disturbed(latency.Case):

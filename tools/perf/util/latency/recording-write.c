@@ -311,6 +311,7 @@ int latency_recording__close(struct latency_recording *rec)
 	if (!err && !perf_header__has_feat(&rec->session->header, HEADER_TRACING_DATA))
 		err = -EIO;
 	err = rec->error ?: err;
+	clock_recorder__warn(rec->clocks);
 	free_recording(rec);
 	return err;
 }

@@ -18,7 +18,9 @@ struct trace_field {
 };
 
 #define FIELD(name, member) { \
-	name, offsetof(struct latency_values, member), sizeof(((struct latency_values *)0)->member) }
+	name, offsetof(struct latency_values, member), \
+	sizeof(((struct latency_values *)0)->member) \
+}
 
 static const struct {
 	const char		*name;

@@ -5,6 +5,7 @@
 #include "settings.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -67,17 +68,17 @@ static int parse_time(const struct time_option *opt, const char *text, u64 *ns,
 		      char *err, size_t size)
 {
 	const char *suffix;
-	long double value;
+	double value;
 	char *end;
 	u64 unit;
 
 	if (!text)
 		return 0;
 
-	value = strtold(text, &end);
+	value = strtod(text, &end);
 	suffix = skip_spaces(end);
 	unit = unit_ns(*suffix ? suffix : opt->bare_unit);
-	/* strtold() also takes signs, exponents and "inf". */
+	/* strtod() also takes signs, exponents and "inf". */
 	if (!unit || end == text || end != text + strspn(text, "0123456789.")) {
 		scnprintf(err, size,
 			  "--%s=%s is not a time: give a number and one of ns, us, ms, s, m, h, d, w (a bare number is in %s)",
@@ -85,8 +86,8 @@ static int parse_time(const struct time_option *opt, const char *text, u64 *ns,
 		return -EINVAL;
 	}
 
-	value = value * unit + 0.5L;
-	if (value < opt->min_ns || value >= MAX_TIME_NS + 1) {
+	value = round(value * unit);
+	if (value < opt->min_ns || value > MAX_TIME_NS) {
 		scnprintf(err, size, "--%s=%s is out of range: give between %s and 365d",
 			  opt->name, text, opt->min_text);
 		return -EINVAL;

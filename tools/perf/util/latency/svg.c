@@ -87,7 +87,7 @@ static __printf(5, 6) void text(const struct picture *pic, double x, double y, c
 	fputs("</text>\n", pic->out);
 }
 
-static void line(const struct picture *pic, double x1, double y1, double x2, double y2,
+static void rule(const struct picture *pic, double x1, double y1, double x2, double y2,
 		 const char *attrs)
 {
 	fprintf(pic->out, "<line x1=\"%.1f\" y1=\"%.1f\" x2=\"%.1f\" y2=\"%.1f\" %s/>\n",
@@ -109,8 +109,8 @@ static void draw_facts(const struct picture *pic, double y, int first, int end)
 		const char *fact = pic->result->platform.facts[i];
 
 		if (*fact)
-			len += scnprintf(buf + len, sizeof(buf) - len, "%s%s: %s", len ? " · " : "",
-					 latency_platform__label(i), fact);
+			len += scnprintf(buf + len, sizeof(buf) - len, "%s%s: %s",
+					 len ? " · " : "", latency_platform__label(i), fact);
 	}
 	text(pic, MARGIN, y, "fill=\"" MUTED "\"", "%s", buf);
 }
@@ -162,8 +162,8 @@ static void draw_length_axis(const struct picture *pic)
 
 		if (crowded && bin % 3)
 			continue;
-		line(pic, PLOT_LEFT, y, PLOT_RIGHT, y, "stroke=\"" GRID "\"");
-		line(pic, BARS_LEFT, y, BARS_RIGHT, y, "stroke=\"" GRID "\"");
+		rule(pic, PLOT_LEFT, y, PLOT_RIGHT, y, "stroke=\"" GRID "\"");
+		rule(pic, BARS_LEFT, y, BARS_RIGHT, y, "stroke=\"" GRID "\"");
 		text(pic, PLOT_LEFT - 8, y + 4, "text-anchor=\"end\"", "%s",
 		     latency_words__time(ns).s);
 	}
@@ -180,11 +180,11 @@ static void draw_time_axis(const struct picture *pic)
 	for (double ns = 0; ns <= pic->span_ns; ns += step_ns) {
 		double x = x_of(pic, ns);
 
-		line(pic, x, PLOT_BOTTOM, x, PLOT_BOTTOM + 5, "stroke=\"" MUTED "\"");
+		rule(pic, x, PLOT_BOTTOM, x, PLOT_BOTTOM + 5, "stroke=\"" MUTED "\"");
 		text(pic, x, PLOT_BOTTOM + 20, "text-anchor=\"middle\"", "%s",
 		     ns ? latency_words__time(ns).s : "0");
 	}
-	line(pic, PLOT_LEFT, PLOT_BOTTOM, PLOT_RIGHT, PLOT_BOTTOM, "stroke=\"" MUTED "\"");
+	rule(pic, PLOT_LEFT, PLOT_BOTTOM, PLOT_RIGHT, PLOT_BOTTOM, "stroke=\"" MUTED "\"");
 	if (pic->all.sum_ns)
 		text(pic, (PLOT_LEFT + PLOT_RIGHT) / 2, PLOT_BOTTOM + 42, "text-anchor=\"middle\"",
 		     "Time since %s", latency_words__utc(pic->result->start_wall_ns).s);
@@ -199,7 +199,7 @@ static void draw_limit(const struct picture *pic, const char *name, u64 ns, doub
 	int len;
 
 	scnprintf(attrs, sizeof(attrs), "stroke=\"%s\" stroke-dasharray=\"6 4\"", colour);
-	line(pic, PLOT_LEFT, y, PLOT_RIGHT, y, attrs);
+	rule(pic, PLOT_LEFT, y, PLOT_RIGHT, y, attrs);
 
 	len = scnprintf(label, sizeof(label), "%s %s", name, latency_words__time(ns).s);
 	fprintf(pic->out,
@@ -273,7 +273,7 @@ static void draw_histogram(const struct picture *pic)
 		text(pic, BARS_LEFT + width + 5, (top + bottom) / 2 + 4, "font-size=\"11\"",
 		     "%" PRIu64, all->bins[bin]);
 	}
-	line(pic, BARS_LEFT, PLOT_TOP, BARS_LEFT, PLOT_BOTTOM, "stroke=\"" MUTED "\"");
+	rule(pic, BARS_LEFT, PLOT_TOP, BARS_LEFT, PLOT_BOTTOM, "stroke=\"" MUTED "\"");
 	text(pic, BARS_LEFT, PLOT_TOP - 10, "", "Number of gaps (log scale)");
 }
 
@@ -293,13 +293,13 @@ static unsigned int collect_notes(const struct picture *pic, struct latency_word
 			  latency_words__time(all->resolution_ns).s);
 	if (result->nr_gaps < all->gaps)
 		scnprintf(notes[nr++].s, sizeof(notes->s),
-			  "Of %" PRIu64 " gaps, %" PRIu64 " are in the histogram and the longest %u of those are drawn",
+			  "Of %" PRIu64 " gaps, the histogram has %" PRIu64 " and the plot %u",
 			  all->gaps, all->binned, result->nr_gaps);
 	for (unsigned int i = 0; i < result->nr_periods; i++)
 		scnprintf(notes[nr++].s, sizeof(notes->s), "Periodic: %s",
 			  latency_words__period(result, i).s);
-	for (int obstacle = LATENCY_OBSTACLE_NONE + 1; obstacle < LATENCY_NR_OBSTACLES; obstacle++) {
-		notes[nr] = latency_words__obstacle(result, obstacle);
+	for (int i = LATENCY_OBSTACLE_NONE + 1; i < LATENCY_NR_OBSTACLES; i++) {
+		notes[nr] = latency_words__obstacle(result, i);
 		nr += !!*notes[nr].s;
 	}
 	return nr;
@@ -313,13 +313,17 @@ static void choose_axes(struct picture *pic)
 	/* A spare bin below leaves room for the threshold's label. */
 	pic->low_bin = latency_bin__of(s->threshold_ns);
 	pic->low_bin -= pic->low_bin > 0;
-	pic->high_bin = min(max(top + 1, pic->low_bin + 4), (unsigned int)LATENCY_BINS);
+	pic->high_bin = max(top + 1, pic->low_bin + 4);
 	pic->span_ns = max_t(u64, pic->result->elapsed_ns, NSEC_PER_MSEC);
 }
 
 void latency_svg__print(FILE *out, const struct latency_result *result)
 {
-	struct picture pic = { .out = out, .result = result, .all = latency_result__totals(result) };
+	struct picture pic = {
+		.out	= out,
+		.result	= result,
+		.all	= latency_result__totals(result),
+	};
 	struct latency_words notes[MAX_NOTES];
 	unsigned int nr_notes;
 	int height;
@@ -328,12 +332,13 @@ void latency_svg__print(FILE *out, const struct latency_result *result)
 	nr_notes = collect_notes(&pic, notes);
 	height = NOTES_TOP + nr_notes * LINE;
 
-	fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" "
-		"font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\">\n"
-		"<title>perf latency</title>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
+	fprintf(out,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\"\n",
 		WIDTH, height, WIDTH, height);
+	fputs(" font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\">\n"
+	      "<title>perf latency</title>\n"
+	      "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", out);
 	draw_heading(&pic);
 	draw_legend(&pic);
 	draw_length_axis(&pic);

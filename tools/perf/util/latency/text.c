@@ -37,11 +37,13 @@ void latency_text__intro(FILE *out, const struct latency_result *result)
 		fprintf(out, FIELD "chopped into windows of at most %s with interrupts off\n", "",
 			latency_words__time(plan.irqs_off_ns).s);
 	if (plan.capped)
-		fprintf(out, FIELD "cut to %.3g%% of the time: the kernel caps the duty at %d%% and rests at least %s\n",
+		fprintf(out,
+			"%-11s cut to %.3g%% of the time: the kernel caps the duty at %d%% and rests at least %s\n",
 			"", 100 * duty, PERF_HWLAT_MAX_DUTY_PCT,
 			latency_words__time(PERF_HWLAT_MIN_REST_NS).s);
 	if (in_turn && duty * result->nr_cpus > 1)
-		fprintf(out, FIELD "taking turns leaves each CPU under %.3g%% of the time; see --simultaneous\n",
+		fprintf(out,
+			"%-11s taking turns leaves each CPU under %.3g%% of the time; see --simultaneous\n",
 			"", 100.0 / result->nr_cpus);
 	fprintf(out, FIELD "%s\n", "Threshold", latency_words__time(s->threshold_ns).s);
 	fprintf(out, FIELD "%s\n\n", "Hard limit", latency_words__time(s->hardlimit_ns).s);
@@ -56,9 +58,10 @@ void latency_text__gap(FILE *out, const struct latency_gap *gap)
 /* The hwlat tracer times two halves of its loop. Ours has no outer half. */
 void latency_text__sample(FILE *out, const struct latency_gap *gap)
 {
-	fprintf(out, "ts: %" PRId64 ".%09" PRId64 ", inner:%" PRIu64 ", outer:0, cpu:%u, duration_ns:%" PRIu64 ", cause:%s\n",
+	fprintf(out, "ts: %" PRId64 ".%09" PRId64 ", inner:%" PRIu64 ", outer:0",
 		(s64)(gap->wall_ns / NSEC_PER_SEC), (s64)(gap->wall_ns % NSEC_PER_SEC),
-		(u64)(gap->duration_ns / NSEC_PER_USEC), gap->cpu, gap->duration_ns,
+		(u64)(gap->duration_ns / NSEC_PER_USEC));
+	fprintf(out, ", cpu:%u, duration_ns:%" PRIu64 ", cause:%s\n", gap->cpu, gap->duration_ns,
 		latency_cause__name(gap->cause));
 }
 
@@ -100,8 +103,9 @@ static void print_cpus(FILE *out, const struct latency_result *result)
 			continue;
 		}
 		fprintf(out, "%4u %9s %7.1f%% %12" PRIu64 " %8s %8s %9s %7" PRIu64, cpu->cpu,
-			latency_words__time(cpu->sum_ns).s, 100 * latency_cpu__coverage(cpu, result),
-			cpu->loops, latency_words__time(cpu->min_ns).s,
+			latency_words__time(cpu->sum_ns).s,
+			100 * latency_cpu__coverage(cpu, result), cpu->loops,
+			latency_words__time(cpu->min_ns).s,
 			latency_words__time(latency_cpu__mean_ns(cpu)).s,
 			latency_words__time(cpu->max_ns).s, cpu->gaps);
 		print_count(out, cpu, LATENCY_CAUSE_NMI, cpu->nmi);
@@ -224,14 +228,15 @@ static void print_findings(FILE *out, const struct latency_result *result,
 		fprintf(out, "Machine-wide stalls, which hit several CPUs at once: %u\n",
 			result->nr_stalls);
 	if (all->binned < all->gaps)
-		fprintf(out, "%" PRIu64 " gaps overflowed the kernel's buffer: they are in the counts and maxima only. Raise --threshold.\n",
+		fprintf(out, "%" PRIu64
+			" gaps overflowed the kernel's buffer: they are in the counts and maxima only. Raise --threshold.\n",
 			all->gaps - all->binned);
 	if (result->nr_gaps < all->binned)
 		fprintf(out, "Only the %u longest gaps are listed and searched for patterns.\n",
 			result->nr_gaps);
 
-	for (int obstacle = LATENCY_OBSTACLE_NONE + 1; obstacle < LATENCY_NR_OBSTACLES; obstacle++) {
-		struct latency_words text = latency_words__obstacle(result, obstacle);
+	for (int i = LATENCY_OBSTACLE_NONE + 1; i < LATENCY_NR_OBSTACLES; i++) {
+		struct latency_words text = latency_words__obstacle(result, i);
 
 		if (*text.s)
 			fprintf(out, "%s\n", text.s);

@@ -64,7 +64,7 @@ struct latency_words latency_words__cpus(const unsigned long *cpus)
 	struct latency_words ret = {};
 
 	if (bitmap_scnprintf((unsigned long *)cpus, LATENCY_MAX_CPUS, ret.s, room) >= room - 1)
-		strcpy(strrchr(ret.s, ','), ",...");
+		memcpy(strrchr(ret.s, ','), ",...", sizeof(",..."));
 	return ret;
 }
 
