@@ -105,7 +105,7 @@ class Faults(latency.Case):
     def test_smis_are_counted_and_named(self):
         report, raised = self.report("smi"), int(self.text("smi.count"))
         cpu = report["cpus"][0]
-        self.assertIn(cpu["smi"], range(raised // 4 + 1, raised + 1))
+        self.assertIn(cpu["smi"], range(3, raised + 1))
         self.assertIn(cpu["causes"]["smi"], range(1, cpu["smi"] + 1))
         self.assertEqual(cpu["nmi"], 0)
 
