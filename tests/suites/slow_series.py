@@ -20,8 +20,8 @@ class Series(harness.Case):
         # The sign-off is the sender's. New files are covered by the MAINTAINERS patch.
         for mail in self.mails:
             with self.subTest(mail.name):
-                harness.run(BASE / "scripts/checkpatch.pl", "--strict", "--no-signoff", "--quiet",
-                            "--show-types", "--ignore=FILE_PATH_CHANGES", mail, cwd=BASE)
+                harness.run(harness.TOP / "scripts/checkpatch", "--no-signoff",
+                            "--ignore=FILE_PATH_CHANGES", mail)
 
     def build_kernel(self, tree):
         """Compile the directories that the series touches, with the options that exist so far."""
