@@ -77,25 +77,33 @@ def sampling(where):
     show(f"--sample-clock ({clock - off:+} instructions)", clock, base)
 
 
+def seconds(data):
+    times = list(pair_times(data, 4))
+    return (times[-1] - times[0]) / SECOND
+
+
 def sizes(where):
+    # Without --icount a busy host starves the guest of its 4 kHz; with it, waiting for
+    # the host's files passes as idle time. So the busy recording stays in the guest's RAM.
     harness.guest("""
         record='perf record -q -B -N -e cpu-clock --clock-correlate'
-        $record -o idle.data -- sleep 5
-        $record -o busy.data -- timeout 5 sh -c 'while :; do :; done' || true
-    """, cwd=where)
+        $record -o idle.data -- sleep 10
+        cp fault_loop /tmp
+        $record -o /tmp/busy.data -- /tmp/fault_loop 400000
+        cp /tmp/busy.data .
+    """, "--icount", cwd=where)
     idle, busy = where / "idle.data", where / "busy.data"
-    times = list(pair_times(idle, 4))
 
-    print("Anchors of --clock-correlate over five seconds (bytes)")
-    show("in a 4 kHz recording / the whole file", sum(map(len, anchors(busy))),
+    print("Anchors of --clock-correlate (bytes)")
+    show(f"in {seconds(busy):.1f} s at 4 kHz / the whole file", sum(map(len, anchors(busy))),
          busy.stat().st_size, 0.01)
-    show("each second when idle / 1 KB",
-         sum(map(len, anchors(idle))) * SECOND // (times[-1] - times[0]), 1000, 1)
+    show(f"each second, over {seconds(idle):.1f} s idle / 1 KB",
+         round(sum(map(len, anchors(idle))) / seconds(idle)), 1000, 1)
 
 
 def main():
     where = harness.scratch()
-    harness.compile_c("fault_loop", where)
+    harness.compile_c("fault_loop", where, "-static")
     printing(where)
     sampling(where)
     sizes(where)
