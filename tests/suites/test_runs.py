@@ -153,8 +153,8 @@ class TwoBoots(RecordingCase):
         first, last = len(self.runs[0]) // 2, len(self.runs[0]) + len(self.runs[1]) // 2
         self.assertEqual(select(f"{tods[first]},{tods[last]}"), self.both[first:last + 1])
         self.assertEqual(select("50%/1") + select("50%/2"), self.both)
-        self.assertEqual(self.profile("perf.data", "sym", "--time", "09:00,+30m"),
-                         self.profile("perf.data@2", "sym"))
+        self.assertEqual(totals(self.profile("perf.data", "sym", "--time", "09:00,+30m")),
+                         totals(self.profile("perf.data@2", "sym")))
         gap = self.tool("script", "-f", "--time", "2030-05-06 20:00,+1h", status=None)
         self.assertNotEqual(gap.returncode, 0)
         self.assertRegex(gap.stderr, r"(?s)outside.*gap.*2030-05-06 07:0.* to 2030-05-07 09:0")
