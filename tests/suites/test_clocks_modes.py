@@ -30,7 +30,7 @@ class Modes(ClockCase):
             """ + "".join(f"rec {name} '--clock-correlate {options}' $work\n"
                           for name, options in MODES.items()) + """
             rec delay '--clock-correlate -D 300' offset-ns=7 sleep-ms=2000 $work
-            perf record -q --clock-correlate --markers -m 8 -o - -- \\
+            perf record -q --clock-correlate --markers -m 64 -o - -- \\
                 ./clock_brackets pipe.txt $work mark=3000 >pipe.data
 
             mkfifo /tmp/go /tmp/control /tmp/ack
