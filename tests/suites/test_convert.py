@@ -90,10 +90,17 @@ class Convert(RecordingCase):
 
     def test_compat_keeps_symbols_and_wall_time(self):
         copy = self.inject("all.data", "--compat")
-        ours = self.lines("all.data", "tod,ip,sym")
-        self.assertTrue(any("common_work" in line for line in ours))
+
+        def work(name, **options):
+            """Versions of perf name PLT stubs differently, so keep to one function."""
+            return [line for line in self.lines(name, "tod,ip,sym", **options)
+                    if "common_work" in line]
+
+        self.assertTrue(work("all.data"))
         for perf in self.old_perfs():
-            self.assertEqual(self.lines(copy, "tod,ip,sym", perf=perf), ours)
+            self.assertEqual(work(copy, perf=perf), work("all.data"))
+            self.assertEqual(self.lines(copy, "tod,ip", perf=perf),
+                             self.lines("all.data", "tod,ip"))
 
     def test_compat_attributes_are_old_ones(self):
         data = (self.dir / self.inject("all.data", "--compat")).read_bytes()
