@@ -70,10 +70,11 @@ class Packages(harness.Case):
             "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1024",
             "-nographic", "-no-reboot", "-nic", "none",
             "-kernel", next(root.glob("boot/vmlinuz-*")),
-            "-virtfs", f"local,path={root},mount_tag=/dev/root,security_model=passthrough",
-            "-append", "console=ttyS0 quiet panic=-1 tsc=reliable rw init=/init root=/dev/root "
-            "rootfstype=9p rootflags=trans=virtio,version=9p2000.L,cache=mmap").stdout
+            "-virtfs", f"local,id=root,path={root},mount_tag=/dev/root,security_model=passthrough",
+            "-append", "console=ttyS0 quiet panic=-1 tsc=reliable acpi=noirq rw init=/init "
+            "root=/dev/root rootfstype=9p rootflags=trans=virtio,version=9p2000.L,cache=loose"
+        ).stdout
         self.assertTrue((root / "result").exists(), console)
         self.assertRegex((root / "result").read_text(),
                          r"(?s)\A6\.12\S*-perf-time\n.*\d\d:\d\d\.\d{6} +B\|\d+\|job.*\njob,1,"
-                         r".*perf version 6\.1\..*cpu-clock.*latency 0\n\Z")
+                         r".*perf version 6\.1\..*\nmarker.*latency 0\n\Z")
