@@ -267,50 +267,28 @@ static int hwlat_sleep_until(ktime_t until)
 	return 0;
 }
 
-/*
- * Wait for this CPU to have rested, whoever measured last, and measure it. The
- * lock is held over the wait, or a caller that returns just as its rest ends
- * would get every turn. Migration is disabled.
- */
-static int hwlat_take_turn(struct hwlat_window *w, ktime_t *rested)
-{
-	struct hwlat_cpu *cpu = this_cpu_ptr(&hwlat_cpus);
-	ktime_t start, end;
-	u64 busy_ns;
-	int ret;
-
-	if (mutex_lock_interruptible(&cpu->lock))
-		return -ERESTARTSYS;
-
-	ret = hwlat_sleep_until(cpu->rested);
-	if (!ret) {
-		start = ktime_get();
-		ret = hwlat_measure(w);
-		end = ktime_get();
-
-		/* A clocksource of jiffies may not have moved. */
-		busy_ns = max_t(u64, ktime_to_ns(ktime_sub(end, start)), w->result.sum_ns);
-		cpu->rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, PERF_HWLAT_MAX_DUTY_PCT));
-		*rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, w->result.duty_pct));
-	}
-	mutex_unlock(&cpu->lock);
-
-	return ret;
-}
-
-static int hwlat_run(const struct perf_event *event, struct hwlat_window *w, ktime_t *rested)
+/* Measure the CPU whose turn the caller has, or return -EAGAIN if it has been moved. */
+static int hwlat_use_turn(struct hwlat_cpu *cpu, struct hwlat_window *w, ktime_t *rested)
 {
 	struct perf_hwlat *r = &w->result;
+	ktime_t start, end;
+	u64 busy_ns;
 	int ret;
 	u32 i;
 
 	guard(migrate)();
 
-	r->cpu = smp_processor_id();
-	if (event->cpu >= 0 && event->cpu != r->cpu)
-		return -EXDEV;
+	if (r->cpu != smp_processor_id())
+		return -EAGAIN;
 
-	ret = hwlat_take_turn(w, rested);
+	start = ktime_get();
+	ret = hwlat_measure(w);
+	end = ktime_get();
+
+	/* A clocksource of jiffies may not have moved. */
+	busy_ns = max_t(u64, ktime_to_ns(ktime_sub(end, start)), r->sum_ns);
+	cpu->rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, PERF_HWLAT_MAX_DUTY_PCT));
+	*rested = ktime_add_ns(end, hwlat_rest_ns(busy_ns, r->duty_pct));
 	if (ret)
 		return ret;
 
@@ -319,6 +297,31 @@ static int hwlat_run(const struct perf_event *event, struct hwlat_window *w, kti
 	trace_hwlat_result(r);
 
 	return 0;
+}
+
+/*
+ * Wait for this CPU to have rested, whoever measured last, and measure it. The
+ * lock is held over the wait, or a caller that returns just as its rest ends
+ * would get every turn. Callers wait unpinned, so as not to hold up CPU hotplug.
+ */
+static int hwlat_run(const struct perf_event *event, struct hwlat_window *w, ktime_t *rested)
+{
+	struct hwlat_cpu *cpu;
+	int ret;
+
+	do {
+		w->result.cpu = raw_smp_processor_id();
+		if (event->cpu >= 0 && event->cpu != w->result.cpu)
+			return -EXDEV;
+
+		cpu = per_cpu_ptr(&hwlat_cpus, w->result.cpu);
+		if (mutex_lock_interruptible(&cpu->lock))
+			return -ERESTARTSYS;
+		ret = hwlat_sleep_until(cpu->rested) ?: hwlat_use_turn(cpu, w, rested);
+		mutex_unlock(&cpu->lock);
+	} while (ret == -EAGAIN);
+
+	return ret;
 }
 
 /* Check the request, and fill in its defaults. */

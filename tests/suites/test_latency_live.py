@@ -21,7 +21,6 @@ class Disturbed(latency.Case):
             try offline perf latency record -o offline.data --duration=0.2 {LENIENT} -C 0-1
             echo 1 >$cpus/cpu1/online
 
-            echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
             mkdir /sys/fs/cgroup/small
             echo 0 >/sys/fs/cgroup/small/cpuset.cpus
             try cpuset sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs
@@ -170,6 +169,14 @@ class Suspend(latency.Case):
         self.assertGreater(offsets[-1] - offsets[0], 2 * SECOND)
         self.assertEqual([window["tod"] for window in windows],
                          [window["real_ns"] for window in windows])
+
+
+class Queue(harness.Case):
+    def test_callers_that_wait_for_a_cpu_do_not_keep_it_online(self):
+        harness.compile_c("latency_queue", self.dir)
+        served, moved = map(int, harness.guest("./latency_queue", cwd=self.dir).stdout.split())
+        self.assertEqual(served + moved, 100)
+        self.assertGreater(moved, 10)
 
 
 class HighestDuty(latency.Case):
