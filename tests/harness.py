@@ -18,8 +18,10 @@ FIXTURES = TOP / "tests/fixtures"
 PROGRAMS = TOP / "tests/programs"
 SHARED = TOP.parent / "shared"
 
-# The kernel that guest() boots unless a test asks for another: tests/run --kernel
-KERNEL = os.environ.get("TEST_KERNEL", "default")
+# The kernel that guest() boots unless a test asks for another, and whether it
+# has been booted. tests/run sets both before each class.
+kernel = "default"
+kernel_booted = False
 
 
 def scratch():
@@ -61,7 +63,9 @@ def perf(*argv, **options):
 
 def vm_command(script, *vm_options):
     """The command line that runs a shell script (with set -eu) in the guest."""
-    return [str(word) for word in (VM, "--kernel", KERNEL, *vm_options, "--", "sh", "-euc", script)]
+    global kernel_booted
+    kernel_booted |= "--kernel" not in vm_options
+    return [str(word) for word in (VM, "--kernel", kernel, *vm_options, "--", "sh", "-euc", script)]
 
 
 def guest(script, *vm_options, cwd, **options):

@@ -198,8 +198,6 @@ class Delivery(Recordings):
         rec all -e marker -a sh -c "$ask"
 
         cd /sys/fs/cgroup
-        # New cgroups get the perf_event controller only once some controller is enabled.
-        echo +cpuset >cgroup.subtree_control
         mkdir a a/inner b c
         cd - >/dev/null
         visit='for group in a a/inner b c; do
