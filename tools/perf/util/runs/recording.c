@@ -154,6 +154,37 @@ void recording__prepare_runs(struct perf_session *first)
 	}
 }
 
+int recording__try_runs(struct perf_session *first, int (*setup)(struct perf_session *run))
+{
+	struct perf_session *run;
+
+	if (!recording__next(first))
+		return 0;
+
+	recording__prepare_runs(first);
+	recording__for_each_run(first, run) {
+		if (setup(run)) {
+			pr_err("That is so in %s. To read one run alone, name it in that way.\n",
+			       run->data->path);
+			return -EINVAL;
+		}
+	}
+	return setup(first);
+}
+
+int recording__read_later_runs(struct perf_session *first,
+			       int (*read_run)(struct perf_session *run))
+{
+	struct perf_session *run = first;
+	int err = 0;
+
+	while (!err && !session_done() && (run = recording__next(run))) {
+		err = read_run(run);
+		recording__release_run(run);
+	}
+	return err;
+}
+
 int recording__select_time(struct perf_session *run, const char *time_str, bool reltime,
 			   struct perf_time_interval **ranges, int *nr)
 {

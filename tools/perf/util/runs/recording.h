@@ -32,6 +32,16 @@ struct perf_session *recording__next(const struct perf_session *session);
 /* Sets the later runs up for reading in the way that @first has been. */
 void recording__prepare_runs(struct perf_session *first);
 
+/*
+ * Where there are several runs, prepares them and calls @setup for each, and
+ * for @first again, so that output does not stop half way over a bad option.
+ */
+int recording__try_runs(struct perf_session *first, int (*setup)(struct perf_session *run));
+
+/* Calls @read_run for each run after @first, and releases it. */
+int recording__read_later_runs(struct perf_session *first,
+			       int (*read_run)(struct perf_session *run));
+
 /* Replaces the @nr @ranges of the previous run by what --time, if given, selects in @run. */
 int recording__select_time(struct perf_session *run, const char *time_str, bool reltime,
 			   struct perf_time_interval **ranges, int *nr);
