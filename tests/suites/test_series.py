@@ -101,3 +101,7 @@ class Tree(harness.Case):
         self.write("other/kernel/events/core.c", "".join(self.lines).replace("line 9", "nine"))
         error = self.script("tree", env={"BASE": str(self.top / "other")}, status=1).stderr
         self.assertRegex(error, r"(?s)kernel/events/core.c: .*FAILED.*2-second.diff does not apply")
+
+        loose = self.script("tree", env={"BASE": "", "FUZZ": "3"}).stderr
+        self.assertRegex(loose, r"kernel/events/core.c: .*with fuzz")
+        self.assertIn("nine\nline 10\nhook\n", self.core.read_text())
