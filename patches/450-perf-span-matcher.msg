@@ -19,6 +19,10 @@ tools/perf/util/span/feed.c
 tools/perf/util/span/feed.h
 tools/perf/util/span/loss.c
 tools/perf/util/span/loss.h
+tools/perf/util/span/matcher-entry.c
+tools/perf/util/span/matcher-pair.c
+tools/perf/util/span/matcher-private.h
+tools/perf/util/span/matcher-tasks.c
 tools/perf/util/span/matcher.c
 tools/perf/util/span/matcher.h
 tools/perf/util/span/name.c
