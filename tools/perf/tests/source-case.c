@@ -12,6 +12,7 @@
 #include "source-case.h"
 #include "tests.h"
 #include "util/debug.h"
+#include "util/source/zone.h"
 
 #define SECONDS(n)	((s64)(n) * NSEC_PER_SEC)
 
@@ -139,18 +140,12 @@ static bool run_case(const struct source_case *c, enum source_kind kind, source_
 int source_cases__run(const struct source_case *cases, size_t nr, enum source_kind kind,
 		      source_case_fn read)
 {
-	const char *tz = getenv("TZ");
-	char *saved = tz ? strdup(tz) : NULL;
+	const struct zone zone = { .tz = "UTC" };
+	char *saved = zone__enter(&zone);
 	bool ok = true;
 
-	setenv("TZ", "UTC", 1);
 	for (size_t i = 0; i < nr; i++)
 		ok &= run_case(&cases[i], kind, read);
-	if (saved)
-		setenv("TZ", saved, 1);
-	else
-		unsetenv("TZ");
-	tzset();
-	free(saved);
+	zone__leave(&zone, saved);
 	return ok ? TEST_OK : TEST_FAIL;
 }

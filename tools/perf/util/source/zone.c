@@ -77,8 +77,7 @@ const char *zone__parse_offset(const char *s, const char *end, int *offset_s)
 	return p;
 }
 
-/* libc knows one zone at a time. Returns what zone__leave() needs to put the reader's back. */
-static char *zone__enter(const struct zone *zone)
+char *zone__enter(const struct zone *zone)
 {
 	const char *own = getenv("TZ");
 	char *saved = zone->tz && own ? strdup(own) : NULL;
@@ -89,7 +88,7 @@ static char *zone__enter(const struct zone *zone)
 	return saved;
 }
 
-static void zone__leave(const struct zone *zone, char *saved)
+void zone__leave(const struct zone *zone, char *saved)
 {
 	if (!zone->tz)
 		return;

@@ -21,6 +21,10 @@ struct zone {
 int zone__init(struct zone *zone, const char *name);
 int zone__offset_at(const struct zone *zone, s64 utc_s);
 
+/* libc knows one zone at a time. Returns what zone__leave() needs to put the reader's back. */
+char *zone__enter(const struct zone *zone);
+void zone__leave(const struct zone *zone, char *saved);
+
 /*
  * The offset at a local time. The two results differ in the hour that repeats
  * when summer time ends.
