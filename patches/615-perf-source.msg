@@ -20,5 +20,8 @@ tools/perf/util/source/spec.c
 tools/perf/util/source/ordered.c
 tools/perf/util/source/ordered.h
 tools/perf/util/source/timebase-account.c
+tools/perf/util/source/timebase-guess.c
+tools/perf/util/source/timebase-private.h
+tools/perf/util/source/timebase-settle.c
 tools/perf/util/source/timebase.c
 tools/perf/util/source/timebase.h
