@@ -14,6 +14,7 @@ tools/perf/util/source/calendar.h
 tools/perf/util/source/decimal.c
 tools/perf/util/source/decimal.h
 tools/perf/util/source/source.h
+tools/perf/util/source/stamp-parse.c
 tools/perf/util/source/stamp.c
 tools/perf/util/source/stamp.h
 tools/perf/util/source/unit.c
