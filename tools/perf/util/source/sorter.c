@@ -198,16 +198,6 @@ int sorter__reserve(struct sorter *sorter, s64 key, size_t len, void **data)
 	return 0;
 }
 
-int sorter__add(struct sorter *sorter, s64 key, const void *data, size_t len)
-{
-	void *copy;
-	int err = sorter__reserve(sorter, key, len, &copy);
-
-	if (!err && len)
-		memcpy(copy, data, len);
-	return err;
-}
-
 static const struct record *run__head(const struct run *run)
 {
 	return (void *)run->buf + run->at;

@@ -18,7 +18,6 @@ void sorter__delete(struct sorter *sorter);
 
 /* Adds a record of @len bytes, which the caller then stores at @data (aligned to 8). */
 int sorter__reserve(struct sorter *sorter, s64 key, size_t len, void **data);
-int sorter__add(struct sorter *sorter, s64 key, const void *data, size_t len);
 
 /* Ends the adding, and starts or restarts the reading. */
 int sorter__rewind(struct sorter *sorter);
