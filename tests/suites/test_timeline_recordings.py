@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """perf timeline on recordings from the guest, held against perf script and the program's log."""
 import collections
-import functools
 import json
 import re
 import shutil
 
-from harness import BUILD, TOP, Case, compile_c, guest, perf, run, scratch
+from harness import BUILD, TOP, Case, compile_c, guest, perf, run
 from timeline_output import Picture, Trace, iso, lines, wall_ns
 
 BROWSER = TOP / "tests/browser"
@@ -44,15 +43,6 @@ perf record -q -A --tod --markers -e cpu-clock -F 1000 -o boots.data \
 """
 
 
-@functools.cache
-def recordings():
-    directory = scratch()
-    compile_c("timeline_server", directory)
-    guest(FIRST_BOOT, cwd=directory)
-    guest(SECOND_BOOT, cwd=directory)
-    return directory
-
-
 def count_samples(entries):
     """By thread, from lines that sum up and from those that do not."""
     counts = collections.Counter()
@@ -66,7 +56,10 @@ def count_samples(entries):
 class Recordings(Case):
     @classmethod
     def setUpClass(cls):
-        cls.dir = recordings()
+        super().setUpClass()
+        compile_c("timeline_server", cls.dir)
+        guest(FIRST_BOOT, cwd=cls.dir)
+        guest(SECOND_BOOT, cwd=cls.dir)
         cls.server = ["-i", cls.dir / "server.data"]
         cls.all = [*cls.server, "--log", cls.dir / "server.log", "--csv", cls.dir / "memory.csv"]
         cls.slow_tid = int(re.search(r"/report tid=(\d+)", (cls.dir / "server.log").read_text())[1])
@@ -86,8 +79,6 @@ class Recordings(Case):
                  int(re.search(r"(?<!\S)\d+(?!\S)", line)[0]))
                 for line in output.splitlines() if "cpu-clock" in line]
 
-
-class Text(Recordings):
     def test_every_sample_is_summed_up_or_shown(self):
         expected = self.script_samples()
         summed, each = lines(*self.all), lines(*self.all, "--samples")
@@ -254,8 +245,6 @@ class Text(Recordings):
         self.assertNotIn("perf.data", result.stdout)
         self.assertIn("add -i perf.data", result.stderr)
 
-
-class Formats(Recordings):
     def test_trace_has_every_kind_at_its_time(self):
         trace, entries = Trace(*self.all), lines(*self.all)
         span, = [item for item in trace.slices if item.name == "GET /report"]
