@@ -52,6 +52,9 @@ struct latency_recording {
 	/* The end of the latest window, which is the time given to notes. */
 	u64				time_ns;
 	int				error;
+	/* A window goes out in one write, or slow storage would hold up the measuring. */
+	size_t				batch_size;
+	char				batch[PERF_SAMPLE_MAX_SIZE];
 	char				raw[LATENCY_MAX_RAW_SIZE + sizeof(u64)];
 	union {
 		union perf_event	event;
@@ -59,15 +62,26 @@ struct latency_recording {
 	};
 };
 
-/* After a failure nothing more is written, so that the file ends on a whole record. */
+/* After a failure nothing more is written, so that the data ends on a whole record. */
+static int flush(struct latency_recording *rec)
+{
+	if (!rec->error && rec->batch_size &&
+	    perf_data__write(&rec->data, rec->batch, rec->batch_size) < 0)
+		rec->error = -errno;
+	if (!rec->error)
+		rec->session->header.data_size += rec->batch_size;
+	rec->batch_size = 0;
+	return rec->error;
+}
+
 static int write_event(void *ctx, struct perf_event_header *event)
 {
 	struct latency_recording *rec = ctx;
 
-	if (!rec->error && perf_data__write(&rec->data, event, event->size) < 0)
-		rec->error = -errno;
-	if (!rec->error)
-		rec->session->header.data_size += event->size;
+	if (rec->batch_size + event->size > sizeof(rec->batch))
+		flush(rec);
+	memcpy(rec->batch + rec->batch_size, event, event->size);
+	rec->batch_size += event->size;
 	return rec->error;
 }
 
@@ -180,12 +194,14 @@ int latency_recording__add(struct latency_recording *rec, const struct latency_w
 		values.gap = window->gaps[i];
 		err = write_tracepoint(rec, LATENCY_TRACE_GAP, &values, values.gap.mono_ns);
 	}
-	return err || rec->windows % ROUND_WINDOWS ? err : write_event(rec, &round);
+	if (!err && !(rec->windows % ROUND_WINDOWS))
+		err = write_event(rec, &round);
+	return err ?: flush(rec);
 }
 
 int latency_recording__poll(struct latency_recording *rec)
 {
-	return clock_recorder__poll(rec->clocks) < 0 ? rec->error ?: -EIO : 0;
+	return clock_recorder__poll(rec->clocks) < 0 ? rec->error ?: -EIO : flush(rec);
 }
 
 /* The events are never opened, so their IDs are made up. */
@@ -260,6 +276,7 @@ static int open_file(struct latency_recording *rec)
 		perf_header__set_feat(&session->header, features[i]);
 
 	err = write_header(rec, /*at_exit=*/false) ?: clock_recorder__begin(rec->clocks);
+	err = err ?: flush(rec);
 	if (err) {
 		pr_err("Cannot write %s: %s.\n", rec->data.path, strerror(-err));
 		return err;
@@ -306,6 +323,7 @@ int latency_recording__close(struct latency_recording *rec)
 {
 	int err = write_end(rec) ?: clock_recorder__end(rec->clocks);
 
+	flush(rec);
 	err = write_header(rec, /*at_exit=*/true) ?: err;
 	/* A feature that cannot be written is dropped in silence. */
 	if (!err && !perf_header__has_feat(&rec->session->header, HEADER_TRACING_DATA))
