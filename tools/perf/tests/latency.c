@@ -432,6 +432,23 @@ static int test__grid(struct test_suite *test __maybe_unused, int subtest __mayb
 	return TEST_OK;
 }
 
+static int test__wild_times(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct latency_result result;
+
+	for (int i = 0; i < 200; i++) {
+		reseed(i);
+		TEST_ASSERT_VAL("start", !start(&result, "0"));
+		for (int gap = 0; gap < 6; gap++)
+			add_gap(&result, 0, between(0, MS), US);
+		add_gap(&result, 0, UINT64_MAX - between(0, MS), US);
+		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+		TEST_ASSERT_VAL("gaps", result.nr_gaps == 7);
+		latency_result__exit(&result);
+	}
+	return TEST_OK;
+}
+
 static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: units and defaults", options),
 	TEST_CASE("Latency: senseless values", refusals),
@@ -445,6 +462,7 @@ static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: periods", periods),
 	TEST_CASE("Latency: no period in noise", no_period),
 	TEST_CASE("Latency: a grid is no period", grid),
+	TEST_CASE("Latency: times from a damaged file", wild_times),
 	{ .name = NULL, }
 };
 

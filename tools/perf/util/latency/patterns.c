@@ -141,7 +141,8 @@ static u64 sharpen(const struct search *search, u64 period_ns, u64 slack_ns)
 		if (n) {
 			total_ns += search->distances[i];
 			periods += n;
-			period_ns = (total_ns + periods / 2) / periods;
+			/* The sum of a damaged file's times can wrap. */
+			period_ns = (total_ns + periods / 2) / periods ?: period_ns;
 		}
 	}
 	return period_ns;
