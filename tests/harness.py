@@ -77,7 +77,7 @@ def vm_command(script, *vm_options):
 
 def guest(script, *vm_options, cwd, **options):
     """Run a shell script in the guest, in directory `cwd`, as run() does."""
-    return run(*vm_command(script, *vm_options), cwd=cwd, **options)
+    return run(*vm_command(script, *vm_options), cwd=cwd, timeout=None, **options)
 
 
 def compile_c(name, directory, *flags, cc="gcc"):

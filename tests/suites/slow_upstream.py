@@ -25,8 +25,7 @@ class Upstream(harness.Case):
     def perf_tests(self, perf, kernel):
         """The verdicts of the built-in suites. A copy of perf does not find the shell ones."""
         output = harness.guest(f"cp {perf} /tmp/perf; cd /tmp; ./perf test -S 2>&1 || true",
-                               "--kernel", kernel, "--timeout", "1800", cwd=self.dir,
-                               timeout=2000).stdout
+                               "--kernel", kernel, "--timeout", "1800", cwd=self.dir).stdout
         return dict(re.findall(r"^ *[\d.]+: (.*?) *: (Ok|FAILED|Skip)", output, re.M))
 
     def test_perf_test(self):

@@ -10,6 +10,7 @@ class Disturbed(latency.Case):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
+        # On PREEMPT_RT, the hog would starve the interrupt and RCU threads of its CPU.
         harness.guest(latency.script(cls.dir, f"""
             cpus=/sys/devices/system/cpu tracing=/sys/kernel/tracing
             cat $cpus/isolated >isolated
@@ -26,6 +27,7 @@ class Disturbed(latency.Case):
             try cpuset sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs
                 exec perf latency record -o cpuset.data --duration=0.2 {LENIENT} --simultaneous'
 
+            for thread in $(pgrep -x '(rcuc|irq_work)/2'); do chrt -o -p 0 $thread; done
             begin seized --duration=1h {LENIENT} --simultaneous --width=2ms --window=20ms
             taskset -c 2 chrt -f 99 sh -c 'echo >hog; while :; do :; done' &
             hog=$!
@@ -72,7 +74,7 @@ class Disturbed(latency.Case):
             done
             sleep 0.5
             finish hotplug INT
-            """), "--cpus", 3, "--append", "isolcpus=2", cwd=cls.dir)
+            """), "--cpus", 3, "--append", "isolcpus=2 irqaffinity=0", cwd=cls.dir)
 
     def obstacles(self, report):
         return {cpu["cpu"]: cpu["obstacle"] for cpu in report["cpus"]}

@@ -238,7 +238,7 @@ class WithRecording(Readers):
                 perf mark on; echo between >/dev/kmsg; perf mark middle; sleep 0.3; perf mark off
                 date -us "2020-05-05 10:30:00" >/dev/null; perf mark stepped'
             dmesg | grep between >dmesg.log
-        """, "--timeout", "600", cwd=cls.dir)
+        """, cwd=cls.dir)
         cls.data = cls.dir / "perf.data"
         cls.markers = {line.text.split()[-1]: line.ns for line in lines("-i", cls.data)
                        if line.text.split()[-1] in ("on", "middle", "off", "stepped")}
