@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """`make install` and `make deb`, used as a newcomer would use them."""
+import lzma
 import os
 import shutil
 import unittest
 
 import harness
+
+DEBIAN_CONFIG = "/usr/src/linux-config-6.12/config.amd64_none_amd64.xz"
 
 INIT = """#!/bin/sh
 mount -t proc proc /proc; mount -t sysfs sysfs /sys; mount -t devtmpfs dev /dev
@@ -39,6 +42,23 @@ class Install(harness.Case):
         for name in ("share/man/man1/perf-latency.1", "include/perf/perf_marker.h",
                      "etc/bash_completion.d/perf"):
             self.assertTrue((prefix / name).is_file(), name)
+
+
+class DebianConfiguration(harness.Case):
+    """The whole of it takes hours to build, so compile only the files that the series changes."""
+
+    def test_our_code_compiles_without_a_warning(self):
+        (self.dir / ".config").write_bytes(
+            lzma.open(DEBIAN_CONFIG).read() +
+            (harness.TOP / "scripts/config/perf-time.config").read_bytes())
+        objects = [*(f"kernel/events/{name}.o" for name in
+                     ("core", "clock", "hwlat", "marker", "sample_clock")),
+                   *(f"kernel/time/{name}.o" for name in
+                     ("clock_steps", "posix-clock", "timekeeping"))]
+        for targets in ["olddefconfig"], objects:
+            harness.run("make", "-s", "-C", harness.BUILD / "linux", "ARCH=x86_64", f"O={self.dir}",
+                        "KCFLAGS=-Werror", *targets, env={"MAKEFLAGS": ""})
+        self.assertEqual([name for name in objects if not (self.dir / name).exists()], [])
 
 
 @unittest.skipIf(os.geteuid(), "debootstrap needs root")

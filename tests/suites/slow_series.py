@@ -33,7 +33,8 @@ class Series(harness.Case):
                     "kernel/events/", "kernel/time/", cwd=tree, timeout=3600)
 
     def build_perf(self, tree):
-        harness.run(harness.TOP / "scripts/build-perf", tree, self.dir / "perf", "EXTRA_CFLAGS=-O1",
+        """Unoptimised, because each change to a common header compiles everything again."""
+        harness.run(harness.TOP / "scripts/build-perf", tree, self.dir / "perf", "DEBUG=1",
                     self.dir / "perf/perf", timeout=3600)
 
     def test_each_patch_builds(self):
