@@ -32,4 +32,6 @@ class Upstream(harness.Case):
         base = self.perf_tests(harness.STOCK_PERF, "base")
         ours = self.perf_tests(harness.PERF, "default")
         self.assertGreater(len(base), 50)
+        # It races a child's exit, and loses half the time on the unpatched kernel too.
+        del base["Number of exit events of a simple workload"]
         self.assertEqual({name: ours.get(name) for name in base}, base)
