@@ -15,7 +15,7 @@ MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
 
 all: perf kernel	## build the guest kernel and build/perf
 perf: build/perf	## build the tool alone
-kernel: build/images/default
+kernel: build/images/default	## build the guest kernel alone
 
 demo: deps	## install, build, boot and show the main job
 	$(MAKE) all
