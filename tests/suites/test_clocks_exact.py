@@ -32,13 +32,11 @@ class Exact(ClockCase):
             # Root sets the clock while another user records.
             mkdir -m 777 /tmp/user
             cp clock_brackets "$(command -v perf)" /tmp/user
+            ./clock_brackets /dev/null $(yes set-s=100 sleep-ms=200 | head -n 2000) &
             (cd /tmp/user && setpriv --reuid=1234 --regid=1234 --clear-groups \\
-                ./perf record -B -N --tod --markers -o user.data -- sh -c \\
-                'touch ready; exec ./clock_brackets user.txt mark-ms=1500'; touch done) &
-            while [ ! -e /tmp/user/done ]; do
-                [ ! -e /tmp/user/ready ] || ./clock_brackets /dev/null set-s=100
-                sleep 0.1
-            done
+                ./perf record -B -N --tod --markers -o user.data -- \\
+                ./clock_brackets user.txt mark-ms=1500)
+            kill $!
             cp /tmp/user/user.* .
 
             for clock in monotonic monotonic_raw realtime boottime tai; do
