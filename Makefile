@@ -32,7 +32,7 @@ test: test-build	## install, build and run the tests
 test-all: test-build	## also rt, debug, arm64, the packages and each patch's build
 	scripts/deps arm64 man full deb deb-test
 	$(MAKE) $(addprefix build/images/,base rt debug arm64) build/arm64/perf
-	tests/run -j2 --kernel debug --kernel rt --kernel default slow_ test_
+	tests/run --kernel default --kernel rt --kernel debug test_ slow_
 
 bench: test-build	## measure our costs beside their peers'
 	scripts/deps bench

@@ -26,21 +26,14 @@ PARALLEL = ("--cpus", 2)
 kernel = "default"
 kernel_booted = False
 
-scratch_directories = []
-
 
 def scratch():
-    """A new directory, which lasts until remove_scratch() or the exit."""
+    """A new directory, removed at exit unless KEEP is set."""
     (BUILD / "tmp").mkdir(exist_ok=True)
     path = Path(tempfile.mkdtemp(dir=BUILD / "tmp"))
-    scratch_directories.append(path)
+    if not os.environ.get("KEEP"):
+        atexit.register(shutil.rmtree, path, ignore_errors=True)
     return path
-
-
-@atexit.register
-def remove_scratch():
-    while scratch_directories and not os.environ.get("KEEP"):
-        shutil.rmtree(scratch_directories.pop(), ignore_errors=True)
 
 
 def environment(extra=None):

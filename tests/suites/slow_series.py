@@ -2,7 +2,6 @@
 """Each mail of the series passes checkpatch, and builds on the ones before it."""
 import os
 import re
-import shutil
 
 import harness
 
@@ -15,9 +14,7 @@ class Series(harness.Case):
     def setUpClass(cls):
         super().setUpClass()
         harness.run(harness.TOP / "scripts/series")
-        # Another class may write the series again meanwhile.
-        shutil.copytree(harness.BUILD / "series", cls.dir / "series")
-        cls.mails = sorted((cls.dir / "series").glob("*.patch"))
+        cls.mails = sorted((harness.BUILD / "series").glob("*.patch"))
 
     def test_checkpatch(self):
         # The sign-off is the sender's. New files are covered by the MAINTAINERS patch.
