@@ -102,8 +102,7 @@ class OtherClocks(ClockCase):
         for name, interval in (("drift", SECOND // 5), ("jump", SECOND // 20)):
             pairs = list(pair_times(self.dir / f"{name}.data", 7))
             gaps = sorted(later - earlier for earlier, later in zip(pairs[2:-3], pairs[3:-2]))
-            # A slow guest misses some turns, which lengthens gaps but shortens few.
-            self.assertAlmostEqual(gaps[len(gaps) // 4] / interval, 1, delta=0.4)
+            self.assertAlmostEqual(gaps[len(gaps) // 2] / interval, 1, delta=0.4)
 
     def test_pairs_never_dominate(self):
         # A busy host starves the guest of samples, so compare with what 4 kHz comes to.
