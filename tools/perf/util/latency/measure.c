@@ -318,7 +318,10 @@ static void take_turn(struct lane *lane, struct target *target, u64 width_ns)
 		ret = set_policy(pthread_self(), SCHED_FIFO) ?: visit(lane, target, width_ns);
 		pthread_mutex_lock(&run->lock);
 
-		if (ret > 0 && lane->rescued) {
+		if (ret >= 0 && lane->rescued) {
+			/* A lane can slip in halfway through its rescue, seconds after its turn. */
+			if (!ret)
+				enqueue(run, &lane->window);
 			ret = LATENCY_OBSTACLE_BUSY;
 			target->shunned_until_ns = now_ns() + SHUN_NS;
 		}
