@@ -23,9 +23,10 @@ uncached --tod --markers -e sched:sched_process_exec -o - -- $job >pipe.data
 uncached --tod --call-graph dwarf,512 -o dwarf.data -- ./run-work 40
 for run in 1 2; do uncached -A --tod --markers -g -o runs.data -- $job; done
 
+# Without :u, a slow kernel would fill the file before the work had begun.
 kill_recorder() {
     name=$1; shift
-    perf record --tod -e cpu-clock -m 1 -o /tmp/$name "$@" -- ./run-work 100000 2>/dev/null &
+    perf record --tod -e cpu-clock:u -m 1 -o /tmp/$name "$@" -- ./run-work 100000 2>/dev/null &
     until [ "$(cat /tmp/$name /tmp/$name/data.* 2>/dev/null | wc -c)" -gt 30000 ]; do
         sleep 0.1
     done
