@@ -18,9 +18,6 @@ FIXTURES = TOP / "tests/fixtures"
 PROGRAMS = TOP / "tests/programs"
 SHARED = TOP.parent / "shared"
 
-# For a guest whose CPUs must really run at once, which the debug kernel's do only on request
-PARALLEL = ("--cpus", 2)
-
 # The kernel that guest() boots unless a test asks for another, and whether it
 # has been booted. tests/run sets both before each class.
 kernel = "default"

@@ -23,7 +23,7 @@ def cases(program):
 class Suite(harness.Case):
     cc = "gcc"
     cflags = ()
-    vm_options = harness.PARALLEL
+    vm_options = ("--parallel",)
 
     def __init_subclass__(cls):
         for program in PROGRAMS:

@@ -45,7 +45,7 @@ class Faults(latency.Case):
             "wide": stalls(14, 0.43, 0.2),
             **{f"phase{i}": stalls(16, 0.2, 0.07, 0.05 * i / PHASES) for i in range(PHASES)},
             "nmi": lambda machine: faults.repeat(machine.nmi, 12, 0.23),
-        }, *faults.INTEL, *harness.PARALLEL, cwd=cls.dir)
+        }, *faults.INTEL, "--parallel", cwd=cls.dir)
 
     def test_a_stall_is_reported_at_its_true_length_and_fails_the_run(self):
         self.assert_status("stall", 2)

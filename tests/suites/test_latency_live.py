@@ -74,7 +74,7 @@ class Disturbed(latency.Case):
             done
             sleep 0.5
             finish hotplug INT
-            """), "--cpus", 3, "--append", "isolcpus=2 irqaffinity=0", cwd=cls.dir)
+            """), "--parallel", "--cpus", 3, "--append", "isolcpus=2 irqaffinity=0", cwd=cls.dir)
 
     def obstacles(self, report):
         return {cpu["cpu"]: cpu["obstacle"] for cpu in report["cpus"]}
@@ -176,7 +176,7 @@ class Suspend(latency.Case):
 class Queue(harness.Case):
     def test_callers_that_wait_for_a_cpu_do_not_keep_it_online(self):
         harness.compile_c("latency_queue", self.dir)
-        output = harness.guest("./latency_queue", *harness.PARALLEL, cwd=self.dir).stdout
+        output = harness.guest("./latency_queue", "--parallel", cwd=self.dir).stdout
         served, moved = map(int, output.split())
         self.assertEqual(served + moved, 100)
         self.assertGreater(moved, 10)
@@ -211,7 +211,7 @@ class HighestDuty(latency.Case):
         self.assertLess(max(b - a for a, b in zip(answers, answers[1:])), 20)
 
     def test_a_minute_on_every_cpu_leaves_the_log_clean_and_a_shell_answering(self):
-        self.minute(*harness.PARALLEL)
+        self.minute("--parallel")
 
     def test_a_minute_under_the_clocksource_watchdog_keeps_the_tsc(self):
         # Leaving out tsc=reliable turns that watchdog on. A busy host would trip it by itself,

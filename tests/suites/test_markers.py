@@ -372,7 +372,7 @@ class Stress(Recordings):
     """
 
     ROUNDS = 3
-    VM_OPTIONS = ("--cpus", 3)
+    VM_OPTIONS = ("--parallel", "--cpus", 3)
     SCRIPT = f"""
         writers=
         for cpu in 0 1 2; do

@@ -17,7 +17,7 @@ class RandomCalls(harness.Case):
     def test_only_documented_errors(self):
         harness.compile_c("random-calls", self.dir)
         output = harness.guest("./random-calls 1 10000 >1 & ./random-calls 2 10000; wait $!; cat 1",
-                               *harness.PARALLEL, cwd=self.dir).stdout
+                               "--parallel", cwd=self.dir).stdout
         for call, (needed, possible) in RESULTS.items():
             seen = {line.split()[1] for line in output.splitlines() if line.split()[0] == call}
             self.assertEqual(seen - set(possible.split()), set(needed.split()), call)

@@ -31,7 +31,7 @@ class Demo(GuestCase):
         out = harness.guest("""
             perf record --markers --switch-events -g -m 4M -o perf.data ./demo-server
             perf report --slowest 1
-            """, *harness.PARALLEL, cwd=self.dir).stdout
+            """, "--parallel", cwd=self.dir).stdout
 
         request, own_ms = re.search(r"slowest was (request \d*711), at ([\d.]+) ms", out).groups()
         time, unit = re.search(rf"\n1\. {request}\n +Wall time: +([\d.]+) (m?s)", out).groups()
@@ -60,7 +60,7 @@ class Markers(GuestCase):
             echo 7500000 >hwmon/power1_input
             record --sensor hwmon/power1_input -o sensor.data ./span-work waits
             record -z -o - ./span-work waits | perf report -i - --spans -t, >piped.csv
-            """, *harness.PARALLEL, cwd=cls.dir)
+            """, "--parallel", cwd=cls.dir)
 
     def test_waiting_is_accounted_for(self):
         for data in "waits.data", "waits-all.data":
@@ -137,7 +137,7 @@ class TwoThreads(GuestCase):
             perf record --tod -e cpu-clock -o step.data sh -c '
                 ./log-server >step.log & sleep 0.6; date -s @$(($(date +%s) + 1000)); wait'
             perf record --tod -e cpu-clock -o - sh -c './log-server >pipe.log' >pipe.data
-            """, *harness.PARALLEL, cwd=cls.dir)
+            """, "--parallel", cwd=cls.dir)
 
     def matching(self, regex, *argv):
         return self.samples("perf.data", "sym", "--log", "app.log", "--match", regex, *argv)
@@ -186,7 +186,7 @@ class Nginx(GuestCase):
                 get --compressed http://127.0.0.1:8080/big
                 wait
                 get "http://127.0.0.1:8080/small?[151-200]"'
-            """, *harness.PARALLEL, cwd=cls.dir)
+            """, "--parallel", cwd=cls.dir)
 
     @staticmethod
     def in_zlib(found):

@@ -33,7 +33,7 @@ SCRIPT = """
 
 class Stress(harness.Case):
     def test_the_kernel_stays_clean_and_working(self):
-        lines = harness.guest(SCRIPT, *harness.PARALLEL, cwd=self.dir).stdout.splitlines()
+        lines = harness.guest(SCRIPT, "--parallel", cwd=self.dir).stdout.splitlines()
         self.assertEqual(sorted(line.split()[0] for line in lines[:-2]),
                          ["hotplug", "latency", "markers", "markers", "recorder", "steps"])
         self.assertEqual([line.strip() for line in lines[-2:]], ["survived", "0"])
