@@ -152,14 +152,18 @@ static void on_alarm(int sig)
 
 static void signals(void)
 {
-	const struct itimerval once = { .it_value.tv_usec = 300 };
+	const struct itimerval once = { .it_value.tv_usec = 100 };
+	/* They fit into one ring buffer, so none is lost however late the recorder wakes. */
+	const int most = 7000;
 	int written = 0;
 
 	signal(SIGALRM, on_alarm);
-	for (int i = 0; i < 50; i++) {
+	for (int i = 0; i < 50 && written < most; i++) {
 		setitimer(ITIMER_REAL, &once, NULL);
-		for (; handled == i; written++)
-			EXPECT(perf_marker_counter("main", written), 0);
+		while (handled == i) {
+			if (written < most)
+				EXPECT(perf_marker_counter("main", written++), 0);
+		}
 	}
 	printf("%d %d\n", written, handled);
 }
