@@ -235,8 +235,9 @@ class Recordings(Case):
 
     def test_a_cut_off_recording_gives_what_is_left(self):
         whole = (self.dir / "server.data").read_bytes()
-        (self.dir / "cut.data").write_bytes(whole[:len(whole) * 2 // 3])
-        self.assertIn(sum("begin GET" in e.text for e in self.lines("cut.data")), range(1, 16))
+        begins = [found.start() for found in re.finditer(rb"B\|\d+\|GET", whole)]
+        (self.dir / "cut.data").write_bytes(whole[:begins[10]])
+        self.assertEqual(sum("begin GET" in e.text for e in self.lines("cut.data")), 10)
 
     def test_perf_data_is_the_default_only_without_other_inputs(self):
         shutil.copy(self.dir / "odd.data", self.dir / "perf.data")
