@@ -2,19 +2,30 @@
 """`make install` and `make deb`, used as a newcomer would use them."""
 import lzma
 import os
+import re
 import shutil
 import unittest
 
 import harness
 
 DEBIAN_CONFIG = "/usr/src/linux-config-6.12/config.amd64_none_amd64.xz"
+CLOUD_CONFIG = "/usr/src/linux-config-6.12/config.amd64_none_cloud-amd64.xz"
 
-INIT = """#!/bin/sh
-mount -t proc proc /proc; mount -t sysfs sysfs /sys; mount -t devtmpfs dev /dev
-su - user -c 'sh -eu /job' >/result 2>&1
-perf-time latency --duration 1s --hardlimit 10s >>/result 2>&1
-echo "latency $?" >>/result
-sync
+SERVICE = """[Unit]
+After=systemd-user-sessions.service
+SuccessAction=poweroff-force
+FailureAction=poweroff-force
+[Service]
+Type=oneshot
+ExecStart=sh -c 'sh -eu /as-root 2>&1 | cat >/dev/ttyS1'
+"""
+
+AS_ROOT = """
+su - user -c 'perf-time record --tod true' || echo refused
+sysctl -q kernel.perf_event_paranoid=2
+su - user -c 'sh -eu /job'
+perf-time latency --duration 1s --hardlimit 10s
+echo "tainted $(cat /proc/sys/kernel/tainted)"
 """
 
 JOB = """
@@ -25,6 +36,7 @@ perf-time report --spans -t,
 perf-time inject --compat -i perf.data -o compat.data
 perf version
 perf evlist -i compat.data
+man -w perf-latency
 """
 
 
@@ -61,40 +73,66 @@ class DebianConfiguration(harness.Case):
         self.assertEqual([name for name in objects if not (self.dir / name).exists()], [])
 
 
+def cloud_config():
+    """Debian's own, less the hours that debug information and unused modules take to build."""
+    with lzma.open(CLOUD_CONFIG, "rt") as config:
+        return re.sub(r"(?m)^(CONFIG_DEBUG_INFO\w*(?==y)|CONFIG_(?!VIRTIO_BLK=)\w+(?==m))=.$",
+                      r"# \1 is not set", config.read()) + "CONFIG_DEBUG_INFO_NONE=y\n"
+
+
 @unittest.skipIf(os.geteuid(), "debootstrap needs root")
 class Packages(harness.Case):
-    def install_debian(self, root):
+    @classmethod
+    def install_debian(cls, root):
         sources = harness.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
                               "Codename: bookworm", "Identifier: Packages").stdout.split()
         harness.run("debootstrap", "--variant=minbase", "bookworm", root, sources[0], timeout=3600)
-        shutil.copytree("/etc/apt", root / "etc/apt", dirs_exist_ok=True)
+        shutil.copytree("/etc/apt", root / "etc/apt", dirs_exist_ok=True,
+                        ignore=shutil.ignore_patterns("docker*"))
         shutil.copytree(harness.BUILD / "deb", root / "debs")
+        for name, text in (("job", JOB), ("as-root", AS_ROOT), ("job.service", SERVICE)):
+            (root / name).write_text(text)
+        # The kernel comes last: it gets an initrd only if initramfs-tools is already set up.
         harness.run("chroot", root, "sh", "-euc", """
             apt-get update
-            apt-get install -y --no-install-recommends linux-perf /debs/linux-image-*.deb \\
-                /debs/perf-time_*.deb
+            apt-get install -y --no-install-recommends systemd-sysv initramfs-tools procps man-db \\
+                linux-perf
+            apt-get install -y --no-install-recommends /debs/linux-image-*.deb /debs/perf-time_*.deb
             useradd -m user
+            mv /job.service /etc/systemd/system/
+            systemctl add-wants multi-user.target job.service
         """, env={"DEBIAN_FRONTEND": "noninteractive"}, timeout=3600)
 
-    def test_an_ordinary_user_runs_the_main_job_on_debian(self):
-        harness.run("make", "deb", f"CONFIG={harness.BUILD}/kernel/default/.config", timeout=7200,
-                    cwd=harness.TOP, env={"HOME": os.environ["HOME"], "MAKEFLAGS": ""})
-        root = self.dir / "root"
-        self.install_debian(root)
-        (root / "job").write_text(JOB)
-        (root / "init").write_text(INIT)
-        (root / "init").chmod(0o755)
-
-        # The end of init panics the kernel, which ends QEMU.
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        (cls.dir / "config").write_text(cloud_config())
+        harness.run("make", "deb", f"CONFIG={cls.dir}/config", timeout=7200, cwd=harness.TOP,
+                    env={"HOME": os.environ["HOME"], "MAKEFLAGS": ""})
+        root = cls.dir / "root"
+        cls.install_debian(root)
+        harness.run("mke2fs", "-t", "ext4", "-d", root, "disk", "2G", cwd=cls.dir)
         console = harness.run(
             "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "1024",
-            "-nographic", "-no-reboot", "-nic", "none",
+            "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
+            "-serial", "file:result", "-drive", "file=disk,format=raw,if=virtio",
             "-kernel", next(root.glob("boot/vmlinuz-*")),
-            "-virtfs", f"local,id=root,path={root},mount_tag=/dev/root,security_model=passthrough",
-            "-append", "console=ttyS0 quiet panic=-1 tsc=reliable acpi=noirq rw init=/init "
-            "root=/dev/root rootfstype=9p rootflags=trans=virtio,version=9p2000.L,cache=loose"
-        ).stdout
-        self.assertTrue((root / "result").exists(), console)
-        self.assertRegex((root / "result").read_text(),
-                         r"(?s)\A6\.12\S*-perf-time\n.*\d\d:\d\d\.\d{6} +B\|\d+\|job.*\njob,1,"
-                         r".*perf version 6\.1\..*\nmarker.*latency 0\n\Z")
+            "-initrd", next(root.glob("boot/initrd.img-*")),
+            "-append", "console=ttyS0 panic=-1 tsc=reliable root=/dev/vda rw", cwd=cls.dir).stdout
+        cls.result = (cls.dir / "result").read_text() or console
+
+    def test_the_default_restriction_is_explained(self):
+        self.assertRegex(self.result, r"(?s)perf_event_paranoid setting is 3.*\nrefused\n")
+
+    def test_an_ordinary_user_runs_the_main_job(self):
+        self.assertRegex(self.result, r"(?s)\n6\.12\S*-perf-time\n"
+                                      r".*\d\d:\d\d\.\d{6} +B\|\d+\|job.*\njob,1,")
+
+    def test_debians_perf_stays_and_reads_the_copy(self):
+        self.assertRegex(self.result, r"(?s)perf version 6\.1\..*\nmarker:u\n")
+
+    def test_man_finds_our_pages(self):
+        self.assertRegex(self.result, r"/man1/perf-latency\.1")
+
+    def test_root_measures_latency_and_the_kernel_stays_clean(self):
+        self.assertRegex(self.result, r"(?s)Max Latency.*\ntainted 0\n\Z")
