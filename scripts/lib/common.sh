@@ -32,11 +32,18 @@ patch_names() {
 }
 
 # Our own files that the named patches add; with no name, all of them.
+# A line that ends in a slash stands for every file of that folder.
 own_files() {
-	local names=("$@")
+	local names=("$@") line
 
 	[ $# -gt 0 ] || mapfile -t names < <(patch_names)
-	(cd "$top/patches" && sed -s '1,/^---$/d;/^$/d' "${names[@]/%/.msg}")
+	(cd "$top/patches" && sed -s '1,/^---$/d;/^$/d' "${names[@]/%/.msg}") |
+		while read -r line; do
+			case $line in
+			*/) (cd "$top" && find "$line" ! -type d ! -name '*~' | sort) ;;
+			*) echo "$line" ;;
+			esac
+		done
 }
 
 # Upstream's files that any patch changes.

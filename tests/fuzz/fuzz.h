@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include "util/source/source.h"
+#include "util/logs/source.h"
 
 static inline void require(bool condition, const char *what)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any file is refused, or read as the entries that were announced, in order, and alike twice. */
 #include <string.h>
-#include "util/source/log.h"
+#include "util/logs/log.h"
 #include "fuzz.h"
 
 static u64 read_all(struct log_reader *reader)

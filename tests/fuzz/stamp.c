@@ -4,7 +4,7 @@
  * not change how it reads the next. An input is two stamps, a line each.
  */
 #include <string.h>
-#include "util/source/stamp.h"
+#include "util/walltime/stamp.h"
 #include "fuzz.h"
 
 static bool same(const struct stamp *a, const struct stamp *b)

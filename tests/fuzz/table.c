@@ -2,7 +2,7 @@
 /* Any file is refused, or read as the rows and series that were announced, in order. */
 #include <math.h>
 #include <string.h>
-#include "util/source/table.h"
+#include "util/logs/table.h"
 #include "fuzz.h"
 
 static void check_value(struct table_reader *reader, unsigned int nr_series,

@@ -19,7 +19,7 @@
 #include "util/debug.h"
 #include "util/latency/measure.h"
 #include "util/latency/print.h"
-#include "util/latency/recording.h"
+#include "util/latency/perf-data.h"
 #include "util/latency/words.h"
 
 #define EXIT_ERROR	1

@@ -14,8 +14,8 @@
 
 #include "builtin.h"
 #include "util/debug.h"
-#include "util/marker-grammar.h"
-#include "util/marker.h"
+#include "util/marker/grammar.h"
+#include "util/marker/event.h"
 #include "util/strbuf.h"
 
 #define MARKER_DEVICE		"/dev/perf-marker"

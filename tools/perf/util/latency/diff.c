@@ -8,9 +8,9 @@
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "patterns.h"
-#include "print.h"
-#include "words.h"
+#include "util/latency/patterns.h"
+#include "util/latency/print.h"
+#include "util/latency/words.h"
 
 #define UNKNOWN		(-1.0)
 #define ROW		"%-4s %-9s %12s %12s"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "histogram.h"
+#include "util/latency/histogram.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
-#include "patterns.h"
-#include "print.h"
-#include "words.h"
+#include "util/latency/patterns.h"
+#include "util/latency/print.h"
+#include "util/latency/words.h"
 
 static json_t *number(u64 value)
 {

@@ -10,7 +10,7 @@
  * Lanes only measure. They queue their windows for the calling thread, which
  * does the analysis and the I/O at its ordinary priority.
  */
-#include "measure.h"
+#include "util/latency/measure.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -25,10 +25,10 @@
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 #include <linux/time64.h>
-#include "../../perf-sys.h"
-#include "../cap.h"
-#include "../rlimit.h"
-#include "result.h"
+#include "perf-sys.h"
+#include "util/cap.h"
+#include "util/rlimit.h"
+#include "util/latency/result.h"
 
 #define LANE_PRIORITY	99
 #define LANE_STACK	(256 * 1024)

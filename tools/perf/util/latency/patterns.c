@@ -3,7 +3,7 @@
  * The two signs of firmware among the listed gaps: several CPUs that stop at
  * once, and gaps that recur with a period.
  */
-#include "patterns.h"
+#include "util/latency/patterns.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef __PERF_LATENCY_PATTERNS_H
 #define __PERF_LATENCY_PATTERNS_H
 
-#include "result.h"
+#include "util/latency/result.h"
 
 /* Both want the listed gaps in time order, and the stalls are found first. */
 int latency_result__find_stalls(struct latency_result *result);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "platform.h"
+#include "util/latency/platform.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,10 +11,10 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
-#include "../escape.h"
+#include "util/text/escape.h"
 
 #ifdef HAVE_ARCH_X86_64_SUPPORT
-#include "../../arch/x86/util/cpuid.h"
+#include "arch/x86/util/cpuid.h"
 #endif
 
 #define FACT_SIZE	sizeof(((struct latency_platform *)NULL)->facts[0])

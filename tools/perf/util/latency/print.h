@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 #include <jansson.h>
-#include "result.h"
+#include "util/latency/result.h"
 
 /* What is known before a run, and then what it found. */
 void latency_text__intro(FILE *out, const struct latency_result *result);

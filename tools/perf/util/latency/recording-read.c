@@ -3,7 +3,7 @@
  * Turns what recording-write.c wrote back into a result. Nothing is taken from
  * the machine that reads it.
  */
-#include "recording.h"
+#include "util/latency/perf-data.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -11,15 +11,15 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <traceevent/event-parse.h>
-#include "../data.h"
-#include "../debug.h"
-#include "../evlist.h"
-#include "../evsel.h"
-#include "../sample.h"
-#include "../session.h"
-#include "../tool.h"
-#include "result.h"
-#include "samples.h"
+#include "util/data.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/tool.h"
+#include "util/latency/result.h"
+#include "util/latency/samples.h"
 
 struct reader {
 	struct perf_tool	tool;

@@ -10,7 +10,7 @@
  * What the tracepoints do not tell is in notes: RAW samples of a dummy event,
  * each a JSON object. perf-latency(1) describes them.
  */
-#include "recording.h"
+#include "util/latency/perf-data.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,17 +22,17 @@
 #include <internal/evsel.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
-#include "../clocks/anchor.h"
-#include "../clocks/recorder.h"
-#include "../data.h"
-#include "../debug.h"
-#include "../evlist.h"
-#include "../evsel.h"
-#include "../sample.h"
-#include "../session.h"
-#include "../synthetic-events.h"
-#include "print.h"
-#include "samples.h"
+#include "util/clocks/anchor.h"
+#include "util/clocks/recorder.h"
+#include "util/data.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/synthetic-events.h"
+#include "util/latency/print.h"
+#include "util/latency/samples.h"
 
 #define SAMPLE_TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)

@@ -3,7 +3,7 @@
  * Folds windows into a result. A live run and its recording both come through
  * here, which is why they agree.
  */
-#include "result.h"
+#include "util/latency/result.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include "patterns.h"
+#include "util/latency/patterns.h"
 
 static const char * const verdicts[] = {
 	[LATENCY_PASS]		= "pass",

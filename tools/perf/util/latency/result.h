@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <linux/perf_hwlat.h>
 #include <linux/types.h>
-#include "histogram.h"
-#include "platform.h"
-#include "settings.h"
+#include "util/latency/histogram.h"
+#include "util/latency/platform.h"
+#include "util/latency/settings.h"
 
 /* Past this many gaps, only the longest stay listed. All are still counted. */
 #define LATENCY_MAX_LISTED	10000

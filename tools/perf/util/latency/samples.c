@@ -2,14 +2,14 @@
 /*
  * Between the ioctl's structures and the raw data of the hwlat tracepoints.
  */
-#include "samples.h"
+#include "util/latency/samples.h"
 
 #include <errno.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <traceevent/event-parse.h>
-#include "../evsel.h"
-#include "../sample.h"
+#include "util/evsel.h"
+#include "util/sample.h"
 
 struct trace_field {
 	const char	*name;

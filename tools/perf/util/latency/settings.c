@@ -2,7 +2,7 @@
 /*
  * The options of perf latency, with the units and defaults of hwlatdetect.
  */
-#include "settings.h"
+#include "util/latency/settings.h"
 
 #include <errno.h>
 #include <math.h>

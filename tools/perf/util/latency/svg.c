@@ -10,9 +10,9 @@
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "../escape.h"
-#include "print.h"
-#include "words.h"
+#include "util/text/escape.h"
+#include "util/latency/print.h"
+#include "util/latency/words.h"
 
 #define WIDTH		1040
 #define MARGIN		24

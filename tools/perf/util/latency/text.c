@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "patterns.h"
-#include "print.h"
-#include "words.h"
+#include "util/latency/patterns.h"
+#include "util/latency/print.h"
+#include "util/latency/words.h"
 
 #define LONGEST_SHOWN	10
 #define BAR_WIDTH	40

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "words.h"
+#include "util/latency/words.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
-#include "../clocks/wall-format.h"
-#include "patterns.h"
+#include "util/walltime/format.h"
+#include "util/latency/patterns.h"
 
 static __printf(1, 2) struct latency_words words(const char *fmt, ...)
 {

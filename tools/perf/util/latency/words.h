@@ -2,7 +2,7 @@
 #ifndef __PERF_LATENCY_WORDS_H
 #define __PERF_LATENCY_WORDS_H
 
-#include "result.h"
+#include "util/latency/result.h"
 
 /*
  * The phrases that the printers share. They are returned by value, so that

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the spans that one span should be compared with, and compares them. */
-#include "compare.h"
+#include "util/span/compare.h"
 
 #include <errno.h>
 #include <stdlib.h>

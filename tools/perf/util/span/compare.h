@@ -2,8 +2,8 @@
 #ifndef __PERF_SPAN_COMPARE_H
 #define __PERF_SPAN_COMPARE_H
 
-#include "profile.h"
-#include "stats.h"
+#include "util/span/profile.h"
+#include "util/span/stats.h"
 
 /**
  * struct span_typical - what is ordinary for spans of one kind

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "energy.h"
+#include "util/span/energy.h"
 
 #include <math.h>
 #include <linux/time64.h>
 
-#include "array.h"
+#include "util/span/array.h"
 
 /**
  * struct energy_point - the end of a stretch that begins at the previous point

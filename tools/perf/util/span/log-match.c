@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "log-match.h"
+#include "util/span/log-match.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,9 +11,9 @@
 #include <linux/zalloc.h>
 #include <pcre2.h>
 
-#include "took.h"
+#include "util/walltime/took.h"
 #include "util/debug.h"
-#include "util/escape.h"
+#include "util/text/escape.h"
 
 /*
  * A stamp is cut, so its line was written up to one step later. A window of

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "loss.h"
+#include "util/span/loss.h"
 
 #include <string.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 
-#include "array.h"
+#include "util/span/array.h"
 
 /* Far above any number of CPUs; the index comes from the file. */
 #define MAX_BUFFERS	65536

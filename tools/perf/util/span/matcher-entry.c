@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/list.h>
 
-#include "matcher-private.h"
+#include "util/span/matcher-private.h"
 
 void entry__open(struct entry *e, struct span_matcher *m, struct scope *scope,
 		 enum span_scope kind)

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/list.h>
 
-#include "matcher-private.h"
+#include "util/span/matcher-private.h"
 
 static int task__count_no_begin(const struct task *task, struct span_matcher *m)
 {

@@ -15,7 +15,7 @@
 #include <linux/kernel.h>
 #include <linux/list.h>
 
-#include "matcher.h"
+#include "util/span/matcher.h"
 #include "util/hashmap.h"
 
 #define NR_RECENT_TASKS	256

@@ -6,8 +6,8 @@
 #include <linux/list.h>
 #include <linux/zalloc.h>
 
-#include "array.h"
-#include "matcher-private.h"
+#include "util/span/array.h"
+#include "util/span/matcher-private.h"
 
 static void tally__move_task(struct tally *tally, u64 time_ns,
 			     enum span_task_state from, enum span_task_state to)

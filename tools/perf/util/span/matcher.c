@@ -5,7 +5,7 @@
 #include <linux/list.h>
 #include <linux/zalloc.h>
 
-#include "matcher-private.h"
+#include "util/span/matcher-private.h"
 
 static struct process *process_of(struct span_matcher *m, const struct task *task, pid_t pid)
 {

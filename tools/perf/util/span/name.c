@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing spans by name, and telling which names are of one kind. */
-#include "name.h"
+#include "util/span/name.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -12,7 +12,7 @@
 #include <linux/zalloc.h>
 #include <subcmd/parse-options.h>
 
-#include "util/escape.h"
+#include "util/text/escape.h"
 #include "util/hashmap.h"
 
 /* Shorter runs of hexadecimal digits may well be words: "add1", "e2e". */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The profile of a few spans, and how two profiles differ. */
-#include "profile.h"
+#include "util/span/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "array.h"
-#include "stats.h"
+#include "util/span/array.h"
+#include "util/span/stats.h"
 
 /* Where a slice begins or ends. Sweeping these visits a sample once, however many share it. */
 struct edge {

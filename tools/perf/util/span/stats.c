@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "stats.h"
+#include "util/span/stats.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "array.h"
-#include "name.h"
+#include "util/span/array.h"
+#include "util/span/name.h"
 
 struct sort_item {
 	const char			*key;

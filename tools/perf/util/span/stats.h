@@ -2,7 +2,7 @@
 #ifndef __PERF_SPAN_STATS_H
 #define __PERF_SPAN_STATS_H
 
-#include "matcher.h"
+#include "util/span/matcher.h"
 
 struct log_line;
 

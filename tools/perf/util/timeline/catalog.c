@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/compiler.h>
-#include "util/source/table.h"
-#include "catalog.h"
+#include "util/logs/table.h"
+#include "util/timeline/catalog.h"
 
 static size_t string__hash(long key, void *ctx __maybe_unused)
 {

@@ -2,8 +2,8 @@
 #ifndef __PERF_TIMELINE_CATALOG_H
 #define __PERF_TIMELINE_CATALOG_H
 
-#include "entry.h"
-#include "pair-map.h"
+#include "util/timeline/entry.h"
+#include "util/timeline/pair-map.h"
 
 struct table_series;
 

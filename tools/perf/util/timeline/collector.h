@@ -3,9 +3,9 @@
 #define __PERF_TIMELINE_COLLECTOR_H
 
 #include "util/span/name.h"
-#include "catalog.h"
-#include "filter.h"
-#include "spool.h"
+#include "util/timeline/catalog.h"
+#include "util/timeline/filter.h"
+#include "util/timeline/spool.h"
 
 /**
  * struct timeline_collector - takes what has to be read before the merge can start

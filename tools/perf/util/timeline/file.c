@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include "util/source/log.h"
-#include "util/source/table.h"
+#include "util/logs/log.h"
+#include "util/logs/table.h"
 #include "util/span/log-match.h"
-#include "collector.h"
-#include "file.h"
+#include "util/timeline/collector.h"
+#include "util/timeline/file.h"
 
 /* A stamp heads its line if little is in front of it, such as a pid or an address. */
 #define STAMP_LEAD_MAX	32

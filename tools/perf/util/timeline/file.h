@@ -3,7 +3,7 @@
 #ifndef __PERF_TIMELINE_FILE_H
 #define __PERF_TIMELINE_FILE_H
 
-#include "entry.h"
+#include "util/timeline/entry.h"
 
 struct log_match;
 struct log_reader;

@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 #include "util/intlist.h"
 #include "util/span/array.h"
-#include "filter.h"
+#include "util/timeline/filter.h"
 
 enum scope {
 	SCOPE_ALL,

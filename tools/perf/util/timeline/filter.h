@@ -2,9 +2,9 @@
 #ifndef __PERF_TIMELINE_FILTER_H
 #define __PERF_TIMELINE_FILTER_H
 
-#include "util/wall-range.h"
-#include "entry.h"
-#include "pair-map.h"
+#include "util/walltime/range.h"
+#include "util/timeline/entry.h"
+#include "util/timeline/pair-map.h"
 
 struct intlist;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "format.h"
+#include "util/timeline/format.h"
 
 static u64 magnitude(s64 value)
 {

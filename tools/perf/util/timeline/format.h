@@ -3,8 +3,8 @@
 #ifndef __PERF_TIMELINE_FORMAT_H
 #define __PERF_TIMELINE_FORMAT_H
 
-#include "util/clocks/wall-format.h"
-#include "entry.h"
+#include "util/walltime/format.h"
+#include "util/timeline/entry.h"
 
 #define TIMELINE_WORDS_SIZE	96
 

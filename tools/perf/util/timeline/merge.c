@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/zalloc.h>
-#include "merge.h"
+#include "util/timeline/merge.h"
 
 static bool stream__before(const struct timeline_stream *a, const struct timeline_stream *b)
 {

@@ -2,7 +2,7 @@
 #ifndef __PERF_TIMELINE_MERGE_H
 #define __PERF_TIMELINE_MERGE_H
 
-#include "entry.h"
+#include "util/timeline/entry.h"
 
 /*
  * Merges streams while holding one entry of each. Entries of equal time come

@@ -13,8 +13,8 @@
 #include <linux/zalloc.h>
 #include "util/debug.h"
 #include "util/header.h"
-#include "util/runs/run-file.h"
-#include "output.h"
+#include "util/recording/run-file.h"
+#include "util/timeline/output.h"
 
 static char temp_path[PATH_MAX];
 static char buffer[16 << 10];

@@ -4,7 +4,7 @@
 #include <linux/types.h>
 #include <linux/zalloc.h>
 #include "util/span/array.h"
-#include "pair-map.h"
+#include "util/timeline/pair-map.h"
 
 struct pair {
 	long	a;

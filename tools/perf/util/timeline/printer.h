@@ -3,7 +3,7 @@
 #define __PERF_TIMELINE_PRINTER_H
 
 #include <stdio.h>
-#include "entry.h"
+#include "util/timeline/entry.h"
 
 struct timeline_catalog;
 

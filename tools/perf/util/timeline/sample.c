@@ -15,7 +15,7 @@
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "util/thread.h"
-#include "sample.h"
+#include "util/timeline/sample.h"
 #ifdef HAVE_LIBTRACEEVENT
 #include <traceevent/event-parse.h>
 #endif

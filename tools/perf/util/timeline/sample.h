@@ -3,7 +3,7 @@
 #ifndef __PERF_TIMELINE_SAMPLE_H
 #define __PERF_TIMELINE_SAMPLE_H
 
-#include "catalog.h"
+#include "util/timeline/catalog.h"
 
 struct evsel;
 struct machine;

@@ -5,9 +5,9 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/debug.h"
-#include "util/source/sorter.h"
-#include "util/source/table.h"
-#include "spool.h"
+#include "util/logs/sorter.h"
+#include "util/logs/table.h"
+#include "util/timeline/spool.h"
 
 /* The text follows the values. The pointers stay good: only this process reads them. */
 struct record {

@@ -2,7 +2,7 @@
 #ifndef __PERF_TIMELINE_SPOOL_H
 #define __PERF_TIMELINE_SPOOL_H
 
-#include "entry.h"
+#include "util/timeline/entry.h"
 
 struct sorter;
 

@@ -3,9 +3,9 @@
 #include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "util/escape.h"
-#include "format.h"
-#include "svg-canvas.h"
+#include "util/text/escape.h"
+#include "util/timeline/format.h"
+#include "util/timeline/svg-canvas.h"
 
 #define MAX_TICKS	9
 #define MAX_TEXT_BYTES	512

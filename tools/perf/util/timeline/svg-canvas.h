@@ -4,7 +4,7 @@
 #define __PERF_TIMELINE_SVG_CANVAS_H
 
 #include <stdio.h>
-#include "svg-rows.h"
+#include "util/timeline/svg-rows.h"
 
 /* In pixels. The font is monospace, so that the width of a text is known. */
 #define SVG_WIDTH	1200

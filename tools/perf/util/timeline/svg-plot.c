@@ -3,10 +3,10 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/escape.h"
-#include "util/source/table.h"
-#include "format.h"
-#include "svg-plot.h"
+#include "util/text/escape.h"
+#include "util/logs/table.h"
+#include "util/timeline/format.h"
+#include "util/timeline/svg-plot.h"
 
 /* In pixels. */
 #define SPAN_MIN_WIDTH		4

@@ -6,7 +6,7 @@
 #ifndef __PERF_TIMELINE_SVG_PLOT_H
 #define __PERF_TIMELINE_SVG_PLOT_H
 
-#include "svg-canvas.h"
+#include "util/timeline/svg-canvas.h"
 
 struct svg_plot;
 

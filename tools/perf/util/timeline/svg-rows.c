@@ -5,8 +5,8 @@
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
-#include "util/source/table.h"
-#include "svg-rows.h"
+#include "util/logs/table.h"
+#include "util/timeline/svg-rows.h"
 
 struct function_count {
 	const struct timeline_function	*function;

@@ -11,11 +11,11 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include "util/debug.h"
-#include "util/source/table.h"
-#include "format.h"
-#include "printer.h"
-#include "spool.h"
-#include "svg-plot.h"
+#include "util/logs/table.h"
+#include "util/timeline/format.h"
+#include "util/timeline/printer.h"
+#include "util/timeline/spool.h"
+#include "util/timeline/svg-plot.h"
 
 /* In pixels. */
 #define ROWS_Y		54

@@ -7,11 +7,11 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include "util/escape.h"
-#include "util/source/table.h"
-#include "catalog.h"
-#include "format.h"
-#include "printer.h"
+#include "util/text/escape.h"
+#include "util/logs/table.h"
+#include "util/timeline/catalog.h"
+#include "util/timeline/format.h"
+#include "util/timeline/printer.h"
 
 /* A run ends at any other entry, and at this length, so that a quiet stretch has a shape too. */
 #define RUN_MAX_NS		NSEC_PER_SEC

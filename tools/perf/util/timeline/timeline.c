@@ -13,15 +13,15 @@
 #include <subcmd/pager.h>
 #include "util/debug.h"
 #include "util/intlist.h"
-#include "util/source/recording.h"
+#include "util/recording/placement.h"
 #include "util/time-utils.h"
-#include "collector.h"
-#include "file.h"
-#include "format.h"
-#include "merge.h"
-#include "output.h"
-#include "recording.h"
-#include "timeline.h"
+#include "util/timeline/collector.h"
+#include "util/timeline/file.h"
+#include "util/timeline/format.h"
+#include "util/timeline/merge.h"
+#include "util/timeline/output.h"
+#include "util/timeline/records.h"
+#include "util/timeline/timeline.h"
 
 struct timeline {
 	const struct timeline_opts	*opts;

@@ -2,10 +2,10 @@
 #ifndef __PERF_TIMELINE_TIMELINE_H
 #define __PERF_TIMELINE_TIMELINE_H
 
-#include "util/source/source.h"
+#include "util/logs/source.h"
 #include "util/span/log-match.h"
 #include "util/span/name.h"
-#include "printer.h"
+#include "util/timeline/printer.h"
 
 struct timeline_format {
 	const char		*name;

@@ -16,12 +16,12 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include "util/escape.h"
-#include "util/source/table.h"
-#include "catalog.h"
-#include "format.h"
-#include "printer.h"
-#include "trace-tracks.h"
+#include "util/text/escape.h"
+#include "util/logs/table.h"
+#include "util/timeline/catalog.h"
+#include "util/timeline/format.h"
+#include "util/timeline/printer.h"
+#include "util/timeline/trace-tracks.h"
 
 #define TRACE_JSON_VERSION	1
 /* Of a log entry; all of a longer one is in its arguments. */

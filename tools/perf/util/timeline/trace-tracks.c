@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include "util/span/array.h"
-#include "trace-tracks.h"
+#include "util/timeline/trace-tracks.h"
 
 /* Above any real id, which is below 2^22. */
 #define MADE_UP_IDS	10000000

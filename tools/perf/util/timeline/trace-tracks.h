@@ -7,8 +7,8 @@
 #ifndef __PERF_TIMELINE_TRACE_TRACKS_H
 #define __PERF_TIMELINE_TRACE_TRACKS_H
 
-#include "entry.h"
-#include "pair-map.h"
+#include "util/timeline/entry.h"
+#include "util/timeline/pair-map.h"
 
 /* Slices that overlap without nesting need a row each, up to this many. */
 #define TRACE_MAX_LANES	64

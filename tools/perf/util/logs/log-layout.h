@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a log's lines have their timestamp, and in what form. */
+#ifndef __PERF_LOGS_LOG_LAYOUT_H
+#define __PERF_LOGS_LOG_LAYOUT_H
+
+#include "util/logs/json-scan.h"
+#include "util/logs/lines.h"
+#include "util/walltime/stamp.h"
+
+#define LOG_KEY_SIZE	64
+#define LOG_KEY_DEPTH	3
+
+enum log_place {
+	PLACE_WORD,		/* in word @word, from 0 */
+	PLACE_LAST_WORD,	/* the same, from the end of the line */
+	PLACE_KEY,		/* keys[0]=STAMP */
+	PLACE_JSON,		/* the member keys[0].keys[1]... */
+};
+
+struct log_layout {
+	enum log_place place;
+	int word;
+	char lead;		/* what comes before it in the word, or ' ' for nothing */
+	bool indented;		/* a line that starts with a blank may be an entry */
+	bool blocks;		/* each JSON object is spread over lines */
+	int nr_keys;
+	char keys[LOG_KEY_DEPTH][LOG_KEY_SIZE];
+	struct stamp_parser parser;
+
+	/* Where it was in the last line. */
+	size_t last_at;
+	struct json_hint hints[LOG_KEY_DEPTH];
+};
+
+struct log_stamp {
+	struct stamp stamp;
+	const char *s, *end;
+};
+
+/* What log_layout__detect() found. */
+struct log_sample {
+	struct log_layout layout;
+	struct stamp first;
+	/* Another stamp on the same lines that is more precise. Its form is NULL if none is. */
+	struct log_layout finer;
+};
+
+/* Returns 1, 0 if the log is empty, or a negative errno after printing why. */
+int log_layout__detect(struct lines *lines, const struct stamp_choice *choice,
+		       struct log_sample *sample);
+
+/* Finds the stamp in its place. */
+bool log_layout__match(struct log_layout *layout, struct text line, struct log_stamp *found);
+/* For a line that has none there: the same form elsewhere, or another with a date. */
+bool log_layout__match_moved(struct log_layout *layout, struct text line, struct log_stamp *found);
+bool log_layout__match_other(struct text line, struct log_stamp *found);
+
+/* As lines__next(), but with @blocks an object's lines come as one. */
+int log_layout__next_line(const struct log_layout *layout, struct lines *lines, struct text *line,
+			  u64 *nr);
+
+/* "in word 4", and the value of column= that means it. */
+void log_layout__describe(const struct log_layout *layout, char *buf, size_t size);
+void log_layout__column(const struct log_layout *layout, char *buf, size_t size);
+
+/* For log-detect.c. */
+const char *log_line__skip_preamble(const char *p, const char *end);
+bool log_json__parse(struct stamp_parser *parser, const struct stamp_choice *detect,
+		     struct text value, struct stamp *stamp);
+
+#endif /* __PERF_LOGS_LOG_LAYOUT_H */

@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The argument of --log and --csv: FILE[,SETTING=VALUE]... */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <subcmd/parse-options.h>
+#include "util/text/decimal.h"
+#include "util/logs/say.h"
+#include "util/logs/source.h"
+#include "util/walltime/stamp.h"
+#include "util/text/scan.h"
+#include "util/text/unit.h"
+
+static const char * const clock_names[] = {
+	[SOURCE_CLOCK_AUTO]		= "auto",
+	[SOURCE_CLOCK_REALTIME]		= "realtime",
+	[SOURCE_CLOCK_MONOTONIC]	= "monotonic",
+	[SOURCE_CLOCK_MONOTONIC_RAW]	= "monotonic_raw",
+	[SOURCE_CLOCK_BOOTTIME]		= "boottime",
+	[SOURCE_CLOCK_TAI]		= "tai",
+	[SOURCE_CLOCK_PERF]		= "perf",
+	[SOURCE_CLOCK_PROCESS]		= "process",
+	[SOURCE_CLOCK_OWN]		= "own",
+};
+
+const char *source_clock__name(enum source_clock clock)
+{
+	return clock_names[clock];
+}
+
+/* Each set_*() returns whether the value is good. */
+
+static bool set_name(struct source_spec *spec, const char *value)
+{
+	spec->name = value;
+	return true;
+}
+
+static bool set_zone(struct source_spec *spec, const char *value)
+{
+	struct zone zone;
+
+	spec->zone = value;
+	return !zone__init(&zone, value);
+}
+
+static bool matches(const char *pattern, const char *value, struct date *date)
+{
+	const struct stamp_form form = { .pattern = pattern };
+	struct stamp_parser parser = { .form = &form };
+	const char *end = value + strlen(value);
+	struct stamp stamp;
+
+	if (stamp__parse(&parser, value, end, &stamp) != end)
+		return false;
+	*date = stamp.date;
+	return true;
+}
+
+static bool set_date(struct source_spec *spec, const char *value)
+{
+	struct date date;
+	char *end;
+
+	if (matches("%F", value, &date)) {
+		spec->year = date.year;
+		spec->month = date.month;
+		spec->day = date.day;
+		return true;
+	}
+	spec->year = strtol(value, &end, 10);
+	spec->month = 0;
+	spec->day = 0;
+	return end == value + 4 && !*end && spec->year >= YEAR_MIN && spec->year <= YEAR_MAX;
+}
+
+static bool set_order(struct source_spec *spec, const char *value)
+{
+	spec->order = value;
+	return !strcasecmp(value, "dmy") || !strcasecmp(value, "mdy") || !strcasecmp(value, "ymd");
+}
+
+static bool set_format(struct source_spec *spec, const char *value)
+{
+	spec->format = value;
+	return strchr(value, '%') ? !stamp_pattern__check(value) : !!stamp_form__find(value);
+}
+
+static bool set_column(struct source_spec *spec, const char *value)
+{
+	spec->column = value;
+	return strcmp(value, "0");
+}
+
+static bool set_unit(struct source_spec *spec, const char *value)
+{
+	spec->unit_ns = unit__time_ns(value, strlen(value));
+	return spec->unit_ns;
+}
+
+static bool set_clock(struct source_spec *spec, const char *value)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(clock_names); i++) {
+		if (!strcasecmp(value, clock_names[i])) {
+			spec->clock = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool set_pid(struct source_spec *spec, const char *value)
+{
+	char *end;
+	long pid = strtol(value, &end, 10);
+
+	spec->pid = pid;
+	return !*end && pid > 0 && pid <= INT_MAX;
+}
+
+static bool set_start(struct source_spec *spec, const char *value)
+{
+	const char *end = value + strlen(value);
+	struct stamp_parser parser;
+	struct stamp stamp;
+
+	spec->start = value;
+	if (stamp__detect(NULL, FORM_LOG, value, end, &parser, &stamp) != end)
+		return false;
+	return stamp.kind == STAMP_EPOCH || (stamp.date.year && !(stamp.flags & STAMP_UNORDERED));
+}
+
+/* 1.5s, -2h, 1h30min */
+static bool set_offset(struct source_spec *spec, const char *value)
+{
+	const char *p = value + (*value == '-' || *value == '+'), *end = p + strlen(p);
+	s64 total_ns = 0;
+
+	do {
+		struct decimal number;
+		s64 unit_ns, ns;
+		size_t len;
+
+		p = decimal__parse(&number, p, end, '.');
+		if (!p || number.negative)
+			return false;
+		len = strcspn(p, "0123456789");
+		unit_ns = len == 1 && *p == 'm' ? NSEC_PER_MIN : unit__time_ns(p, len);
+		if (!len && !number.digits)
+			unit_ns = 1;
+		if (!unit_ns || !decimal__to_ns(&number, unit_ns, &ns))
+			return false;
+		total_ns += ns;
+		p += len;
+	} while (p < end && total_ns < TIME_LIMIT_NS);
+
+	spec->offset_ns = *value == '-' ? -total_ns : total_ns;
+	return total_ns < TIME_LIMIT_NS;
+}
+
+static bool append(const char **values, size_t most, const char *value)
+{
+	for (size_t i = 0; i < most; i++) {
+		if (!values[i]) {
+			values[i] = value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool set_align(struct source_spec *spec, const char *value)
+{
+	return append(spec->align, SOURCE_ALIGN_MAX, value);
+}
+
+static bool set_key(struct source_spec *spec, const char *value)
+{
+	return append(spec->key, SOURCE_KEYS_MAX, value);
+}
+
+static bool set_rows(struct source_spec *spec, const char *value)
+{
+	spec->rows = !strcmp(value, "point") ? SOURCE_ROWS_POINT :
+		     !strcmp(value, "interval") ? SOURCE_ROWS_INTERVAL : SOURCE_ROWS_AUTO;
+	return spec->rows != SOURCE_ROWS_AUTO;
+}
+
+static bool set_volts(struct source_spec *spec, const char *value)
+{
+	const char *end = value + strlen(value);
+	struct decimal number;
+
+	if (decimal__parse(&number, value, end, '.') != end)
+		return false;
+	spec->volts = decimal__to_double(&number);
+	return spec->volts > 0 && spec->volts < 1e6;
+}
+
+static char parse_mark(const char *value)
+{
+	static const struct {
+		const char *name;
+		char mark;
+	} marks[] = {
+		{ "comma", ',' }, { "semicolon", ';' }, { "tab", '\t' }, { "space", ' ' },
+		{ "point", '.' },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		if (!strcmp(value, marks[i].name))
+			return marks[i].mark;
+	}
+	return value[1] || is_alnum(*value) || *value == '"' || *value == '\n' ? 0 : *value;
+}
+
+static bool set_separator(struct source_spec *spec, const char *value)
+{
+	spec->separator = parse_mark(value);
+	return spec->separator;
+}
+
+static bool set_decimal(struct source_spec *spec, const char *value)
+{
+	spec->decimal = parse_mark(value);
+	return spec->decimal == '.' || spec->decimal == ',';
+}
+
+static const struct setting {
+	const char *name;
+	bool (*set)(struct source_spec *spec, const char *value);
+	const char *expected;
+	bool tables_only;
+} settings[] = {
+	{ "zone", set_zone, "a zone such as UTC, Europe/Berlin (from tzdata) or +05:30", false },
+	{ "date", set_date, "the date of the first entry, YYYY-MM-DD, or its year", false },
+	{ "order", set_order, "dmy, mdy or ymd", false },
+	{ "format", set_format,
+	  "a pattern of %Y %y %m %d %e %b %a %F %H %I %M %S %f %p %T %z %Z %s, each at most once, or a name such as iso8601, syslog, epoch or number",
+	  false },
+	{ "column", set_column, "a name, or a number that counts from 1", false },
+	{ "unit", set_unit, "h, min, s, ms, us or ns", false },
+	{ "clock", set_clock,
+	  "realtime, monotonic, monotonic_raw, boottime, tai, perf, process or own", false },
+	{ "pid", set_pid, "a process ID", false },
+	{ "start", set_start, "a date and time such as 2026-03-04T10:00:00.250", false },
+	{ "offset", set_offset, "a duration with its unit, such as -1.5s or 2h", false },
+	{ "align", set_align, "MARKER or MARKER@TIME, at most twice", false },
+	{ "name", set_name, "a name to show", false },
+	{ "separator", set_separator, "comma, semicolon, tab, space or a punctuation mark", true },
+	{ "decimal", set_decimal, "point or comma", true },
+	{ "key", set_key, "a column's name or number, or none; at most 8 times", true },
+	{ "rows", set_rows, "point or interval", true },
+	{ "volts", set_volts, "the supply's voltage, such as 3.3", true },
+};
+
+/* The next ",word=" */
+static char *find_setting(char *s)
+{
+	for (; (s = strchr(s, ',')); s++) {
+		size_t len = strspn(s + 1, "abcdefghijklmnopqrstuvwxyz_-");
+
+		if (len && s[1 + len] == '=')
+			return s;
+	}
+	return NULL;
+}
+
+/* A file whose name looks as if it held settings is taken by its longest name. */
+static char *find_path_end(char *arg)
+{
+	char *end = find_setting(arg);
+
+	if (!end || !access(arg, F_OK))
+		return NULL;
+	for (char *p = find_setting(end + 1); p; p = find_setting(p + 1)) {
+		*p = '\0';
+		if (!access(arg, F_OK))
+			end = p;
+		*p = ',';
+	}
+	return end;
+}
+
+static int refuse_setting(const struct source_spec *spec, const char *name)
+{
+	char names[256];
+	int len = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		if (spec->kind == SOURCE_TABLE || !settings[i].tables_only)
+			len += scnprintf(names + len, sizeof(names) - len, "%s%s", len ? ", " : "",
+					 settings[i].name);
+	}
+	return source__refuse(spec, "--%s has no setting '%s'. Its settings are %s",
+			      source__option(spec), name, names);
+}
+
+static int apply(struct source_spec *spec, char *name)
+{
+	char *value = strchr(name, '=');
+
+	*value++ = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		const struct setting *setting = &settings[i];
+
+		if (strcmp(name, setting->name) ||
+		    (setting->tables_only && spec->kind == SOURCE_LOG))
+			continue;
+		if (*value && setting->set(spec, value))
+			return 0;
+		return source__refuse(spec, "cannot use %s=%s. Give %s", name, value,
+				      setting->expected);
+	}
+	return refuse_setting(spec, name);
+}
+
+static const char *short_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!strcmp(path, "-"))
+		return "stdin";
+	return slash && slash[1] && strncmp(path, "/dev/", 5) ? slash + 1 : path;
+}
+
+static int source_spec__parse(struct source_spec *spec)
+{
+	char *next = find_path_end(spec->strings);
+
+	if (next)
+		*next = '\0';
+	spec->path = spec->strings;
+	spec->name = short_name(spec->path);
+
+	while (next) {
+		char *setting = next + 1;
+		int err;
+
+		next = find_setting(setting);
+		if (next)
+			*next = '\0';
+		err = apply(spec, setting);
+		if (err)
+			return err;
+	}
+	if (spec->start && spec->align[0])
+		return source__refuse(spec, "start= and align= both place it. Give one of them");
+	return 0;
+}
+
+/* Files of the same name in two directories are shown by their paths. */
+static int source_list__admit(struct source_list *list, struct source_spec *spec)
+{
+	struct source_spec *other;
+
+	source_list__for_each(list, other) {
+		if (!strcmp(spec->path, "-") && !strcmp(other->path, "-"))
+			return source__refuse(spec, "only one source can be standard input");
+		if (strcmp(spec->path, other->path) &&
+		    !strcmp(short_name(spec->path), short_name(other->path))) {
+			if (other->name == short_name(other->path))
+				other->name = other->path;
+			if (spec->name == short_name(spec->path))
+				spec->name = spec->path;
+		}
+	}
+
+	other = realloc(list->specs, (list->nr + 1) * sizeof(*spec));
+	if (!other)
+		return -ENOMEM;
+	list->specs = other;
+	list->specs[list->nr++] = *spec;
+	return 0;
+}
+
+int source_list__add(struct source_list *list, enum source_kind kind, const char *arg)
+{
+	struct source_spec spec = { .kind = kind, .strings = strdup(arg) };
+	int err;
+
+	if (!spec.strings)
+		return -ENOMEM;
+	err = source_spec__parse(&spec) ?: source_list__admit(list, &spec);
+	if (err)
+		free(spec.strings);
+	return err;
+}
+
+int source_list__parse_log(const struct option *opt, const char *arg, int unset)
+{
+	return unset || source_list__add(opt->value, SOURCE_LOG, arg) ? -1 : 0;
+}
+
+int source_list__parse_csv(const struct option *opt, const char *arg, int unset)
+{
+	return unset || source_list__add(opt->value, SOURCE_TABLE, arg) ? -1 : 0;
+}
+
+int source_list__count(const struct source_list *list, enum source_kind kind)
+{
+	const struct source_spec *spec;
+	int nr = 0;
+
+	source_list__for_each(list, spec)
+		nr += spec->kind == kind;
+	return nr;
+}
+
+void source_list__exit(struct source_list *list)
+{
+	struct source_spec *spec;
+
+	source_list__for_each(list, spec)
+		free(spec->strings);
+	free(list->specs);
+	*list = (struct source_list){};
+}

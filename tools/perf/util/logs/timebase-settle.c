@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* After a pass: corrects the guesses by what the whole file has shown, and applies align=. */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <linux/kernel.h>
+#include "util/logs/timebase-private.h"
+
+#define NSEC_PER_YEAR		(365 * NSEC_PER_DAY + 6 * NSEC_PER_HOUR)
+
+/* Whether the dates, read in this order, are those of the recording or of the file itself. */
+static bool order_fits(const struct timebase *tb, const struct order_facts *order)
+{
+	if (tb->spec->month)
+		return order->min_day == tb->first_day;
+	if (tb->has_range)
+		return overlap(tb, (order->min_day - 1) * NSEC_PER_DAY,
+			       (order->max_day + 2) * NSEC_PER_DAY) >= 0;
+	return abs(order->max_day - local_day(tb, tb->mtime_ns)) <= 1;
+}
+
+static int refuse_order(const struct timebase *tb, unsigned int orders)
+{
+	const struct date *example = &tb->facts.example;
+	char readings[256];
+	int len = 0;
+
+	readings[0] = '\0';
+	for (int i = 0; i < NR_ORDERS; i++) {
+		struct date date = timebase__reorder(*example, i);
+
+		if (!(orders & (1 << i)))
+			continue;
+		len += scnprintf(readings + len, sizeof(readings) - len, "%sorder=%s",
+				 len ? " or " : "", date_order_names[i]);
+		if (date__valid(date))
+			len += scnprintf(readings + len, sizeof(readings) - len, " (%s)",
+					 say_day(date__to_day(date)).s);
+	}
+	return source__refuse(tb->spec,
+			      "line %" PRIu64
+			      ": the date %02d/%02d/%02d is ambiguous. Add %s, as in --%s %s,order=%s",
+			      tb->facts.example_line, example->year, example->month, example->day,
+			      readings, source__option(tb->spec), tb->spec->path,
+			      date_order_names[ffs(orders) - 1]);
+}
+
+static int settle_order(struct timebase *tb)
+{
+	const struct order_facts *orders = tb->facts.orders;
+	unsigned int possible = 0, fitting = 0;
+	enum date_order guess = tb->order;
+	u64 most = 0;
+
+	for (int i = 0; i < NR_ORDERS; i++)
+		most = max(most, orders[i].nr_valid);
+	if (!most || tb->order_from)
+		return 0;
+
+	for (int i = 0; i < NR_ORDERS; i++) {
+		bool distinct = orders[i].nr_valid == most;
+
+		for (int j = 0; j < i; j++)
+			distinct &= !(possible & (1 << j)) || orders[j].hash != orders[i].hash;
+		possible |= distinct << i;
+		fitting |= (distinct && order_fits(tb, &orders[i])) << i;
+	}
+
+	if (__builtin_popcount(possible) == 1) {
+		tb->order = ffs(possible) - 1;
+		tb->order_from = FROM_FILE;
+	} else if (__builtin_popcount(fitting) == 1) {
+		tb->order = ffs(fitting) - 1;
+		tb->order_from = tb->spec->month ? FROM_SETTING :
+				 tb->has_range ? FROM_RECORDING : FROM_MTIME;
+	} else {
+		return refuse_order(tb, possible);
+	}
+	return tb->order != guess;
+}
+
+/* By how many of @period_ns the source must move to lie best on the recording. */
+static int shift_to_recording(const struct timebase *tb, s64 period_ns)
+{
+	double first = tb->facts.min_raw_ns + tb->spec->offset_ns;
+	double last = tb->facts.max_raw_ns + tb->spec->offset_ns;
+	double best_overlap = -INFINITY, best_age = 0;
+	int best = 0;
+
+	for (int n = floor((tb->first_wall_ns - last) / period_ns);
+	     n <= ceil((tb->last_wall_ns - first) / period_ns); n++) {
+		double shift = (double)n * period_ns;
+		double common = round((fmin(last + shift, tb->last_wall_ns) -
+				       fmax(first + shift, tb->first_wall_ns)) / NSEC_PER_SEC);
+		double age = fabs(tb->mtime_ns - (last + shift));
+
+		if (common > best_overlap || (common == best_overlap && age < best_age)) {
+			best_overlap = common;
+			best_age = age;
+			best = n;
+		}
+	}
+	return best;
+}
+
+static int settle_date(struct timebase *tb)
+{
+	const s64 last_ns = tb->facts.max_raw_ns;
+	int shift;
+
+	if (!tb->facts.nr || (tb->date_from != FROM_RECORDING && tb->date_from != FROM_MTIME))
+		return 0;
+
+	if (tb->first.date.month) {
+		/* No entry is later than the file, but for a wrong zone. */
+		shift = tb->has_range ? shift_to_recording(tb, NSEC_PER_YEAR) :
+			div_floor(tb->mtime_ns + 2 * NSEC_PER_DAY - last_ns, NSEC_PER_YEAR);
+		while (tb->facts.leap_year && !year__is_leap(tb->facts.leap_year + shift))
+			shift--;
+		tb->first_year += shift;
+		return !!shift;
+	}
+
+	if (tb->has_range) {
+		shift = shift_to_recording(tb, NSEC_PER_DAY);
+	} else {
+		/* It ends on the file's date, unless it was closed just after midnight. */
+		shift = local_day(tb, tb->mtime_ns) - local_day(tb, last_ns);
+		shift -= last_ns + shift * NSEC_PER_DAY - tb->mtime_ns >
+			 NSEC_PER_DAY - LATE_OF_DAY_NS;
+	}
+	tb->first_day += shift;
+	return !!shift;
+}
+
+/* The raw time that the user means by @text: a number, or a stamp like the file's. */
+static bool parse_raw_time(struct timebase *tb, const char *text, s64 *raw_ns)
+{
+	struct stamp_parser parser = {
+		.form = stamp_form__find("number"),
+		.unit_ns = tb->parser.unit_ns,
+	};
+	bool epoch = tb->first.kind == STAMP_EPOCH;
+	const char *end = text + strlen(text);
+	struct timebase_cursor cursor = {};
+	struct stamp stamp;
+
+	if (tb->first.kind != STAMP_CIVIL && stamp__parse(&parser, text, end, &stamp) == end &&
+	    (stamp.kind == STAMP_EPOCH ? epoch : !epoch)) {
+		*raw_ns = stamp.ns;
+		return true;
+	}
+	if (stamp__parse(&tb->parser, text, end, &stamp) != end &&
+	    stamp__detect(NULL, FORM_LOG, text, end, &parser, &stamp) != end)
+		return false;
+	if (tb->first.kind != STAMP_CIVIL && (!epoch || !stamp.date.year) &&
+	    stamp.kind != tb->first.kind)
+		return false;
+
+	if (stamp.kind == STAMP_CIVIL && !(stamp.flags & (STAMP_OFFSET | STAMP_ABBR))) {
+		stamp.flags |= tb->first.flags & (STAMP_OFFSET | STAMP_ABBR);
+		stamp.offset_s = tb->first.offset_s;
+		memcpy(stamp.abbr, tb->first.abbr, ZONE_ABBR_SIZE);
+	}
+	if (timebase__advance(tb, &cursor, &tb->first) <= 0 ||
+	    timebase__advance(tb, &cursor, &stamp) <= 0)
+		return false;
+	*raw_ns = cursor.raw_ns;
+	return true;
+}
+
+static size_t marker_len(const char *align)
+{
+	const char *at = strrchr(align, '@');
+
+	return at ? (size_t)(at - align) : strlen(align);
+}
+
+/* One moment on both clocks, from align=MARKER[@TIME]. */
+static int find_pair(struct timebase *tb, bool second, s64 *raw_ns, s64 *wall_ns)
+{
+	const struct source_spec *spec = tb->spec;
+	const char *align = spec->align[second];
+	size_t len = marker_len(align);
+	bool again = second && len == marker_len(spec->align[0]) &&
+		     !strncmp(align, spec->align[0], len);
+	char *name;
+	int err;
+
+	*raw_ns = second ? tb->facts.max_raw_ns : tb->facts.min_raw_ns;
+	if (align[len] && !parse_raw_time(tb, align + len + 1, raw_ns))
+		return source__refuse(spec,
+				      "align=%s: after the @, give a time as the file has them, or with a unit",
+				      align);
+	if (!tb->ctx)
+		return source__refuse(spec,
+				      "align= needs a recording with wall time (-i). Without one, start= gives the time of zero");
+
+	name = strndup(align, len);
+	if (!name)
+		return source__fail(spec, -ENOMEM, "cannot align");
+	err = tb->ctx->marker(tb->ctx, name, again, wall_ns);
+	if (err)
+		err = source__refuse(spec,
+				     "align=%s: the recording has no marker named '%s' at a known wall time. Record with --tod --markers; perf script -F marker lists them",
+				     align, name);
+	free(name);
+	return err;
+}
+
+static int settle_align(struct timebase *tb)
+{
+	s64 raw_ns, wall_ns;
+	int err;
+
+	if (!tb->spec->align[0] || !tb->facts.nr)
+		return 0;
+	err = find_pair(tb, false, &tb->zero_raw_ns, &wall_ns);
+	if (err)
+		return err;
+	set_zero(tb, FROM_RECORDING, wall_ns);
+	if (!tb->spec->align[1])
+		return 1;
+
+	err = find_pair(tb, true, &raw_ns, &wall_ns);
+	if (err)
+		return err;
+	raw_ns -= tb->zero_raw_ns;
+	wall_ns -= tb->zero_wall_ns;
+	tb->drift = raw_ns ? ((double)wall_ns - raw_ns) / raw_ns : INFINITY;
+	if (fabs(tb->drift) > 0.25)
+		return source__refuse(tb->spec,
+				      "the two markers are %s apart in the recording but %s in the file. Check the times in align=, and unit=",
+				      say_duration(wall_ns).s, say_duration(raw_ns).s);
+	return 1;
+}
+
+int timebase__settle(struct timebase *tb)
+{
+	static int (* const stages[])(struct timebase *) = {
+		[SETTLE_ORDER] = settle_order,
+		[SETTLE_DATE] = settle_date,
+		[SETTLE_ALIGN] = settle_align,
+	};
+	int ret = 0;
+
+	while (!ret && tb->stage < SETTLED)
+		ret = stages[tb->stage++](tb);
+	return ret;
+}

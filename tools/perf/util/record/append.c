@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A new run goes past the end of the file, and three words in the earlier
+ * headers are changed to lead to it. Whenever the recorder stops, the file
+ * holds the earlier runs as they were.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/stringify.h>
+
+#include "util/clocks/anchor.h"
+#include "util/debug.h"
+#include "util/record/append.h"
+#include "util/recording/run-file.h"
+#include "util/session.h"
+
+#define MAGIC_AT	offsetof(struct perf_file_header, magic)
+#define LINK_AT		offsetof(struct perf_file_header, event_types.offset)
+#define COUNT_AT	offsetof(struct perf_file_header, event_types.size)
+
+static int refuse(const char *path, const char *cause, const char *remedy)
+{
+	ui__error("Cannot append to %s: %s.\n%s.\n", path, cause, remedy);
+	return -EINVAL;
+}
+
+static const char use_another_file[] = "Record to another file with -o";
+
+static int check_options(const struct perf_data *data, const char *path, bool renames)
+{
+	if (!strcmp(path, "-"))
+		return refuse("a pipe", "only a file keeps its earlier runs",
+			      "Name a file with -o");
+	if (data->is_dir)
+		return refuse(path, "--threads and --kcore write a directory",
+			      "Leave them out, or leave out --append");
+	if (renames)
+		return refuse(path, "--switch-output and --timestamp-filename rename their output",
+			      "Leave them out, or leave out --append");
+	return 0;
+}
+
+static int check_run(const char *path, struct perf_session *run, bool tod)
+{
+	if (perf_data__is_pipe(run->data))
+		return refuse(path, "it was recorded through a pipe",
+			      "'perf inject -i FILE -o NEW' makes an ordinary file of it");
+	if (run->header.needs_swap)
+		return refuse(path, "it has another byte order", use_another_file);
+	if (perf_header__has_feat(&run->header, HEADER_STAT))
+		return refuse(path, "it was written by 'perf stat record'", use_another_file);
+	if (tod && !evlist__has_clock_anchor(run->evlist))
+		return refuse(path, "it was recorded without --tod, and this run has it",
+			      "Leave out --tod and --clock-correlate, or record to another file with -o");
+	if (!tod && evlist__has_clock_anchor(run->evlist))
+		return refuse(path, "it was recorded with --tod, and this run lacks it",
+			      "Add --tod, or record to another file with -o");
+	return 0;
+}
+
+/* The runs all passed this check in their turn, so the first that can be read speaks for them. */
+static int check_earlier_runs(const struct run_append *append, bool tod)
+{
+	const int saved_verbose = verbose;
+
+	for (unsigned int number = 1; number <= append->nr_runs; number++) {
+		char name[PATH_MAX + 16];
+		struct perf_data data = {
+			.path	= name,
+			.mode	= PERF_DATA_MODE_READ,
+			.force	= true,
+		};
+		struct perf_session *run;
+		int err;
+
+		snprintf(name, sizeof(name), "%s@%u", append->path, number);
+		verbose = verbose > 0 ? verbose : -1;
+		run = perf_session__new(&data, NULL);
+		verbose = saved_verbose;
+		if (IS_ERR(run))
+			continue;
+
+		err = check_run(append->path, run, tod);
+		perf_session__delete(run);
+		return err;
+	}
+	return refuse(append->path, "it is not a recording that can be read", use_another_file);
+}
+
+static bool get_word(const struct run_append *append, u64 offset, u64 *word)
+{
+	return pread(append->fd, word, sizeof(*word), offset) == sizeof(*word);
+}
+
+static bool put_word(const struct run_append *append, u64 offset, u64 word)
+{
+	return pwrite(append->fd, &word, sizeof(word), offset) == sizeof(word);
+}
+
+static int examine(struct run_append *append, bool tod)
+{
+	struct run_table table;
+	int err;
+
+	/* Some file systems have no locks; that is no reason to refuse. */
+	if (flock(append->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return refuse(append->path, "another perf is writing it",
+			      "Wait for that to end, or record to another file with -o");
+
+	err = run_table__read(&table, append->fd, append->path);
+	if (err)
+		return err;
+	if (table.nr == RUN_FILE_MAX_RUNS)
+		return refuse(append->path,
+			      "it has " __stringify(RUN_FILE_MAX_RUNS) " runs, the limit",
+			      use_another_file);
+	if (table.missing)
+		return refuse(append->path, "it is cut off or damaged, and has lost runs",
+			      use_another_file);
+
+	append->nr_runs = table.nr;
+	append->last_offset = table.runs[table.nr - 1].offset;
+	append->old_size = table.runs[table.nr - 1].end;
+	err = check_earlier_runs(append, tod);
+	if (err)
+		return err;
+
+	if (!get_word(append, MAGIC_AT, &append->old_magic) ||
+	    !get_word(append, COUNT_AT, &append->old_count) ||
+	    !get_word(append, append->last_offset + LINK_AT, &append->old_link) ||
+	    run_file__plain_magic(append->old_magic) != run_file__plain_magic(RUN_FILE_MAGIC))
+		return refuse(append->path, "its header is damaged or too old", use_another_file);
+	return 0;
+}
+
+static u64 new_offset(const struct run_append *append)
+{
+	return PERF_ALIGN(append->old_size, RUN_FILE_ALIGN);
+}
+
+int run_append__prepare(struct run_append *append, struct perf_data *data, bool tod, bool renames)
+{
+	const char *path = data->path ?: "perf.data";
+	struct stat st;
+	int err;
+
+	if (!append->enabled)
+		return 0;
+
+	/* Left unset, the path would mean standard output if that is a pipe. */
+	data->path = path;
+	err = check_options(data, path, renames);
+	if (err)
+		return err;
+
+	if (stat(path, &st))
+		return errno == ENOENT ? 0 : refuse(path, strerror(errno), use_another_file);
+	if (!S_ISREG(st.st_mode))
+		return refuse(path, "it is not a regular file", use_another_file);
+	if (!st.st_size)
+		return 0;
+
+	append->path = path;
+	append->fd = open(path, O_RDWR | O_CLOEXEC);
+	if (append->fd < 0)
+		return refuse(path, strerror(errno), use_another_file);
+	err = examine(append, tod);
+	if (err) {
+		close(append->fd);
+		return err;
+	}
+
+	append->active = true;
+	data->run.offset = new_offset(append);
+	return 0;
+}
+
+int run_append__link(struct run_append *append)
+{
+	if (!append->active)
+		return 0;
+
+	/* A reader follows a link even if the count lags, so any of these may be the last. */
+	append->linked = true;
+	if (!fdatasync(append->fd) &&
+	    put_word(append, append->last_offset + LINK_AT, append->old_size) &&
+	    put_word(append, MAGIC_AT, RUN_FILE_MAGIC) &&
+	    put_word(append, COUNT_AT, append->nr_runs + 1) && !fdatasync(append->fd))
+		return 0;
+	return refuse(append->path, strerror(errno), use_another_file);
+}
+
+static bool take_back(const struct run_append *append)
+{
+	if (append->linked &&
+	    !(put_word(append, COUNT_AT, append->old_count) &&
+	      put_word(append, MAGIC_AT, append->old_magic) &&
+	      put_word(append, append->last_offset + LINK_AT, append->old_link)))
+		return false;
+	return !ftruncate(append->fd, append->old_size);
+}
+
+/* The size of the records is the last thing that a recorder writes. */
+static bool is_complete(const struct run_append *append)
+{
+	u64 size;
+
+	return get_word(append, new_offset(append) + offsetof(struct perf_file_header, data.size),
+			&size) && size && !fdatasync(append->fd);
+}
+
+int run_append__finish(struct run_append *append, bool exec_failed, int status)
+{
+	const unsigned int number = append->nr_runs + 1;
+
+	if (!append->active)
+		return status;
+
+	if ((!append->started || exec_failed) && take_back(append)) {
+		pr_err("Nothing was appended: %s is as it was.\n", append->path);
+		status = status ?: -EIO;
+	} else if (!is_complete(append)) {
+		pr_err("Run %u of %s is incomplete. What was written can be read, and the earlier runs are intact.\n",
+		       number, append->path);
+		status = status ?: -EIO;
+	} else if (!quiet) {
+		fprintf(stderr, "[ perf record: Appended run %u to %s ]\n", number, append->path);
+	}
+
+	close(append->fd);
+	append->active = false;
+	return status;
+}

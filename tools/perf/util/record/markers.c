@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf record --markers
+ */
+#include "util/record/markers.h"
+
+#include <errno.h>
+#include <internal/xyarray.h>
+#include <inttypes.h>
+#include <linux/string.h>
+#include <perf/evsel.h>
+#include <string.h>
+
+#include "util/cgroup.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/marker/event.h"
+#include "util/parse-events.h"
+#include "util/record.h"
+
+static bool has_marker_event(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_kernel_marker(evsel))
+			return true;
+	}
+	return false;
+}
+
+/* Does an event in @outer see all that one in @inner sees?  NULL is no limit. */
+static bool cgroup_contains(const struct cgroup *outer, const struct cgroup *inner)
+{
+	size_t len;
+
+	if (!outer || !inner)
+		return !outer;
+
+	len = strlen(outer->name);
+	while (len && outer->name[len - 1] == '/')
+		len--;
+	return !len || (!strncmp(outer->name, inner->name, len) &&
+			(inner->name[len] == '\0' || inner->name[len] == '/'));
+}
+
+/* Is @evsel the first event in a cgroup that lies in no other event's? */
+static bool is_outermost(struct evlist *evlist, const struct evsel *evsel)
+{
+	struct evsel *other;
+
+	evlist__for_each_entry(evlist, other) {
+		if (!cgroup_contains(other->cgrp, evsel->cgrp))
+			continue;
+		if (other->core.idx < evsel->core.idx || !cgroup_contains(evsel->cgrp, other->cgrp))
+			return false;
+	}
+	return true;
+}
+
+/* One event, or with -G as many as it takes to see each marker once. */
+static int add_marker_events(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_kernel_marker(evsel))
+			break;
+		if (!is_outermost(evlist, evsel))
+			continue;
+
+		if (parse_event(evlist, MARKER_EVENT_NAME))
+			return -ENOMEM;
+		evlist__last(evlist)->cgrp = cgroup__get(evsel->cgrp);
+	}
+	return 0;
+}
+
+int marker_record__prepare(struct evlist *evlist, struct record_opts *opts, bool add)
+{
+	if (!add && !has_marker_event(evlist))
+		return 0;
+
+	/* --per-thread leaves times out, and a span needs them on every event. */
+	opts->sample_time_set = true;
+	/* The id tells a reader which buffer a marker came through, and so what a loss hit. */
+	opts->sample_id = true;
+
+	if (!has_marker_event(evlist))
+		return add_marker_events(evlist);
+
+	/* A lost fork or mmap record counts against its event, which should not be ours. */
+	if (evsel__is_kernel_marker(evlist__get_tracking_event(evlist)) &&
+	    !evlist__findnew_tracking_event(evlist, /*system_wide=*/false))
+		return -ENOMEM;
+	return 0;
+}
+
+static u64 count_lost(struct evsel *evsel)
+{
+	struct xyarray *fds = evsel->core.fd;
+	u64 lost = 0;
+
+	for (int cpu = 0; fds && cpu < xyarray__max_x(fds); cpu++) {
+		for (int thread = 0; thread < xyarray__max_y(fds); thread++) {
+			struct perf_counts_values count;
+
+			if (!perf_evsel__read(&evsel->core, cpu, thread, &count))
+				lost += count.lost;
+		}
+	}
+	return lost;
+}
+
+void marker_record__warn_lost(struct evlist *evlist)
+{
+	struct evsel *evsel;
+	u64 lost = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_kernel_marker(evsel))
+			lost += count_lost(evsel);
+	}
+
+	if (lost)
+		pr_warning("Lost %" PRIu64 " markers: the buffer was full.  Enlarge it with -m.\n",
+			   lost);
+}

@@ -1,0 +1,494 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Put sensor readings into a recording, as counter markers.
+ *
+ * A read can block for many milliseconds on a slow bus, so each sensor has a
+ * thread of its own, which neither delays the others nor lets the ring buffers
+ * fill.  The threads queue their readings for the main thread, which writes
+ * them as samples of a dummy event: that takes no help from the kernel.
+ */
+#include "util/record/sensors.h"
+
+#include <errno.h>
+#include <internal/evlist.h>
+#include <limits.h>
+#include <linux/kernel.h>
+#include <linux/list.h>
+#include <linux/perf_marker.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <subcmd/parse-options.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "util/clocks/clock-map.h"
+#include "util/clocks/live-clock.h"
+#include "util/debug.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/machine.h"
+#include "util/mutex.h"
+#include "util/record.h"
+#include "util/sample.h"
+#include "util/record/sensor-file.h"
+
+/* How long a reading may wait for the main thread to wake by itself */
+#define MAX_QUEUED_NS	NSEC_PER_SEC
+
+struct poller {
+	struct list_head	node;
+	struct sensor_recorder	*rec;
+	const char		*path;
+	struct sensor		sensor;
+	int			timer_fd;
+	pthread_t		thread;
+	bool			running;
+	/* The thread's own while it runs */
+	unsigned long		tried;
+	unsigned long		failed;
+	int			last_error;
+};
+
+struct reading {
+	struct list_head	node;
+	const struct sensor	*sensor;
+	u64			time_ns;
+	s64			value;
+	int			cpu;
+};
+
+struct sensor_recorder {
+	struct list_head	pollers;
+	/* 0 leaves it to each kind of sensor */
+	unsigned int		interval_ms;
+	struct evsel		*evsel;
+	struct live_clock	clock;
+	/* Eventfds: for the main thread to flush, and for the others to end */
+	int			wake_fd;
+	int			stop_fd;
+	struct mutex		lock;	/* protects the queue */
+	struct list_head	queue;
+	/* Set from start to finish */
+	perf_event__handler_t	process;
+	const struct perf_tool	*tool;
+	struct machine		*machine;
+};
+
+static struct sensor_recorder *recorder_of(const struct option *opt)
+{
+	struct sensor_recorder **slot = opt->value, *rec = *slot;
+
+	if (rec)
+		return rec;
+
+	rec = zalloc(sizeof(*rec));
+	if (!rec)
+		return NULL;
+
+	INIT_LIST_HEAD(&rec->pollers);
+	INIT_LIST_HEAD(&rec->queue);
+	mutex_init(&rec->lock);
+	rec->clock.fd = -1;
+	rec->wake_fd = -1;
+	rec->stop_fd = -1;
+	*slot = rec;
+	return rec;
+}
+
+int sensor_recorder__parse_path(const struct option *opt, const char *path, int unset)
+{
+	struct sensor_recorder *rec = unset ? NULL : recorder_of(opt);
+	struct poller *poller;
+
+	if (!rec)
+		return -1;
+
+	list_for_each_entry(poller, &rec->pollers, node) {
+		if (!strcmp(poller->path, path))
+			return 0;
+	}
+
+	poller = malloc(sizeof(*poller));
+	if (!poller)
+		return -1;
+
+	*poller = (struct poller){ .rec = rec, .path = path, .timer_fd = -1 };
+	list_add_tail(&poller->node, &rec->pollers);
+	return 0;
+}
+
+int sensor_recorder__parse_interval(const struct option *opt, const char *str, int unset)
+{
+	struct sensor_recorder *rec = unset ? NULL : recorder_of(opt);
+	long long count;
+	long unit_ms;
+	char *unit;
+
+	if (!rec)
+		return -1;
+
+	count = strtoll(str, &unit, 10);
+	unit_ms = !strcmp(unit, "s") ? MSEC_PER_SEC : !*unit || !strcmp(unit, "ms");
+	if (!unit_ms || count < 1 || count > INT_MAX / unit_ms) {
+		pr_err("'%s' is not a sensor interval.  Give whole milliseconds or seconds, such as 5ms or 2s.\n",
+		       str);
+		return -1;
+	}
+
+	rec->interval_ms = count * unit_ms;
+	return 0;
+}
+
+/* Two sockets each have a "dram", and a reader would take them for one counter. */
+static int make_name_unique(struct sensor_recorder *rec, struct poller *poller)
+{
+	const struct poller *other;
+
+	list_for_each_entry(other, &rec->pollers, node) {
+		if (other == poller)
+			break;
+		if (strcmp(other->sensor.name, poller->sensor.name))
+			continue;
+
+		free(poller->sensor.name);
+		poller->sensor.name = strdup(poller->path);
+		return poller->sensor.name ? 0 : -ENOMEM;
+	}
+	return 0;
+}
+
+static int open_sensors(struct sensor_recorder *rec)
+{
+	struct poller *poller;
+
+	if (list_empty(&rec->pollers)) {
+		pr_err("--sensor-interval needs a --sensor to poll.\n");
+		return -EINVAL;
+	}
+
+	list_for_each_entry(poller, &rec->pollers, node) {
+		const int err = sensor__init(&poller->sensor, poller->path) ?:
+				make_name_unique(rec, poller);
+
+		if (err)
+			return err;
+		if (!*poller->sensor.kind->unit)
+			pr_warning("The unit of %s is not known: recording its plain number.\n",
+				   poller->path);
+	}
+	return 0;
+}
+
+/* Readings are stamped with the samples' clock, so that must be one we can read. */
+static int open_clock(struct sensor_recorder *rec, struct record_opts *opts)
+{
+	int clock;
+
+	if (!opts->use_clockid) {
+		if (!live_clock__open(&rec->clock, MAP_CLOCK_PERF, NULL))
+			return 0;
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+
+	clock = map_clock__from_clockid(opts->clockid);
+	if (clock >= 0 && !live_clock__open(&rec->clock, clock, NULL))
+		return 0;
+
+	pr_err("--sensor cannot read the clock given with -k.  Use -k monotonic.\n");
+	return -EINVAL;
+}
+
+static int add_event(struct sensor_recorder *rec, struct evlist *evlist)
+{
+	struct evsel *evsel = evlist__add_aux_dummy(evlist, /*system_wide=*/false);
+
+	if (!evsel)
+		return -ENOMEM;
+
+	/* See evsel__is_marker(). */
+	evsel->core.attr.config1 = PERF_COUNT_SW_MARKER;
+	evsel__set_sample_bit(evsel, TIME);
+	evsel__set_sample_bit(evsel, CPU);
+	evsel__set_sample_bit(evsel, RAW);
+	free(evsel->name);
+	evsel->name = strdup("sensor");
+	rec->evsel = evsel;
+	return evsel->name ? 0 : -ENOMEM;
+}
+
+static int open_wakeups(struct sensor_recorder *rec, struct evlist *evlist)
+{
+	rec->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	rec->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (rec->wake_fd >= 0 && rec->stop_fd >= 0 &&
+	    perf_evlist__add_pollfd(&evlist->core, rec->wake_fd, NULL, POLLIN,
+				    fdarray_flag__nonfilterable |
+				    fdarray_flag__non_perf_event) >= 0)
+		return 0;
+
+	pr_err("Cannot poll sensors: %m\n");
+	return -EMFILE;
+}
+
+int sensor_recorder__prepare(struct sensor_recorder *rec, struct evlist *evlist,
+			     struct record_opts *opts)
+{
+	if (!rec)
+		return 0;
+
+	/* --per-thread would leave the samples without times to set readings against. */
+	opts->sample_time_set = true;
+
+	return open_sensors(rec) ?: open_clock(rec, opts) ?: add_event(rec, evlist) ?:
+	       open_wakeups(rec, evlist);
+}
+
+static void queue_reading(struct sensor_recorder *rec, struct reading *reading)
+{
+	const struct reading *oldest;
+
+	/* Stamped under the lock, it cannot be older than a flush that missed it. */
+	mutex_lock(&rec->lock);
+	live_clock__read(&rec->clock, &reading->time_ns);
+	list_add_tail(&reading->node, &rec->queue);
+	oldest = list_first_entry(&rec->queue, struct reading, node);
+	if (reading->time_ns - oldest->time_ns >= MAX_QUEUED_NS)
+		eventfd_write(rec->wake_fd, 1);
+	mutex_unlock(&rec->lock);
+}
+
+static void take_reading(struct poller *poller)
+{
+	struct reading *reading = zalloc(sizeof(*reading));
+	const int err = reading ? sensor__read(&poller->sensor, &reading->value) : -ENOMEM;
+
+	poller->tried++;
+	if (err) {
+		poller->failed++;
+		poller->last_error = err;
+		free(reading);
+		return;
+	}
+
+	reading->sensor = &poller->sensor;
+	reading->cpu = max(sched_getcpu(), 0);
+	queue_reading(poller->rec, reading);
+}
+
+static void *poll_sensor(void *arg)
+{
+	struct poller *poller = arg;
+	struct pollfd fds[] = {
+		{ .fd = poller->rec->stop_fd, .events = POLLIN },
+		{ .fd = poller->timer_fd, .events = POLLIN },
+	};
+	u64 expirations;
+
+	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[0].revents) {
+		if (read(poller->timer_fd, &expirations, sizeof(expirations)) > 0)
+			take_reading(poller);
+	}
+	return NULL;
+}
+
+static int start_poller(struct poller *poller)
+{
+	const long ms = poller->rec->interval_ms ?: poller->sensor.kind->default_interval_ms;
+	const struct timespec interval = { ms / MSEC_PER_SEC, ms % MSEC_PER_SEC * NSEC_PER_MSEC };
+	const struct itimerspec timer = { .it_interval = interval, .it_value = interval };
+	sigset_t all, old;
+	int err;
+
+	take_reading(poller);
+
+	poller->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (poller->timer_fd < 0 || timerfd_settime(poller->timer_fd, 0, &timer, NULL))
+		return -errno;
+
+	/* The main thread relies on signals to interrupt its poll(). */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(&poller->thread, NULL, poll_sensor, poller);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+
+	poller->running = !err;
+	return -err;
+}
+
+static void stop_pollers(struct sensor_recorder *rec)
+{
+	struct poller *poller;
+
+	if (rec->stop_fd >= 0)
+		eventfd_write(rec->stop_fd, 1);
+
+	list_for_each_entry(poller, &rec->pollers, node) {
+		if (poller->running)
+			pthread_join(poller->thread, NULL);
+		poller->running = false;
+	}
+}
+
+int sensor_recorder__start(struct sensor_recorder *rec, const struct perf_tool *tool,
+			   perf_event__handler_t process, struct machine *machine)
+{
+	struct poller *poller;
+
+	if (!rec)
+		return 0;
+
+	rec->tool = tool;
+	rec->process = process;
+	rec->machine = machine;
+
+	list_for_each_entry(poller, &rec->pollers, node) {
+		const int err = start_poller(poller);
+
+		if (err) {
+			pr_err("Cannot poll the sensor %s: %s\n", poller->path, strerror(-err));
+			return err;
+		}
+	}
+	return sensor_recorder__begin_file(rec);
+}
+
+/* Readings are perf's own, and readers want a name for its thread. */
+int sensor_recorder__begin_file(struct sensor_recorder *rec)
+{
+	union perf_event *event;
+	pid_t pid;
+
+	if (!rec)
+		return 0;
+
+	event = malloc(sizeof(event->comm) + rec->machine->id_hdr_size);
+	if (!event)
+		return -ENOMEM;
+
+	pid = perf_event__synthesize_comm(rec->tool, event, getpid(), rec->process, rec->machine);
+	free(event);
+	return pid < 0 ? -EIO : 0;
+}
+
+static int write_reading(struct sensor_recorder *rec, const struct reading *reading)
+{
+	const struct perf_event_attr *attr = &rec->evsel->core.attr;
+	const int name_max = PERF_MARKER_MAX_SIZE - SENSOR_VALUE_SIZE - sizeof("C|0||");
+	char value[SENSOR_VALUE_SIZE], text[PERF_MARKER_MAX_SIZE + sizeof(u64)] = "";
+	struct perf_sample sample = {
+		.id		= rec->evsel->core.id[0],
+		.pid		= getpid(),
+		.tid		= getpid(),
+		.time		= reading->time_ns,
+		.cpu		= reading->cpu,
+		.period		= 1,
+		.raw_data	= text,
+	};
+	union perf_event *event;
+	size_t size;
+	int err;
+
+	sensor__format(reading->sensor->kind, reading->value, value);
+	size = scnprintf(text, sizeof(text), "C|0|%.*s|%s", name_max, reading->sensor->name, value);
+	/* With its NUL, and padded so that it ends on a u64 after its u32 size */
+	sample.raw_size = PERF_ALIGN(size + 1 + sizeof(u32), sizeof(u64)) - sizeof(u32);
+
+	size = perf_event__sample_event_size(&sample, attr->sample_type, attr->read_format);
+	event = zalloc(size);
+	if (!event)
+		return -ENOMEM;
+
+	event->header = (struct perf_event_header){
+		.type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER, .size = size,
+	};
+	err = perf_event__synthesize_sample(event, attr->sample_type, attr->read_format, &sample) ?:
+	      rec->process(rec->tool, event, &sample, rec->machine);
+	free(event);
+	return err;
+}
+
+int sensor_recorder__flush(struct sensor_recorder *rec)
+{
+	struct reading *reading, *next;
+	LIST_HEAD(readings);
+	eventfd_t wakeups;
+	int err = 0;
+
+	if (!rec)
+		return 0;
+
+	mutex_lock(&rec->lock);
+	if (!list_empty(&rec->queue))
+		eventfd_read(rec->wake_fd, &wakeups);
+	list_splice_init(&rec->queue, &readings);
+	mutex_unlock(&rec->lock);
+
+	list_for_each_entry_safe(reading, next, &readings, node) {
+		err = err ?: write_reading(rec, reading);
+		free(reading);
+	}
+	return err;
+}
+
+static void warn_missing(const struct poller *poller)
+{
+	if (poller->failed)
+		pr_warning("%lu of %lu readings of %s failed and are left out: %s.\n",
+			   poller->failed, poller->tried, poller->path,
+			   poller->last_error == -EBADMSG ? "Not an integer" :
+							    strerror(-poller->last_error));
+	if (poller->sensor.total.resets)
+		pr_warning("%s went down %lu time(s), and no max_energy_range_uj explains it as a wrap: the energy of those intervals is left out.\n",
+			   poller->path, poller->sensor.total.resets);
+}
+
+int sensor_recorder__finish(struct sensor_recorder *rec)
+{
+	struct poller *poller;
+
+	if (!rec || !rec->process)
+		return 0;
+
+	stop_pollers(rec);
+	list_for_each_entry(poller, &rec->pollers, node) {
+		take_reading(poller);
+		warn_missing(poller);
+	}
+	return sensor_recorder__flush(rec);
+}
+
+void sensor_recorder__delete(struct sensor_recorder *rec)
+{
+	struct reading *reading, *next_reading;
+	struct poller *poller, *next_poller;
+
+	if (!rec)
+		return;
+
+	stop_pollers(rec);
+	list_for_each_entry_safe(reading, next_reading, &rec->queue, node)
+		free(reading);
+	list_for_each_entry_safe(poller, next_poller, &rec->pollers, node) {
+		if (poller->timer_fd >= 0)
+			close(poller->timer_fd);
+		sensor__exit(&poller->sensor);
+		free(poller);
+	}
+
+	if (rec->wake_fd >= 0)
+		close(rec->wake_fd);
+	if (rec->stop_fd >= 0)
+		close(rec->stop_fd);
+	live_clock__close(&rec->clock);
+	mutex_destroy(&rec->lock);
+	free(rec);
+}

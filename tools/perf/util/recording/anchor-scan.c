@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the anchors of a file by hopping from one record's header to the next.
+ * perf record never compresses them.
+ */
+#include "util/recording/anchor-scan.h"
+
+#include <byteswap.h>
+#include <errno.h>
+#include <linux/kernel.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/clocks/anchor.h"
+#include "util/event.h"
+#include "util/memswap.h"
+#include "util/session.h"
+
+/* Holds the largest record. */
+#define CHUNK_SIZE	(128 * 1024)
+
+struct scan {
+	bool	needs_swap;
+	int	(*fn)(void *ctx, const struct perf_event_header *anchor);
+	void	*ctx;
+	int	err;
+};
+
+/* Two kinds of record are followed by data that their size leaves out. */
+static u64 trailing_size(const union perf_event *event, bool needs_swap)
+{
+	if (event->header.type == PERF_RECORD_AUXTRACE &&
+	    event->header.size >= sizeof(event->auxtrace))
+		return needs_swap ? bswap_64(event->auxtrace.size) : event->auxtrace.size;
+
+	if (event->header.type == PERF_RECORD_HEADER_TRACING_DATA &&
+	    event->header.size >= sizeof(event->tracing_data))
+		return needs_swap ? bswap_32(event->tracing_data.size) : event->tracing_data.size;
+
+	return 0;
+}
+
+static bool is_plausible(const struct perf_event_header *header)
+{
+	if (header->size < sizeof(*header))
+		return false;
+	if (header->type == PERF_RECORD_SAMPLE)
+		return header->size % sizeof(u64) == 0;
+	return header->type && header->type < PERF_RECORD_HEADER_MAX;
+}
+
+/* After damage at @pos: where the next anchor may start, judging by its ID. */
+static u64 resync(const struct scan *scan, const void *chunk, size_t size, u64 pos)
+{
+	const u64 id = scan->needs_swap ? bswap_64(CLOCK_ANCHOR_ID) : CLOCK_ANCHOR_ID;
+	const size_t id_at = offsetof(struct clock_anchor, id);
+	u64 from = pos + 1 + id_at;
+	const void *found;
+
+	if (from + sizeof(id) > size)
+		return pos + 1;
+
+	found = memmem(chunk + from, size - from, &id, sizeof(id));
+	return found ? (u64)(found - chunk) - id_at : size - id_at - sizeof(id) + 1;
+}
+
+/* Returns how far the next chunk is from this one, or 0 to stop. */
+static u64 scan_chunk(struct scan *scan, void *chunk, size_t size)
+{
+	u64 pos = 0;
+
+	while (pos + sizeof(struct perf_event_header) <= size) {
+		union perf_event *event = chunk + pos;
+		struct perf_event_header *header = &event->header;
+		struct perf_event_header native = *header;
+
+		if (scan->needs_swap)
+			perf_event_header__bswap(&native);
+		if (!is_plausible(&native)) {
+			pos = resync(scan, chunk, size, pos);
+			continue;
+		}
+		if (pos + native.size > size)
+			break;
+		*header = native;
+		pos += header->size;
+
+		if (header->type != PERF_RECORD_SAMPLE) {
+			u64 trailing = trailing_size(event, scan->needs_swap);
+
+			if (trailing <= INT64_MAX)
+				pos += trailing;
+			continue;
+		}
+
+		if (scan->needs_swap)
+			mem_bswap_64(header + 1, header->size - sizeof(*header));
+		if (clock_anchor__is(header)) {
+			scan->err = scan->fn(scan->ctx, header);
+			if (scan->err)
+				return 0;
+		}
+	}
+	return pos;
+}
+
+int clock_anchors__scan(int fd, u64 offset, u64 end, bool needs_swap,
+			int (*fn)(void *ctx, const struct perf_event_header *anchor), void *ctx)
+{
+	struct scan scan = { .needs_swap = needs_swap, .fn = fn, .ctx = ctx };
+	void *chunk = malloc(CHUNK_SIZE);
+
+	if (!chunk)
+		return -ENOMEM;
+
+	while (offset < end) {
+		ssize_t size = pread(fd, chunk, min(end - offset, (u64)CHUNK_SIZE), offset);
+		u64 advance = size > 0 ? scan_chunk(&scan, chunk, size) : 0;
+
+		if (!advance || advance > end - offset)
+			break;
+		offset += advance;
+	}
+
+	free(chunk);
+	return scan.err;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_RECORDING_COMPAT_COPY_H
+#define __PERF_RECORDING_COMPAT_COPY_H
+
+/* perf inject --compat: the changes that let an older perf read a copy of a recording. */
+
+#include <stdbool.h>
+
+struct evlist;
+struct perf_data;
+struct perf_session;
+union perf_event;
+
+/* Refuses a recording that no older perf can read. Returns 0, or -EINVAL after saying why. */
+int compat_copy__check(struct evlist *evlist);
+
+/* Whether the section of this feature is to be copied rather than written anew */
+bool compat_copy__keeps_feature(int feat, bool finds_build_ids);
+
+/*
+ * The record to write in place of @event: itself, or a changed copy that lasts
+ * until the next call. NULL, after saying why, if it cannot be expressed.
+ */
+union perf_event *compat_copy__record(struct evlist *evlist, union perf_event *event);
+
+/* Copies a pipe's PERF_RECORD_HEADER_TRACING_DATA and the data that follows it. */
+int compat_copy__tracing_data(struct perf_session *session, union perf_event *event,
+			      struct perf_data *output);
+
+/* Converts the attributes in the header that was just written to @fd. */
+int compat_copy__header(int fd);
+
+#endif /* __PERF_RECORDING_COMPAT_COPY_H */

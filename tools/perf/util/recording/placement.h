@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The source_context of one or more recordings. */
+#ifndef __PERF_RECORDING_PLACEMENT_H
+#define __PERF_RECORDING_PLACEMENT_H
+
+#include "util/logs/source.h"
+
+struct source_context *source_recording__new(void);
+void source_recording__delete(struct source_context *ctx);
+
+/*
+ * Adds the recording at @path, which the caller has found fit to read. It is
+ * opened in sessions of its own, and only once a reader asks something. A pipe
+ * cannot be read again, so it gives no answers. Returns 0 or -ENOMEM.
+ */
+int source_recording__add(struct source_context *ctx, const char *path);
+
+#endif /* __PERF_RECORDING_PLACEMENT_H */

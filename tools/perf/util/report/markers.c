@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keep markers out of the way of the profile that they annotate.
+ */
+#include "util/report/markers.h"
+
+#include "util/evlist.h"
+#include "util/marker/event.h"
+
+bool evsel__only_annotates(struct evsel *evsel)
+{
+	struct evsel *other;
+
+	if (!evsel__is_marker(evsel))
+		return false;
+	/* Nothing was running when a dummy event's markers were made up. */
+	if (evsel__is_dummy_event(evsel))
+		return true;
+	if (evsel__leader(evsel)->core.nr_members > 1)
+		return false;
+
+	evlist__for_each_entry(evsel->evlist, other) {
+		if (!evsel__is_marker(other) && !evsel__is_dummy_event(other))
+			return true;
+	}
+	return false;
+}
+
+bool evlist__has_one_profile(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel != evlist__first(evlist) && !evsel__is_dummy_event(evsel) &&
+		    !evsel__only_annotates(evsel))
+			return false;
+	}
+	return !evsel__only_annotates(evlist__first(evlist));
+}

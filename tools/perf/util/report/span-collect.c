@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/report/span-collect.h"
+
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "util/span/array.h"
+#include "util/report/log-spans.h"
+#include "util/report/span-options.h"
+#include "util/report/span-stacks.h"
+#include "util/recording/session-clocks.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/intlist.h"
+#include "util/marker/event.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/strlist.h"
+#include "util/symbol_conf.h"
+#include "util/thread.h"
+#include "util/time-utils.h"
+
+/* Examples of names are looked for among the first so many spans. */
+#define EXAMPLE_SPANS	1000
+
+static bool span_collector__select(void *ctx, const char *name)
+{
+	const struct span_collector *c = ctx;
+
+	return span_globs__match(&c->opts->globs, name);
+}
+
+static void span_collector__add_example(struct span_collector *c, const char *name)
+{
+	char *folded = span_name__fold(name);
+	const char *example = folded ? span_name__intern(folded) : NULL;
+
+	free(folded);
+	for (int i = 0; i < SPAN_NR_EXAMPLES && c->examples[i] != example; i++) {
+		if (!c->examples[i]) {
+			c->examples[i] = example;
+			break;
+		}
+	}
+}
+
+static bool comm_is_chosen(struct perf_session *session, const struct span *span)
+{
+	struct thread *thread = machine__find_thread(&session->machines.host, -1,
+						     span->tid != -1 ? span->tid : span->pid);
+	const char *comm = thread ? thread__comm_str(thread) : NULL;
+	bool chosen = comm && strlist__has_entry(symbol_conf.comm_list, comm);
+
+	thread__put(thread);
+	return chosen;
+}
+
+static bool span_collector__passes_filters(const struct span_collector *c, const struct span *span)
+{
+	/* A wider span's samples are filtered one by one. */
+	if (span->scope == SPAN_SCOPE_THREAD && symbol_conf.tid_list &&
+	    !intlist__has_entry(symbol_conf.tid_list, span->tid))
+		return false;
+
+	if (span->scope != SPAN_SCOPE_ALL) {
+		if (symbol_conf.pid_list && !intlist__has_entry(symbol_conf.pid_list, span->pid))
+			return false;
+		if (symbol_conf.comm_list && !comm_is_chosen(c->session, span))
+			return false;
+	}
+	return !perf_time__ranges_skip_sample(c->ranges, c->nr_ranges, span->begin_ns);
+}
+
+static int span_collector__keep(struct span_collector *c, const struct span *span, bool chosen)
+{
+	const struct clock_map *map = perf_session__clocks(c->session);
+	const struct log_line *line = span->marked ? NULL : log_spans__closing(c->results.logs);
+	const char *name = line ? line->name : span_name__intern(span->name);
+	struct span_set *set = &c->results.set;
+	u64 wall_ns = clock_map__has_wall(map) ? clock_map__wall(map, span->begin_ns) : 0;
+	u64 window_ns = span->end_ns - span->begin_ns;
+
+	if (!name || array__make_room(set->instances, set->nr, set->alloc))
+		return -ENOMEM;
+
+	set->instances[set->nr++] = (struct span_instance){
+		.name		= name,
+		.begin_ns	= span->begin_ns,
+		.window_ns	= window_ns,
+		.length_ns	= line ? line->length_ns : window_ns,
+		.wall_ns	= wall_ns,
+		.line		= line,
+		.usage		= span->usage,
+		.own		= span->own,
+		.children	= span->children,
+		.pid		= span->pid,
+		.tid		= span->tid,
+		.run		= c->results.nr_runs - 1,
+		.scope		= span->scope,
+		.chosen		= chosen,
+	};
+	return 0;
+}
+
+static int span_collector__ended(void *ctx, struct span *span)
+{
+	struct span_collector *c = ctx;
+	struct span_results *results = &c->results;
+	bool matches = c->stacks ? span_collector__select(c, span->name) : span->selected;
+
+	c->nr_spans++;
+	c->nr_matching += matches;
+	if (!c->nr_matching && c->nr_spans <= EXAMPLE_SPANS)
+		span_collector__add_example(c, span->name);
+
+	if (matches && span->fate == SPAN_OPEN_AT_END &&
+	    span->end_ns - span->begin_ns > results->longest_open_ns) {
+		results->longest_open = span_name__intern(span->name);
+		results->longest_open_ns = span->end_ns - span->begin_ns;
+	}
+	if (span->fate != SPAN_COMPLETE)
+		return 0;
+
+	c->ended_chosen |= matches;
+	if (!c->keep || !span->selected)
+		return 0;
+	return span_collector__keep(c, span, matches && span_collector__passes_filters(c, span));
+}
+
+static int span_collector__counter(void *ctx, u64 time_ns, const struct marker *marker)
+{
+	struct span_collector *c = ctx;
+
+	return span_meters__add_counter(&c->results.meters, c->results.nr_runs - 1, time_ns,
+					marker);
+}
+
+int span_collector__begin_run(struct span_collector *c, struct perf_session *session,
+			      const struct perf_time_interval *ranges, int nr_ranges)
+{
+	/* With stacks, spans that do not match are kept too, to compare with. */
+	const struct span_ops ops = {
+		.select	= c->opts->globs.nr && !c->stacks ? span_collector__select : NULL,
+		.ended	= span_collector__ended,
+	};
+	struct span_results *results = &c->results;
+	struct span_matcher *matcher;
+	int err = span_collector__end_run(c);
+
+	if (err)
+		return err;
+	if (array__make_room(c->matchers, results->nr_runs, c->alloc_matchers))
+		return -ENOMEM;
+
+	matcher = span_matcher__new(&ops, c);
+	if (!matcher)
+		return -ENOMEM;
+	c->matchers[results->nr_runs++] = matcher;
+
+	c->session = session;
+	c->first_instance = results->set.nr;
+	c->profile = NULL;
+	c->feed = (struct span_feed){
+		.matcher	= matcher,
+		.skip_spans	= results->logs,
+		.ctx		= c,
+	};
+	if (span_options__own_report(c->opts))
+		c->feed.counter = span_collector__counter;
+	if (results->logs)
+		log_spans__begin_run(results->logs, session, matcher);
+	if (c->stacks)
+		span_stacks__forget_symbols(c->stacks);
+
+	c->ranges = nr_ranges ? memdup(ranges, nr_ranges * sizeof(*ranges)) : NULL;
+	c->nr_ranges = c->ranges ? nr_ranges : 0;
+	return c->nr_ranges == nr_ranges ? 0 : -ENOMEM;
+}
+
+/* A span that seemed complete may have been closed by the end of another. */
+static void span_collector__drop_damaged(struct span_collector *c)
+{
+	struct span_set *set = &c->results.set;
+	size_t nr = c->first_instance;
+
+	for (size_t i = nr; i < set->nr; i++) {
+		const struct span_instance *instance = &set->instances[i];
+		u64 end_ns = instance->begin_ns + instance->window_ns;
+
+		if (instance->line ||
+		    !span_losses__overlap(&c->feed.losses, instance->begin_ns, end_ns))
+			set->instances[nr++] = *instance;
+	}
+	c->results.counts.fates[SPAN_RECORDS_LOST] += set->nr - nr;
+	c->results.counts.fates[SPAN_COMPLETE] -= set->nr - nr;
+	set->nr = nr;
+}
+
+static void span_counts__add(struct span_counts *sum, const struct span_counts *counts)
+{
+	for (int fate = 0; fate < SPAN_NR_FATES; fate++)
+		sum->fates[fate] += counts->fates[fate];
+	sum->open_at_start += counts->open_at_start;
+	sum->no_begin += counts->no_begin;
+	sum->too_deep += counts->too_deep;
+}
+
+/* From the attributes: a program that never left its CPU has no such records. */
+static bool records_switches(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.context_switch)
+			return true;
+	}
+	return false;
+}
+
+int span_collector__end_run(struct span_collector *c)
+{
+	struct span_results *results = &c->results;
+	int err;
+
+	if (!c->session)
+		return 0;
+
+	err = results->logs ? log_spans__end_run(results->logs) : 0;
+	err = err ?: span_feed__finish(&c->feed);
+
+	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
+	span_collector__drop_damaged(c);
+	results->nr_lost += c->feed.losses.nr_lost;
+	results->has_switches = (results->nr_runs == 1 || results->has_switches) &&
+				records_switches(c->session->evlist);
+	c->nr_markers += c->feed.nr_markers;
+
+	span_feed__exit(&c->feed);
+	zfree(&c->ranges);
+	c->session = NULL;
+	return err;
+}
+
+int span_collector__record(struct span_collector *c, const union perf_event *event,
+			   const struct perf_sample *sample)
+{
+	c->ended_chosen = false;
+	if (c->results.logs && sample->time && sample->time != (u64)-1) {
+		int err = log_spans__advance(c->results.logs, sample->time);
+
+		if (err)
+			return err;
+		c->ended_chosen = false;
+	}
+	return span_feed__record(&c->feed, c->session->evlist, event, sample);
+}
+
+static bool is_cycles(const struct evsel *evsel)
+{
+	u32 config = evsel->core.attr.config & PERF_HW_EVENT_MASK;
+
+	return evsel->core.attr.type == PERF_TYPE_HARDWARE &&
+	       (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES);
+}
+
+/* Cycles have no fixed length, but sampled at a frequency each sample stands for its share. */
+static bool samples_time(const struct evsel *evsel)
+{
+	return evsel__is_clock(evsel) ||
+	       (is_cycles(evsel) && evsel->core.attr.freq && evsel->core.attr.sample_freq);
+}
+
+/* A hybrid machine has an event for each kind of core. */
+static bool same_event(const struct evsel *a, const struct evsel *b)
+{
+	const struct perf_event_attr *left = &a->core.attr, *right = &b->core.attr;
+	u64 mask = left->type == PERF_TYPE_HARDWARE ? PERF_HW_EVENT_MASK : ~0ULL;
+
+	return left->type == right->type && !((left->config ^ right->config) & mask);
+}
+
+static int span_collector__choose_profile(struct span_collector *c)
+{
+	struct span_results *results = &c->results;
+	struct evsel *evsel, *profile = NULL;
+
+	evlist__for_each_entry(c->session->evlist, evsel) {
+		if (evsel__is_marker(evsel) || evsel__is_dummy_event(evsel))
+			continue;
+		if (!profile || (samples_time(evsel) && !samples_time(profile)))
+			profile = evsel;
+	}
+
+	c->profile = profile;
+	if (!profile || results->event)
+		return 0;
+
+	results->weights_are_ns = samples_time(profile);
+	results->user_only = profile->core.attr.exclude_kernel;
+	results->event = span_name__intern(evsel__name(profile));
+	return results->event ? 0 : -ENOMEM;
+}
+
+int span_collector__sample(struct span_collector *c, struct evsel *evsel,
+			   struct perf_sample *sample, struct machine *machine)
+{
+	const struct span_stamp at = { sample->time, sample->pid, sample->tid };
+	struct span_frame *frame = NULL;
+	u64 weight = sample->period;
+	int err = 0;
+
+	if (!c->keep || !at.tid || evsel__is_marker(evsel))
+		return 0;
+	if (!c->profile)
+		err = span_collector__choose_profile(c);
+
+	/* Time and counts of events cannot be added up, should the runs differ. */
+	if (!c->profile || !same_event(evsel, c->profile) ||
+	    samples_time(evsel) != c->results.weights_are_ns)
+		return err;
+
+	if (c->results.weights_are_ns && !evsel__is_clock(evsel))
+		weight = NSEC_PER_SEC / evsel->core.attr.sample_freq;
+	c->results.all_samples.weight += weight;
+	c->results.all_samples.nr_samples++;
+
+	if (!err && c->stacks && span_matcher__selected(c->feed.matcher, at.pid, at.tid))
+		err = span_stacks__resolve(c->stacks, machine, evsel, sample, &frame);
+	return err ?: span_matcher__sample(c->feed.matcher, &at, weight, frame);
+}
+
+void span_collector__exit(struct span_collector *c)
+{
+	for (u32 i = 0; i < c->results.nr_runs; i++)
+		span_matcher__delete(c->matchers[i]);
+	free(c->matchers);
+	free(c->ranges);
+	span_feed__exit(&c->feed);
+	span_stacks__delete(c->stacks);
+	free(c->results.set.instances);
+	span_meters__exit(&c->results.meters);
+	log_spans__delete(c->results.logs);
+	*c = (struct span_collector){};
+}

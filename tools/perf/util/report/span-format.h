@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_REPORT_SPAN_FORMAT_H
+#define __PERF_REPORT_SPAN_FORMAT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* A number with its unit, for use as an argument: figure__ns(ns).s */
+struct figure {
+	char s[32];
+};
+
+/* Four digits, as in "48.21 ms" and "-1.500 mJ". NAN is "n/a". */
+struct figure figure__ns(double ns);
+struct figure figure__joules(double joules);
+
+/* A sample weight, which is a time or else a count. */
+struct figure figure__weight(double weight, bool is_ns);
+
+/* Escaped, since programs and logs choose these texts. */
+void fprintf_name(FILE *fp, const char *name);
+void fprintf_csv_name(FILE *fp, const char *name, const char *sep);
+
+#endif /* __PERF_REPORT_SPAN_FORMAT_H */

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_REPORT_SPAN_RESULTS_H
+#define __PERF_REPORT_SPAN_RESULTS_H
+
+#include <stdio.h>
+
+#include "util/report/span-meters.h"
+#include "util/span/stats.h"
+
+struct log_spans;
+struct span_options;
+
+/**
+ * struct span_results - all that was learnt about spans, over all runs
+ * @set:             the complete spans, if the report needs them
+ * @meters:          power and energy
+ * @logs:            where the spans came from, unless from markers
+ * @counts:          what became of the markers
+ * @nr_lost:         records that the kernel lost
+ * @longest_open:    the longest chosen span of those open at the end, or NULL
+ * @longest_open_ns: its length by then
+ * @nr_runs:         runs read
+ * @has_switches:    every run recorded context switches
+ * @event:           the name of the event that gives the profile, or NULL
+ * @weights_are_ns:  its samples stand for CPU time; else for a count of it
+ * @user_only:       it does not sample the kernel
+ * @all_samples:     its samples, in spans or not; the times are unused
+ */
+struct span_results {
+	struct span_set		set;
+	struct span_meters	meters;
+	struct log_spans	*logs;
+	struct span_counts	counts;
+	u64			nr_lost;
+	const char		*longest_open;
+	u64			longest_open_ns;
+	u32			nr_runs;
+	bool			has_switches;
+	const char		*event;
+	bool			weights_are_ns;
+	bool			user_only;
+	struct span_usage	all_samples;
+};
+
+/* Notes are plain lines. This one tells of the spans that are not in the figures. */
+void span_results__fprintf_anomalies(const struct span_results *results, FILE *fp);
+
+/* Where the time of the chosen spans went. Returns whether much of it is in no sample. */
+bool span_results__fprintf_time(const struct span_results *results, FILE *fp);
+
+/* These print to stdout, add to @notes, and return 0 or -ENOMEM. */
+int span_results__print_table(const struct span_results *results, const struct span_options *opts,
+			      FILE *notes);
+int span_results__print_slowest(const struct span_results *results,
+				const struct span_options *opts);
+
+#endif /* __PERF_REPORT_SPAN_RESULTS_H */

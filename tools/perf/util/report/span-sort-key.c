@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --sort span */
+#include "util/report/span-sort-key.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
+
+#include "util/span/matcher.h"
+#include "util/span/name.h"
+#include "util/text/escape.h"
+#include "util/hist.h"
+#include "util/sort.h"
+#include "util/symbol_conf.h"
+
+/* A longer name is cut, unless -w or -t is given. */
+#define MAX_COLUMN_WIDTH	100
+
+const char *sort_span__key(struct span *span, bool fold)
+{
+	const char *name = span->name;
+	char *folded = NULL, *escaped = NULL;
+
+	if (span->priv)
+		return span->priv;
+
+	if (fold) {
+		folded = span_name__fold(name);
+		name = folded;
+	}
+	if (name && name[escape__plain_len(name, strlen(name), ESCAPE_LINE)]) {
+		escaped = escape__strdup(name, strlen(name), ESCAPE_LINE);
+		name = escaped;
+	}
+	if (name)
+		span->priv = (void *)span_name__intern(name);
+	free(escaped);
+	free(folded);
+	return span->priv;
+}
+
+static const char *shown_name(const struct hist_entry *he)
+{
+	return he->span ?: "[no span]";
+}
+
+/* In bytes, like that of every column: lines are formatted in a buffer of the widths' sum. */
+u16 sort_span__width(const struct hist_entry *he)
+{
+	size_t len = strnlen(shown_name(he), symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
+
+	return max(len, strlen(sort_span.se_header));
+}
+
+/*
+ * Any order will do. New names have rising addresses, and adding them in order
+ * would always walk the tree's longest path; an odd factor shuffles them.
+ */
+static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
+{
+	u64 l = (uintptr_t)left->span * GOLDEN_RATIO_64;
+	u64 r = (uintptr_t)right->span * GOLDEN_RATIO_64;
+
+	return (l < r) - (l > r);
+}
+
+static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right)
+{
+	return strcmp(shown_name(right), shown_name(left));
+}
+
+static int hist_entry__span_snprintf(struct hist_entry *he, char *bf, size_t size,
+				     unsigned int width)
+{
+	const char *name = shown_name(he), *sep = symbol_conf.field_sep;
+	int len = strnlen(name, width);
+
+	/* Cut between characters. */
+	while (len && (name[len] & 0xc0) == 0x80)
+		len--;
+
+	len = scnprintf(bf, size, "%-*.*s", width, len, name);
+	for (int i = 0; sep && i < len; i++) {
+		if (bf[i] == *sep)
+			bf[i] = '.';
+	}
+	return len;
+}
+
+struct sort_entry sort_span = {
+	.se_header	= "Span",
+	.se_cmp		= sort__span_cmp,
+	.se_sort	= sort__span_sort,
+	.se_snprintf	= hist_entry__span_snprintf,
+	.se_width_idx	= HISTC_SPAN,
+};
+
+bool sort_span__in_use(void)
+{
+	struct perf_hpp_fmt *fmt;
+
+	perf_hpp_list__for_each_sort_list(&perf_hpp_list, fmt) {
+		if (fmt->name == sort_span.se_header)
+			return true;
+	}
+	return false;
+}

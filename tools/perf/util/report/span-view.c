@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/report/span-view.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/report/span-collect.h"
+#include "util/report/span-format.h"
+#include "util/report/log-spans.h"
+#include "util/report/span-options.h"
+#include "util/report/span-sort-key.h"
+#include "util/report/span-stacks.h"
+#include "ui/ui.h"
+#include "util/recording/session-clocks.h"
+#include "util/data.h"
+#include "util/debug.h"
+#include "util/evsel.h"
+#include "util/report/markers.h"
+#include "util/marker/event.h"
+#include "util/recording/recording.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/recording/placement.h"
+#include "util/symbol_conf.h"
+
+#define TUI_TEXT_WIDTH	72
+
+static struct span_view {
+	struct span_view_args	args;
+	const struct perf_tool	*tool;
+	struct span_collector	collector;
+	/* Samples outside the chosen spans are left out. */
+	bool			filters;
+	bool			sorts;
+	int			err;
+} view;
+
+static int span_view__failed(int err)
+{
+	if (err == -ENOMEM && !view.err)
+		ui__error("Not enough memory for the spans.\n");
+	view.err = view.err ?: err;
+	return err;
+}
+
+static int check_wall_time(struct perf_session *session)
+{
+	struct perf_session *run;
+
+	recording__for_each_run(session, run) {
+		if (!perf_session__clocks_streamed(run) &&
+		    !clock_map__has_wall(perf_session__clocks(run))) {
+			pr_err("--log and --csv need wall time. " NO_WALL_TIME_MSG);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static int span_view__read_sources(struct source_context *ctx)
+{
+	const struct span_options *opts = view.args.opts;
+	struct span_results *results = &view.collector.results;
+	const struct source_spec *spec;
+	int err = 0;
+
+	source_list__for_each(&opts->sources, spec) {
+		if (spec->kind == SOURCE_TABLE && !err)
+			err = span_meters__add_table(&results->meters, spec, ctx);
+	}
+	if (!err && opts->match.regex)
+		err = log_spans__new(&results->logs, &opts->sources, &opts->match, ctx,
+				     opts->slowest);
+	return err;
+}
+
+static int span_view__open_sources(struct perf_session *session)
+{
+	const struct source_spec *spec;
+	struct source_context *ctx;
+	struct perf_session *run;
+	int err = check_wall_time(session);
+
+	if (err)
+		return err;
+
+	/* A pipe cannot be read ahead, so the readers learn nothing from it. */
+	if (perf_session__clocks_streamed(session)) {
+		source_list__for_each(&view.args.opts->sources, spec) {
+			if (!strcmp(spec->path, "-") &&
+			    perf_data__fd(session->data) == STDIN_FILENO) {
+				pr_err("The recording comes from standard input, so a log or table cannot. Save one of them to a file.\n");
+				return -EINVAL;
+			}
+		}
+		return span_view__read_sources(NULL);
+	}
+
+	ctx = source_recording__new();
+	if (!ctx)
+		return -ENOMEM;
+
+	recording__for_each_run(session, run)
+		err = err ?: source_recording__add(ctx, run->data->path);
+	err = err ?: span_view__read_sources(ctx);
+	source_recording__delete(ctx);
+	return err;
+}
+
+int span_view__open(const struct span_view_args *args)
+{
+	const struct span_options *opts = args->opts;
+	struct span_collector *c = &view.collector;
+	int err = span_options__check(opts);
+
+	span_view__close();
+	view.args = *args;
+	view.tool = args->session->tool;
+	c->opts = opts;
+
+	if (!err && opts->slowest) {
+		c->stacks = span_stacks__new(args->max_stack);
+		err = c->stacks ? 0 : -ENOMEM;
+	}
+	if (!err && opts->sources.nr)
+		err = span_view__open_sources(args->session);
+	return span_view__failed(err);
+}
+
+int span_view__begin_run(struct perf_session *session)
+{
+	const struct span_view_args *args = &view.args;
+	struct span_collector *c = &view.collector;
+	bool own_report;
+
+	if (!view.tool || session->tool != view.tool)
+		return 0;
+
+	/* Alone, --match would have no effect; with the sort key it only gives names. */
+	own_report = span_options__own_report(args->opts);
+	view.sorts = args->is_report && sort_span__in_use();
+	view.filters = args->opts->globs.nr || (c->results.logs && !view.sorts);
+	if (!view.filters && !view.sorts && !own_report)
+		return 0;
+
+	c->keep = own_report || (args->is_report && view.filters);
+	return span_view__failed(span_collector__begin_run(c, session, *args->ranges,
+							   *args->ranges ? *args->nr_ranges : 0));
+}
+
+int span_view__record(struct perf_session *session, const union perf_event *event,
+		      const struct perf_sample *sample)
+{
+	int err;
+
+	if (session != view.collector.session)
+		return 0;
+
+	err = span_collector__record(&view.collector, event, sample);
+	return err ? span_view__failed(err) : 0;
+}
+
+int span_view__sample(struct evsel *evsel, struct perf_sample *sample, struct machine *machine)
+{
+	struct span_collector *c = &view.collector;
+	int err;
+
+	if (!c->keep && !view.filters)
+		return 0;
+
+	err = span_collector__sample(c, evsel, sample, machine);
+	if (err)
+		return span_view__failed(err);
+	if (span_options__own_report(c->opts))
+		return 1;
+
+	if (evsel__is_marker(evsel)) {
+		/* Flame graph scripts take the first event that they see for the profile. */
+		if (!view.args.show_markers && evsel__only_annotates(evsel))
+			return 1;
+		if (c->ended_chosen)
+			return 0;
+	}
+	return !span_matcher__selected(c->feed.matcher, sample->pid, sample->tid);
+}
+
+const char *span_view__sort_key(const struct perf_sample *sample)
+{
+	const char *key;
+	struct span *span;
+
+	if (!view.sorts)
+		return NULL;
+
+	span = span_matcher__innermost(view.collector.feed.matcher, sample->pid, sample->tid);
+	if (!span)
+		return NULL;
+
+	key = sort_span__key(span, view.args.opts->fold);
+	if (!key)
+		span_view__failed(-ENOMEM);
+	return key;
+}
+
+static void fprintf_no_match(const struct span_collector *c, FILE *fp)
+{
+	fprintf(fp, "None of the %" PRIu64 " spans matches", c->nr_spans);
+	for (size_t i = 0; i < c->opts->globs.nr; i++) {
+		fputs(i ? " or '" : " '", fp);
+		fprintf_name(fp, c->opts->globs.globs[i]);
+		fputc('\'', fp);
+	}
+
+	fputs(". A glob must match the whole name. There are names such as:\n", fp);
+	for (int i = 0; i < SPAN_NR_EXAMPLES && c->examples[i]; i++) {
+		fputs("  ", fp);
+		fprintf_name(fp, c->examples[i]);
+		fputc('\n', fp);
+	}
+}
+
+/* Says why, if there is no span to show. */
+static bool fprintf_why_none(const struct span_collector *c, FILE *fp)
+{
+	if (c->nr_matching)
+		return false;
+
+	if (c->nr_spans)
+		fprintf_no_match(c, fp);
+	else if (c->nr_markers)
+		fprintf(fp, "None of the %" PRIu64
+			" markers begins a span, as 'B|pid|name' does. 'perf script -F marker' shows them.\n",
+			c->nr_markers);
+	else
+		fprintf(fp,
+			"This recording has no markers, and so no spans. Record with 'perf record --markers', or make spans from a log with --log and --match.\n");
+	return true;
+}
+
+static void print_as_comments(const char *text)
+{
+	while (*text) {
+		int len = strcspn(text, "\n");
+
+		printf("# %.*s\n", len, text);
+		text += len + !!text[len];
+	}
+}
+
+/* The TUI's windows cut long lines. */
+static char *wrap_for_tui(char *text)
+{
+	char *line = text, *space = NULL;
+
+	for (char *c = text; use_browser > 0 && *c; c++) {
+		if (*c == ' ')
+			space = c;
+		if (*c == '\n' || (space && c - line > TUI_TEXT_WIDTH)) {
+			line = *c == '\n' ? c : space;
+			*line++ = '\n';
+			space = NULL;
+		}
+	}
+	return text;
+}
+
+/* Notes are part of a report that is made for reading, and kept out of all other output. */
+static void span_view__show_notes(char *text, bool urgent)
+{
+	if (!*text || quiet)
+		return;
+
+	if (use_browser > 0) {
+		if (urgent)
+			ui__warning("%s", wrap_for_tui(text));
+	} else if (!view.args.is_report || symbol_conf.field_sep) {
+		fflush(stdout);
+		pr_warning("%s", text);
+	} else if (span_options__own_report(view.args.opts)) {
+		putchar('\n');
+		print_as_comments(text);
+	} else {
+		print_as_comments(text);
+	}
+}
+
+static int span_view__print_reports(FILE *notes)
+{
+	const struct span_results *results = &view.collector.results;
+	const struct span_options *opts = view.args.opts;
+	int err = 0;
+
+	if (opts->table)
+		err = span_results__print_table(results, opts, notes);
+	if (opts->table && opts->slowest)
+		putchar('\n');
+	if (opts->slowest && !err)
+		err = span_results__print_slowest(results, opts);
+	return err;
+}
+
+int span_view__finish(void)
+{
+	struct span_collector *c = &view.collector;
+	const struct span_results *results = &c->results;
+	bool none, urgent;
+	char *text = NULL;
+	FILE *notes;
+	size_t size;
+	int err;
+
+	if (!c->session)
+		return 0;
+
+	err = span_collector__end_run(c);
+	if (!err && results->logs)
+		err = log_spans__check(results->logs);
+	notes = err ? NULL : open_memstream(&text, &size);
+	if (!notes)
+		return span_view__failed(err ?: -ENOMEM);
+
+	none = fprintf_why_none(c, notes);
+	span_results__fprintf_anomalies(results, notes);
+	urgent = ftell(notes) > 0;
+	urgent |= span_results__fprintf_time(results, notes);
+	err = none ? 0 : span_view__print_reports(notes);
+	if (fclose(notes))
+		err = -ENOMEM;
+
+	/* The sort key alone still gives a report. */
+	if (!err && none && (view.filters || c->keep)) {
+		ui__error("%s", wrap_for_tui(text));
+		err = -ENOENT;
+	} else if (!err) {
+		span_view__show_notes(text, urgent);
+	}
+	free(text);
+	return span_view__failed(err);
+}
+
+int span_view__close(void)
+{
+	int err = view.err;
+
+	span_collector__exit(&view.collector);
+	view = (struct span_view){};
+	return err;
+}

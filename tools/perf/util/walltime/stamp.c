@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The forms of timestamp that are known, and the choice among them. */
+#include <string.h>
+#include <linux/ctype.h>
+#include "util/walltime/stamp.h"
+
+/*
+ * Patterns are strptime()'s, with %f for a fraction. A blank stands for one or
+ * more. Seconds may always have a fraction, and %T takes AM or PM and a zone if
+ * they follow. These conversions are for this table alone:
+ *
+ *   %t  %T, or hours and minutes alone		%K  HHMMSS, and a zone
+ *   %~  any number of blanks			%L  glog's level
+ *   %-  what separates the parts of a date	%_  what separates date and time
+ *   %C  YYYYMMDD				%G  MMDD
+ *   %D  three numbers in an unknown order	%X  a spreadsheet's serial date
+ *   %n  seconds with a fraction		%r  the same, since the stamp before
+ *   %N  a number and its unit			%v  any number, perhaps with a unit
+ *   %u  whole microseconds			%i  digits that mean nothing here
+ *
+ * The first form that matches is taken, so each comes before those that match
+ * a part of it.
+ */
+const struct stamp_form stamp_forms[] = {
+	/* RFC 3339, rsyslog, journalctl, PostgreSQL, Python, log4j, the JVM's "time" */
+	{ .name = "iso8601",	.pattern = "%Y-%m-%d%_%t" },
+	{ .name = "iso8601",	.pattern = "%C%_%K" },
+	/* nginx's error log, Go, nvidia-smi */
+	{ .name = "ymd",	.pattern = "%Y%-%m%-%d%_%t" },
+	{ .name = "ymd",	.pattern = "%Y%-%b%-%d%_%t" },
+	{ .name = "ymd",	.pattern = "%C%_%T" },
+	/* The access logs of nginx and Apache */
+	{ .name = "clf",	.pattern = "%d/%b/%Y:%T" },
+	/* Redis, Tomcat, Django, RFC 2822 */
+	{ .name = "day-month",	.pattern = "%d%-%b%-%Y%_%t" },
+	{ .name = "day-month",	.pattern = "%a%_%d%-%b%-%Y%_%t" },
+	{ .name = "day-month",	.pattern = "%d-%b-%y %t" },
+	{ .name = "day-month",	.pattern = "%d %b %T" },
+	/* Apache's error log, dmesg -T, date */
+	{ .name = "ctime",	.pattern = "%a %b %d %T %Y" },
+	{ .name = "ctime",	.pattern = "%b %d %T %Y]", .flags = FORM_LOG },
+	/* java.util.logging */
+	{ .name = "month-day",	.pattern = "%b %d%_%Y%_%t" },
+	{ .name = "syslog",	.pattern = "%b %d %T" },
+	{ .name = "glog",	.pattern = "%L%C %T", .flags = FORM_LOG },
+	{ .name = "glog",	.pattern = "%L%G %T", .flags = FORM_LOG },
+	{ .name = "numeric-date", .pattern = "%D%_%t" },
+	{ .name = "logcat",	.pattern = "%m-%d %T", .flags = FORM_LOG | FORM_WEAK },
+	/* strace -t, logback, sar */
+	{ .name = "time",	.pattern = "%T", .flags = FORM_WEAK },
+	{ .name = "epoch",	.pattern = "%s", .flags = FORM_WEAK },
+	/* dmesg, journalctl -o short-monotonic; then their forms with a delta */
+	{ .name = "dmesg",	.pattern = "[%~%n%~]", .flags = FORM_LOG,
+	  .clock = SOURCE_CLOCK_MONOTONIC, .other_pattern = "[%~%n <" },
+	{ .name = "dmesg-reltime", .pattern = "[%b%~%d %t]", .flags = FORM_LOG,
+	  .clock = SOURCE_CLOCK_OWN, .other_pattern = "[%~+%r]" },
+	{ .name = "dmesg-delta", .pattern = "[<%~%r>]", .flags = FORM_LOG,
+	  .clock = SOURCE_CLOCK_MONOTONIC },
+	{ .name = "dmesg-json",	.pattern = "\"time\": %n,", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_MONOTONIC },
+	{ .name = "kmsg",	.pattern = "%i,%i,%u,-", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_MONOTONIC, .other_pattern = "%i,%i,%u,c" },
+	/* -Xlog's uptime, uptimemillis, uptimenanos, timemillis and timenanos */
+	{ .name = "jvm",	.pattern = "[%N%~]", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_PROCESS, .comm = "java" },
+	/* -XX:+PrintGCTimeStamps */
+	{ .name = "jvm",	.pattern = "%n: ", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_PROCESS, .comm = "java" },
+	/* ftrace and perf script: after the CPU, and perhaps flags */
+	{ .name = "trace",	.pattern = "%n: ", .flags = FORM_LOG | FORM_WEAK,
+	  .clock = SOURCE_CLOCK_PERF },
+	{ .name = "seconds",	.pattern = "%n ", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_OWN },
+	/* strace -r. Its look does not tell it from "number". */
+	{ .name = "delta",	.pattern = "%r", .flags = FORM_NAMED,
+	  .clock = SOURCE_CLOCK_PROCESS },
+	{ .name = "number",	.pattern = "%v", .flags = FORM_NAMED, .clock = SOURCE_CLOCK_OWN },
+	{ .name = "serial",	.pattern = "%X", .flags = FORM_NAMED },
+	{}
+};
+
+const struct stamp_form *stamp_form__find(const char *name)
+{
+	const struct stamp_form *form;
+
+	stamp_forms__for_each(form) {
+		if (!strcmp(form->name, name))
+			return form;
+	}
+	return NULL;
+}
+
+void stamp_choice__init(struct stamp_choice *choice, const struct source_spec *spec)
+{
+	*choice = (struct stamp_choice){ .name = spec->format, .unit_ns = spec->unit_ns };
+	if (spec->format && strchr(spec->format, '%'))
+		choice->custom =
+			(struct stamp_form){ .name = spec->format, .pattern = spec->format };
+}
+
+static const char *try_form(const struct stamp_form *form, const char *s, const char *end,
+			    struct stamp_parser *parser, struct stamp *stamp)
+{
+	const char *after;
+
+	parser->form = form;
+	parser->prefix_len = 0;
+	after = stamp__parse(parser, s, end, stamp);
+	if (after && (form->flags & FORM_WEAK) && end - after >= 2 && isdigit(after[1]) &&
+	    (*after == ':' || *after == '.') && isdigit(after[-1]) && stamp->kind == STAMP_CIVIL)
+		return NULL;
+	return after > s ? after : NULL;
+}
+
+const char *stamp__detect(const struct stamp_choice *choice, unsigned int without, const char *s,
+			  const char *end, struct stamp_parser *parser, struct stamp *stamp)
+{
+	const char *name = choice ? choice->name : NULL;
+	const struct stamp_form *form;
+
+	*parser = (struct stamp_parser){ .unit_ns = choice ? choice->unit_ns : 0 };
+	if (choice && choice->custom.name)
+		return try_form(&choice->custom, s, end, parser, stamp);
+
+	stamp_forms__for_each(form) {
+		const char *after;
+
+		if (name ? !!strcmp(form->name, name) : !!(form->flags & (without | FORM_NAMED)))
+			continue;
+		after = try_form(form, s, end, parser, stamp);
+		if (after)
+			return after;
+	}
+	return NULL;
+}
