@@ -11,7 +11,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
 BUILD = TOP / "build"
-PERF = BUILD / "perf"
+PERF = Path(os.environ.get("PERF", BUILD / "perf"))
 STOCK_PERF = BUILD / "stock/perf"
 VM = TOP / "scripts/vm"
 FIXTURES = TOP / "tests/fixtures"
