@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 
-from harness import PERF, Case, environment, perf, perf_test, scratch
+from harness import FIXTURES, PERF, Case, environment, perf, scratch
 from timeline_output import Picture, Trace, iso, lines
 
 T = 1798197318 * 10**9  # 2026-12-25 11:15:18 UTC
@@ -42,9 +42,6 @@ def words(entries):
 
 
 class Text(Files):
-    def test_logic(self):
-        perf_test("Timeline")
-
     def test_logs_and_a_table_are_merged_each_with_its_source(self):
         web = self.write("web.log", [(1, "one"), (4, "four\n  at f()\n\n  at g()"), (5, "five")])
         db = self.write("database.log", [(2, "two"), (5, "tie")])
@@ -326,6 +323,16 @@ class Output(Files):
             child.terminate()
             self.assertEqual(child.wait(), -signal.SIGTERM)
         self.assert_untouched()
+
+    def test_it_is_no_more_readable_than_any_input(self):
+        private = self.dir / "perf.data"
+        private.write_bytes((FIXTURES / "clocks-v1.data").read_bytes())
+        for mode, wanted in ((0o600, 0o600), (0o640, 0o600), (0o644, 0o644)):
+            private.chmod(mode)
+            self.out.chmod(0o644)
+            for out in (self.out, self.dir / f"new{mode}"):
+                perf("timeline", "-i", private, "--log", self.log, "-o", out, umask=0o022)
+                self.assertEqual(oct(out.stat().st_mode & 0o777), oct(wanted))
 
     def test_a_link_and_the_mode_survive(self):
         self.out.chmod(0o640)

@@ -13,6 +13,7 @@
 #include <linux/zalloc.h>
 #include "util/debug.h"
 #include "util/header.h"
+#include "util/recording/export.h"
 #include "util/recording/run-file.h"
 #include "util/timeline/output.h"
 
@@ -47,11 +48,18 @@ static int write_failed(const char *path, int err)
 	return -err;
 }
 
-int timeline_output__check(const char *path, const char *input)
+void timeline_output__init(struct timeline_output *output, const char *path)
 {
+	*output = (struct timeline_output) { .path = path, .max_mode = 0777 };
+}
+
+int timeline_output__add_input(struct timeline_output *output, const char *input)
+{
+	const char *path = output->path;
 	char real[PATH_MAX];
 	struct stat in, out;
 
+	output->max_mode = export__mode(output->max_mode, input);
 	if (stat_path(input, STDIN_FILENO, &in) || stat_path(path, STDOUT_FILENO, &out) ||
 	    !S_ISREG(out.st_mode))
 		return 0;
@@ -132,7 +140,7 @@ static FILE *open_temp(struct timeline_output *output, const struct stat *old)
 		/* Neither of these is possible everywhere, and the content matters more. */
 		if (old && fchown(fd, old->st_uid, old->st_gid))
 			pr_debug("Cannot keep the owner of %s\n", output->path);
-		if (fchmod(fd, old ? old->st_mode & 0777 : new_file_mode()))
+		if (fchmod(fd, (old ? old->st_mode : new_file_mode()) & output->max_mode))
 			pr_debug("Cannot set the mode of %s\n", output->path);
 		fp = fdopen(fd, "w");
 		if (!fp) {
@@ -147,11 +155,10 @@ static FILE *open_temp(struct timeline_output *output, const struct stat *old)
 	return fp;
 }
 
-int timeline_output__open(struct timeline_output *output, const char *path)
+int timeline_output__open(struct timeline_output *output)
 {
+	const char *path = output->path;
 	struct stat old, out;
-
-	*output = (struct timeline_output) { .path = path };
 
 	if (is_dash(path)) {
 		output->fp = stdout;

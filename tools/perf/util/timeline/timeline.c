@@ -47,16 +47,23 @@ static int parse_ids(struct intlist **list, const char *option, const char *ids)
 	return -EINVAL;
 }
 
-static int check_output(const struct timeline_opts *opts)
+static int open_output(struct timeline_output *output, const struct timeline_opts *opts)
 {
 	const struct source_spec *spec;
-	int err = 0;
+	int err;
 
-	for (size_t i = 0; i < opts->nr_inputs; i++)
-		err = err ?: timeline_output__check(opts->output, opts->inputs[i]);
-	source_list__for_each(&opts->files, spec)
-		err = err ?: timeline_output__check(opts->output, spec->path);
-	return err;
+	timeline_output__init(output, opts->output);
+	for (size_t i = 0; i < opts->nr_inputs; i++) {
+		err = timeline_output__add_input(output, opts->inputs[i]);
+		if (err)
+			return err;
+	}
+	source_list__for_each(&opts->files, spec) {
+		err = timeline_output__add_input(output, spec->path);
+		if (err)
+			return err;
+	}
+	return timeline_output__open(output);
 }
 
 static size_t base_name_at(const char *path)
@@ -410,7 +417,7 @@ int timeline__run(const struct timeline_opts *opts)
 			.with_callers	= opts->format->shows_callers || opts->all_samples,
 		},
 	};
-	int err = check_output(opts) ?: timeline_output__open(&timeline.output, opts->output);
+	int err = open_output(&timeline.output, opts);
 	int close_err;
 
 	if (err)
