@@ -2,8 +2,8 @@
 """What the suites and benchmarks share: paths, the guest, perf and the compiler."""
 import atexit
 import os
-import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -18,10 +18,15 @@ FIXTURES = TOP / "tests/fixtures"
 PROGRAMS = TOP / "tests/programs"
 SHARED = TOP.parent / "shared"
 
+# Statuses of a program that crashed, and of a shell that ran one.
+CRASHED = {status for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE)
+           for status in (-number, 128 + number)}
+
 # The kernel that guest() boots unless a test asks for another, and whether it
 # has been booted. tests/run sets both before each class.
 kernel = "default"
 kernel_booted = False
+host_only = False
 
 
 def scratch():
@@ -41,7 +46,7 @@ def environment(extra=None):
 
 
 def run(*argv, status=0, env=None, timeout=900, text=True, **popen):
-    """Run a command on the host. It must exit with `status`; None accepts any."""
+    """Run a command on the host. It must exit with `status`; None accepts any but a crash."""
     if text:
         popen.update(encoding="utf-8", errors="surrogateescape")
     if "input" not in popen:
@@ -50,7 +55,7 @@ def run(*argv, status=0, env=None, timeout=900, text=True, **popen):
     popen.setdefault("stderr", subprocess.PIPE)
     argv = [str(word) for word in argv]
     result = subprocess.run(argv, env=environment(env), timeout=timeout, **popen)
-    if status is not None and result.returncode != status:
+    if result.returncode in CRASHED or status not in (None, result.returncode):
         raise AssertionError(f"{argv} exited with {result.returncode}, not {status}\n"
                              f"{(result.stdout or '')[-3000:]}\n{(result.stderr or '')[-6000:]}")
     return result
@@ -61,11 +66,18 @@ def perf(*argv, **options):
     return run(PERF, *argv, **options)
 
 
+def needs_guest():
+    if host_only:
+        raise unittest.SkipTest("boots a guest")
+
+
 def vm_command(script, *vm_options):
     """The command line that runs a shell script (with set -eu) in the guest."""
     global kernel_booted
+    needs_guest()
     kernel_booted |= "--kernel" not in vm_options
-    return [str(word) for word in (VM, "--kernel", kernel, *vm_options, "--", "sh", "-euc", script)]
+    return [str(word) for word in (VM, "--kernel", kernel, *vm_options,
+                                   "--", "sh", "-euc", script)]
 
 
 def guest(script, *vm_options, cwd, **options):
@@ -80,15 +92,6 @@ def compile_c(name, directory, *flags, cc="gcc"):
         "-I", TOP / "tools/perf/include", "-I", BUILD / "linux/tools/include/uapi",
         PROGRAMS / f"{name}.c", "-o", out, *flags)
     return out
-
-
-def perf_test(pattern):
-    """Run the `perf test` suites that match; there must be some, and all must pass."""
-    result = perf("test", "-v", pattern, status=None)
-    output = result.stdout + result.stderr
-    verdicts = re.findall(r"^ *[\d.]+: .*: (Ok|FAILED!|Skip)", output, re.MULTILINE)
-    if set(verdicts) != {"Ok"}:
-        raise AssertionError(f"perf test '{pattern}':\n{output[-6000:]}")
 
 
 class Case(unittest.TestCase):

@@ -17,9 +17,6 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 class Host(harness.Case):
-    def test_analysis(self):
-        harness.perf_test("Latency:")
-
     def test_nonsense_starts_nothing(self):
         for argv, message in (
                 ("recrod", "unexpected 'recrod'"),

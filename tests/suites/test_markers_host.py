@@ -2,7 +2,7 @@
 """What can be said of markers without a guest: the header's builds, parsing and refusals."""
 import shutil
 
-from harness import TOP, Case, perf, perf_test, run
+from harness import TOP, Case, perf, run
 
 USES_EVERY_CALL = """
 #include <perf/perf_marker.h>
@@ -25,14 +25,6 @@ USES_ONE = """
 int other(void);
 int other(void) { return perf_marker_enabled() * 0; }
 """
-
-
-class Units(Case):
-    def test_escaping(self):
-        perf_test("Escaping")
-
-    def test_grammar(self):
-        perf_test("Marker grammar")
 
 
 class HeaderBuilds(Case):

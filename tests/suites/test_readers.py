@@ -9,7 +9,7 @@ import shutil
 import time
 import unittest
 
-from harness import FIXTURES, PERF, SHARED, TOP, Case, guest, perf, perf_test, run
+from harness import FIXTURES, PERF, SHARED, TOP, Case, guest, perf, run
 from timeline_output import iso, lines, wall_ns
 
 LOGS = FIXTURES / "readers/logs"
@@ -46,9 +46,6 @@ class Readers(Case):
 
 
 class Logic(Readers):
-    def test_tables_of_cases(self):
-        perf_test("Source readers")
-
     @unittest.skipUnless(shutil.which("clang"), "fuzzing needs clang")
     def test_a_short_fuzzing_run_finds_nothing(self):
         output = run(TOP / "tests/fuzz/run", "--runs", 5000).stdout

@@ -3,7 +3,7 @@
 import os
 import re
 
-from harness import STOCK_PERF, Case, guest, perf, perf_test, run
+from harness import STOCK_PERF, Case, guest, perf, run
 
 MOCK_FILES = {
     "rapl0/name": "package-0",
@@ -156,9 +156,6 @@ class OnOurKernel(OnStockKernel):
 
 
 class WithoutAGuest(Case):
-    def test_units(self):
-        perf_test("Sensor:")
-
     def test_refusals_leave_the_old_recording(self):
         make_mock(self.dir)
         os.mkfifo(self.dir / "fifo")

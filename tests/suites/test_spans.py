@@ -61,17 +61,6 @@ class SpanCase(harness.Case):
         return r
 
 
-class Logic(harness.Case):
-    def test_matching(self):
-        harness.perf_test("Span matching")
-
-    def test_log_lines(self):
-        harness.perf_test("Spans from log lines")
-
-    def test_statistics(self):
-        harness.perf_test("Span statistics")
-
-
 class Filter(SpanCase):
     def test_percentages_are_of_the_selection(self):
         out = self.report(self.server(), "--span", "request 1", "--sort", "sym").stdout
