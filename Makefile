@@ -10,8 +10,8 @@ KERNEL_INPUTS := build/stamp/kernel scripts/build-kernel $(wildcard scripts/conf
 MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: all perf kernel demo test test-all test-build bench lint install deb series
-.PHONY: tree refresh deps clean help
+.PHONY: all perf kernel demo test test-host test-all test-build bench lint install deb series
+.PHONY: compile_commands.json tree refresh deps clean help
 
 all: perf kernel	## build the guest kernel and build/perf
 perf: build/perf	## build the tool alone
@@ -29,6 +29,12 @@ test-build: deps
 test: test-build	## install, build and run the tests
 	tests/run
 
+test-host:	## the tests that need no kernel build
+	scripts/deps $(SOURCE) perf cache test
+	command -v npm >/dev/null || scripts/deps node
+	$(MAKE) perf build/stock/perf build/uapi
+	tests/run --host
+
 test-all: test-build	## also rt, debug, arm64, the packages and each patch's build
 	scripts/deps arm64 man full deb deb-test
 	$(MAKE) $(addprefix build/images/,base rt debug arm64) build/arm64/perf
@@ -39,10 +45,11 @@ bench: test-build	## measure our costs beside their peers'
 	$(MAKE) build/images/base build/stock/rtla
 	status=0; for b in tests/bench/*.py; do [ ! -x $$b ] || $$b || status=1; done; exit $$status
 
-lint: deps	## checkpatch, shellcheck, flake8, sparse and W=1
+lint: deps	## checkpatch, shellcheck, flake8, the layers, sparse and W=1
 	scripts/deps lint
 	$(MAKE) tree
 	scripts/lint
+	scripts/lint-layers
 	$(MAKE) kernel
 	scripts/typecheck
 
@@ -59,6 +66,10 @@ deb:	## kernel and tool packages in build/deb [CONFIG=file]
 
 series: tree	## mails for "git am" in build/series
 	scripts/series
+
+compile_commands.json: perf	## for clangd and other editors
+	scripts/deps editor
+	scripts/compile-commands >$@
 
 tree:	## lay out build/linux from the base, patches/ and our files
 	scripts/deps --check perf
@@ -119,5 +130,5 @@ clean:	## remove build/
 	rm -rf build
 
 help:	## this list
-	sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	sed -n 's/^\([a-z_.-]*\):.*## /\1\t/p' Makefile | expand -t 24
 	echo 'BASE=path builds against another Linux 6.12 tree or tarball.'
