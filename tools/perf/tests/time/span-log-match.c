@@ -7,7 +7,6 @@
 #include "tests/tests.h"
 #include "util/debug.h"
 #include "util/span/log-match.h"
-#include "util/walltime/took.h"
 
 /* The tables leave out what is zero. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -15,31 +14,6 @@
 #define US	1000LL
 #define MS	(1000 * US)
 #define SEC	(1000 * MS)
-
-static int test__took(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
-{
-	static const struct {
-		const char	*text;
-		s64		want;
-	} cases[] = {
-		{ "7.0ms", 7 * MS }, { "12,5 MS", 12500 * US }, { "3 millis", 3 * MS },
-		{ "250us,", 250 * US }, { "1.5\xc2\xb5s", 1500 }, { "1.5\xce\xbcs", 1500 },
-		{ "17ns", 17 }, { ".5s", 500 * MS }, { "1.2e-05s", 12 * US },
-		{ "2 seconds.", 2 * SEC }, { "1m3.5s", 63500 * MS }, { "1h 1min", 3660 * SEC },
-		{ "0:01:03.5", 63500 * MS }, { "01:03", 63 * SEC }, { "0ms", 0 },
-		{ "1.001", -ENODATA }, { "", -EINVAL }, { "-", -EINVAL }, { "-3ms", -EINVAL },
-		{ "ms", -EINVAL }, { "3 rows", -EINVAL }, { "1m3", -EINVAL },
-		{ "1:2:3:4", -EINVAL }, { "1e999s", -ERANGE }, { "99999999999s", -ERANGE },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		u64 ns;
-		int err = took__parse(cases[i].text, strlen(cases[i].text), 0, &ns);
-
-		TEST_ASSERT_VAL(cases[i].text, (err ?: (s64)ns) == cases[i].want);
-	}
-	return TEST_OK;
-}
 
 static const struct line_case {
 	struct log_match_opts	opts;
@@ -105,7 +79,6 @@ static int test__lines(struct test_suite *test __maybe_unused, int subtest __may
 }
 
 static struct test_case tests__span_log_match[] = {
-	TEST_CASE("Spans from log lines: durations", took),
 	TEST_CASE("Spans from log lines: lines", lines),
 	{ .name = NULL, }
 };

@@ -4,6 +4,7 @@
 
 DECLARE_SUITE(clock_anchor);
 DECLARE_SUITE(clock_map);
+DECLARE_SUITE(duration);
 DECLARE_SUITE(escape);
 DECLARE_SUITE(latency);
 DECLARE_SUITE(marker_grammar);
@@ -21,6 +22,7 @@ DECLARE_SUITE(wall_range);
 struct test_suite *time_tests[] = {
 	&suite__clock_anchor,
 	&suite__clock_map,
+	&suite__duration,
 	&suite__escape,
 	&suite__latency,
 	&suite__marker_grammar,

@@ -13,7 +13,7 @@
 #include <strings.h>
 #include <time.h>
 
-#include "util/clocks/grow.h"
+#include "util/text/array.h"
 
 #define NO_CLOCKID	-1
 
@@ -97,17 +97,10 @@ static size_t step_at(const struct clock_map *map, u64 ref_ns)
 int clock_map__add_step(struct clock_map *map, const struct clock_step *step)
 {
 	size_t nr = map->nr_steps;
-	struct clock_step *steps;
 
 	if (nr && step->ref_ns < map->steps[nr - 1].ref_ns)
 		return -EINVAL;
-	steps = grow_array(map->steps, nr, &map->alloc_steps, sizeof(*steps));
-	if (!steps)
-		return -ENOMEM;
-
-	map->steps = steps;
-	map->steps[map->nr_steps++] = *step;
-	return 0;
+	return array__append(map->steps, map->nr_steps, map->alloc_steps, *step);
 }
 
 /* The last resume in (@from_ns, @to_ns], or 0. Only a suspend moves BOOTTIME. */

@@ -14,7 +14,7 @@
 #include <linux/zalloc.h>
 #include <math.h>
 
-#include "util/clocks/grow.h"
+#include "util/text/array.h"
 
 /* Segments consulted on each side of one that is being judged. */
 #define NEIGHBOURS	3
@@ -125,15 +125,12 @@ static bool holds_jump(const struct clock_curve *curve, size_t i)
 int clock_curve__add(struct clock_curve *curve, const struct clock_pair *pair)
 {
 	size_t last = curve->nr;
-	struct clock_pair *pairs;
 
 	if (last && pair->ref_ns <= curve->pairs[last - 1].ref_ns)
 		return -EINVAL;
-	pairs = grow_array(curve->pairs, last, &curve->alloc, sizeof(*pairs));
-	if (!pairs)
+	if (array__make_room(curve->pairs, last, curve->alloc))
 		return -ENOMEM;
 
-	curve->pairs = pairs;
 	curve->pairs[last] = *pair;
 	curve->pairs[last].jump = false;
 	curve->nr++;

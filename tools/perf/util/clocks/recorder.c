@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "util/clocks/anchor.h"
-#include "util/clocks/grow.h"
+#include "util/text/array.h"
 #include "util/clocks/step-watch.h"
 #include "util/debug.h"
 #include "util/env.h"
@@ -196,13 +196,10 @@ static int open_wakeups(struct clock_recorder *rec)
 /* Takes the next step from the watch, if there is one, and returns as that does. */
 static int fetch_step(struct clock_recorder *rec)
 {
-	struct clock_step *steps;
 	int ret;
 
-	steps = grow_array(rec->steps, rec->nr_steps, &rec->alloc_steps, sizeof(*steps));
-	if (!steps)
+	if (array__make_room(rec->steps, rec->nr_steps, rec->alloc_steps))
 		return -ENOMEM;
-	rec->steps = steps;
 
 	ret = step_watch__next(&rec->watch, &rec->steps[rec->nr_steps]);
 	if (ret > 0)

@@ -10,7 +10,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/log-match.h"
 #include "util/span/matcher.h"
 #include "util/span/name.h"

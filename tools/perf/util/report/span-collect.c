@@ -7,7 +7,7 @@
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
 #include "util/report/span-stacks.h"

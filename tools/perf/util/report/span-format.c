@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 
 #include "util/text/escape.h"
+#include "util/walltime/duration.h"
 
 /* @value is in the first of @units, and each is a thousand of the one before. */
 static struct figure scaled(double value, const char * const *units, size_t nr_units)
@@ -32,9 +33,7 @@ static struct figure scaled(double value, const char * const *units, size_t nr_u
 
 struct figure figure__ns(double ns)
 {
-	static const char * const units[] = { "ns", "us", "ms", "s" };
-
-	return scaled(ns, units, ARRAY_SIZE(units));
+	return duration__format(ns, DURATION_COLUMN);
 }
 
 struct figure figure__joules(double joules)

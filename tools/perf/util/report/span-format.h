@@ -5,10 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* A number with its unit, for use as an argument: figure__ns(ns).s */
-struct figure {
-	char s[32];
-};
+#include "util/text/figure.h"
 
 /* Four digits, as in "48.21 ms" and "-1.500 mJ". NAN is "n/a". */
 struct figure figure__ns(double ns);

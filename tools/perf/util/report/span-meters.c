@@ -8,7 +8,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/stats.h"
 #include "util/debug.h"
 #include "util/marker/grammar.h"

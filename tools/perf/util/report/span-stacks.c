@@ -8,7 +8,7 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/name.h"
 #include "util/span/profile.h"
 #include "util/addr_location.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <linux/time64.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 
 /**
  * struct energy_point - the end of a stretch that begins at the previous point

@@ -11,7 +11,7 @@
 #include <linux/zalloc.h>
 #include <pcre2.h>
 
-#include "util/walltime/took.h"
+#include "util/walltime/duration.h"
 #include "util/debug.h"
 #include "util/text/escape.h"
 
@@ -80,7 +80,7 @@ struct log_match {
 
 static int parse_window_option(const char *option, const char *arg, u64 *ns)
 {
-	if (!arg || !took__parse(arg, strlen(arg), 0, ns))
+	if (!arg || !duration__parse(arg, strlen(arg), 0, DURATION_COMMA_UNKNOWN, ns))
 		return 0;
 
 	pr_err("--%s '%s' is not a time. Give a number and its unit, such as 50ms or 2s.\n",
@@ -239,16 +239,18 @@ static int log_match__took(struct log_match *match, const struct capture *took,
 			   const char *text, size_t len, u64 *ns)
 {
 	const char *rest = took->text + took->len;
-	int err = took__parse(took->text, took->len, took->unit_ns, ns);
+	int err = duration__parse_field(took->text, took->len, took->unit_ns,
+					DURATION_COMMA_DECIMAL, ns);
 	u64 unit_ns;
 
 	if (err != -ENODATA)
 		return err;
 
-	unit_ns = took__unit_after(rest, text + len - rest) ?:
-		  took__unit_before(text, took->text - text);
+	unit_ns = duration__unit_after(rest, text + len - rest) ?:
+		  duration__unit_before(text, took->text - text);
 	match->notes.nr_bare += !unit_ns;
-	return took__parse(took->text, took->len, unit_ns ?: NSEC_PER_SEC, ns);
+	return duration__parse_field(took->text, took->len, unit_ns ?: NSEC_PER_SEC,
+				     DURATION_COMMA_DECIMAL, ns);
 }
 
 static bool parse_id(const struct capture *c, pid_t *id)

@@ -5,7 +5,7 @@
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 
 /* Far above any number of CPUs; the index comes from the file. */
 #define MAX_BUFFERS	65536

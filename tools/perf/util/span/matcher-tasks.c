@@ -6,7 +6,7 @@
 #include <linux/list.h>
 #include <linux/zalloc.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/matcher-private.h"
 
 static void tally__move_task(struct tally *tally, u64 time_ns,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/stats.h"
 
 /* Where a slice begins or ends. Sweeping these visits a sample once, however many share it. */

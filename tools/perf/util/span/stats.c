@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/span/name.h"
 
 struct sort_item {

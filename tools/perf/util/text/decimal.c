@@ -3,7 +3,6 @@
 #include <stddef.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
-#include "util/walltime/calendar.h"
 #include "util/text/decimal.h"
 
 /* Below this there is room for another digit. */
@@ -90,7 +89,7 @@ bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns)
 	else if (value && (exponent >= (int)ARRAY_SIZE(tens) ||
 			   __builtin_mul_overflow(value, tens[exponent], &value)))
 		return false;
-	if (value >= TIME_LIMIT_NS)
+	if (value >= DECIMAL_LIMIT_NS)
 		return false;
 	*ns = number->negative ? -(s64)value : (s64)value;
 	return true;
@@ -102,7 +101,7 @@ s64 decimal__resolution_ns(const struct decimal *number, s64 unit_ns)
 
 	for (int i = number->exponent; i < 0 && ns >= 10; i++)
 		ns /= 10;
-	for (int i = number->exponent; i > 0 && ns < 1000 * NSEC_PER_DAY; i--)
+	for (int i = number->exponent; i > 0 && ns < DECIMAL_LIMIT_NS / 100; i--)
 		ns *= 10;
 	return ns;
 }

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+/* 142 years: two such times add up without overflow. */
+#define DECIMAL_LIMIT_NS	4500000000000000000LL
+
 /* digits * 10^exponent */
 struct decimal {
 	u64 digits;
@@ -21,7 +24,7 @@ struct decimal {
 const char *decimal__parse(struct decimal *number, const char *s, const char *end, char point);
 
 int decimal__whole_digits(const struct decimal *number);
-/* That many of @unit_ns, cut to whole nanoseconds. False beyond TIME_LIMIT_NS. */
+/* That many of @unit_ns, cut to whole nanoseconds. False beyond DECIMAL_LIMIT_NS. */
 bool decimal__to_ns(const struct decimal *number, s64 unit_ns, s64 *ns);
 /* What its last digit is worth. */
 s64 decimal__resolution_ns(const struct decimal *number, s64 unit_ns);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include "util/intlist.h"
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/timeline/filter.h"
 
 enum scope {

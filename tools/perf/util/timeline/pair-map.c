@@ -3,7 +3,7 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 #include <linux/zalloc.h>
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/timeline/pair-map.h"
 
 struct pair {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
-#include "util/span/array.h"
+#include "util/text/array.h"
 #include "util/timeline/trace-tracks.h"
 
 /* Above any real id, which is below 2^22. */

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <linux/time64.h>
 #include <linux/types.h>
+#include "util/text/decimal.h"
 
 #define SEC_PER_HOUR	3600
 #define SEC_PER_DAY	86400
@@ -17,7 +18,7 @@
 /* Every time in these years is below TIME_LIMIT_NS, so two of them add up without overflow. */
 #define YEAR_MIN	1969
 #define YEAR_MAX	2110
-#define TIME_LIMIT_NS	4500000000000000000LL
+#define TIME_LIMIT_NS	DECIMAL_LIMIT_NS
 
 /* Spreadsheets count days from 1899-12-30. */
 #define SERIAL_1970	25569

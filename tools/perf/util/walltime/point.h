@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 #include <linux/types.h>
-
-#define SEC_PER_DAY	86400
+#include "util/walltime/calendar.h"
 
 enum wall_point_kind {
 	WALL_POINT_OPEN,	/* nothing was written */

@@ -16,7 +16,6 @@
 #include "util/walltime/range.h"
 
 #define MAX_TEXT_LEN	200
-#define NSEC_PER_DAY	((s64)SEC_PER_DAY * NSEC_PER_SEC)
 
 /**
  * struct range_end - one end of the range, on its way to an instant
