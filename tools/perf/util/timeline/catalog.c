@@ -1,61 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <linux/compiler.h>
 #include "util/logs/table.h"
 #include "util/timeline/catalog.h"
 
-static size_t string__hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool string__equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
-
 void timeline_catalog__init(struct timeline_catalog *catalog)
 {
-	hashmap__init(&catalog->strings, string__hash, string__equal, NULL);
-	pair_map__init(&catalog->sources, sizeof(struct timeline_source));
-	pair_map__init(&catalog->threads, sizeof(struct timeline_thread));
-	pair_map__init(&catalog->functions, sizeof(struct timeline_function));
-	pair_map__init(&catalog->frames, sizeof(struct timeline_frame));
-	pair_map__init(&catalog->series, sizeof(struct table_series));
+	intern__init(&catalog->strings, 0);
+	intern__init(&catalog->sources, sizeof(struct timeline_source));
+	intern__init(&catalog->threads, sizeof(struct timeline_thread));
+	intern__init(&catalog->functions, sizeof(struct timeline_function));
+	intern__init(&catalog->frames, sizeof(struct timeline_frame));
+	intern__init(&catalog->series, sizeof(struct table_series));
 }
 
 void timeline_catalog__exit(struct timeline_catalog *catalog)
 {
-	struct hashmap *strings = &catalog->strings;
-	struct hashmap_entry *cur;
-	size_t bucket;
-
-	hashmap__for_each_entry(strings, cur, bucket)
-		free(cur->pvalue);
-	hashmap__clear(strings);
-	pair_map__clear(&catalog->sources);
-	pair_map__clear(&catalog->threads);
-	pair_map__clear(&catalog->functions);
-	pair_map__clear(&catalog->frames);
-	pair_map__clear(&catalog->series);
+	intern__clear(&catalog->strings);
+	intern__clear(&catalog->sources);
+	intern__clear(&catalog->threads);
+	intern__clear(&catalog->functions);
+	intern__clear(&catalog->frames);
+	intern__clear(&catalog->series);
 }
 
 const char *timeline_catalog__string(struct timeline_catalog *catalog, const char *str)
 {
-	char *copy;
-
-	if (hashmap__find(&catalog->strings, str, &copy))
-		return copy;
-
-	copy = strdup(str);
-	if (copy && hashmap__add(&catalog->strings, copy, copy)) {
-		free(copy);
-		return NULL;
-	}
-	return copy;
+	return intern__string(&catalog->strings, str);
 }
 
 struct timeline_source *timeline_catalog__add_source(struct timeline_catalog *catalog,
@@ -65,12 +36,12 @@ struct timeline_source *timeline_catalog__add_source(struct timeline_catalog *ca
 	struct timeline_source *source;
 	char numbered[PATH_MAX];
 
-	for (int n = 2; unique && pair_map__find(&catalog->sources, unique, 0); n++) {
+	for (int n = 2; unique && intern__find_pair(&catalog->sources, unique, 0); n++) {
 		snprintf(numbered, sizeof(numbered), "%.*s#%d", PATH_MAX - 16, name, n);
 		unique = timeline_catalog__string(catalog, numbered);
 	}
 
-	source = unique ? pair_map__findnew(&catalog->sources, unique, 0) : NULL;
+	source = unique ? intern__findnew_pair(&catalog->sources, unique, 0) : NULL;
 	if (source) {
 		source->name = unique;
 		source->index = catalog->sources.nr - 1;
@@ -84,7 +55,7 @@ struct timeline_thread *timeline_catalog__thread(struct timeline_catalog *catalo
 {
 	/* A tid names one thread. Without it, the key is the process, below -1. */
 	long id = tid >= 0 ? tid : -2L - pid;
-	struct timeline_thread *thread = pair_map__findnew(&catalog->threads, source, id);
+	struct timeline_thread *thread = intern__findnew_pair(&catalog->threads, source, id);
 
 	if (thread && !thread->source) {
 		thread->source = source;
@@ -103,13 +74,13 @@ const struct timeline_frame *timeline_catalog__frame(struct timeline_catalog *ca
 
 	name = timeline_catalog__string(catalog, name);
 	dso = timeline_catalog__string(catalog, dso);
-	function = name && dso ? pair_map__findnew(&catalog->functions, name, dso) : NULL;
+	function = name && dso ? intern__findnew_pair(&catalog->functions, name, dso) : NULL;
 	if (!function)
 		return NULL;
 	function->name = name;
 	function->dso = dso;
 
-	frame = pair_map__findnew(&catalog->frames, caller, function);
+	frame = intern__findnew_pair(&catalog->frames, caller, function);
 	if (frame) {
 		frame->caller = caller;
 		frame->function = function;
@@ -130,9 +101,9 @@ const struct table_series *timeline_catalog__series(struct timeline_catalog *cat
 		return NULL;
 
 	/* The name's own series, or if that has another unit, one that hangs off it. */
-	series = pair_map__findnew(&catalog->series, source, name);
+	series = intern__findnew_pair(&catalog->series, source, name);
 	if (series && series->unit && series->unit != unit)
-		series = pair_map__findnew(&catalog->series, series, unit);
+		series = intern__findnew_pair(&catalog->series, series, unit);
 	if (series) {
 		series->name = name;
 		series->label = name;

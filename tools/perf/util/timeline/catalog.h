@@ -3,7 +3,7 @@
 #define __PERF_TIMELINE_CATALOG_H
 
 #include "util/timeline/entry.h"
-#include "util/timeline/pair-map.h"
+#include "util/text/intern.h"
 
 struct table_series;
 
@@ -13,12 +13,12 @@ struct table_series;
  * out of memory.
  */
 struct timeline_catalog {
-	struct hashmap	strings;
-	struct pair_map	sources;
-	struct pair_map	threads;
-	struct pair_map	functions;
-	struct pair_map	frames;
-	struct pair_map	series;
+	struct intern_table	strings;
+	struct intern_table	sources;
+	struct intern_table	threads;
+	struct intern_table	functions;
+	struct intern_table	frames;
+	struct intern_table	series;
 };
 
 void timeline_catalog__init(struct timeline_catalog *catalog);

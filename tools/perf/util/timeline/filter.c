@@ -70,7 +70,7 @@ void timeline_filter__init(struct timeline_filter *filter)
 		.range		= { WALL_OPEN_START, WALL_OPEN_END },
 		.earliest_ns	= WALL_OPEN_START,
 	};
-	pair_map__init(&filter->logged, sizeof(struct timeline_windows));
+	intern__init(&filter->logged, sizeof(struct timeline_windows));
 }
 
 void timeline_filter__exit(struct timeline_filter *filter)
@@ -80,7 +80,7 @@ void timeline_filter__exit(struct timeline_filter *filter)
 
 		free(windows->intervals);
 	}
-	pair_map__clear(&filter->logged);
+	intern__clear(&filter->logged);
 	free(filter->chosen.intervals);
 	intlist__delete(filter->tids);
 	intlist__delete(filter->pids);
@@ -105,19 +105,19 @@ int timeline_filter__choose(struct timeline_filter *filter, const struct timelin
 		return 0;
 
 	if (!thread)
-		windows = pair_map__findnew(&filter->logged, SCOPE_ALL, 0);
+		windows = intern__findnew_pair(&filter->logged, SCOPE_ALL, 0);
 	else if (thread->tid < 0)
-		windows = pair_map__findnew(&filter->logged, SCOPE_PROCESS, thread->pid);
+		windows = intern__findnew_pair(&filter->logged, SCOPE_PROCESS, thread->pid);
 	else
-		windows = pair_map__findnew(&filter->logged, SCOPE_THREAD, thread->tid);
+		windows = intern__findnew_pair(&filter->logged, SCOPE_THREAD, thread->tid);
 	return windows ? windows__add(windows, span) : -ENOMEM;
 }
 
 bool timeline_filter__is_named(const struct timeline_filter *filter,
 			       const struct timeline_thread *thread)
 {
-	return pair_map__find(&filter->logged, SCOPE_PROCESS, thread->pid) ||
-	       pair_map__find(&filter->logged, SCOPE_THREAD, thread->tid);
+	return intern__find_pair(&filter->logged, SCOPE_PROCESS, thread->pid) ||
+	       intern__find_pair(&filter->logged, SCOPE_THREAD, thread->tid);
 }
 
 struct wall_interval timeline_filter__seal(struct timeline_filter *filter)
@@ -144,7 +144,7 @@ bool timeline_filter__finer_than(const struct timeline_filter *filter, u64 resol
 static bool logged_overlap(const struct timeline_filter *filter, enum scope scope, pid_t id,
 			   s64 start_ns, s64 end_ns)
 {
-	return windows__overlap(pair_map__find(&filter->logged, scope, id), start_ns, end_ns);
+	return windows__overlap(intern__find_pair(&filter->logged, scope, id), start_ns, end_ns);
 }
 
 static bool in_chosen_span(const struct timeline_filter *filter, const struct timeline_entry *entry)

@@ -4,7 +4,7 @@
 
 #include "util/walltime/range.h"
 #include "util/timeline/entry.h"
-#include "util/timeline/pair-map.h"
+#include "util/text/intern.h"
 
 struct intlist;
 
@@ -34,7 +34,7 @@ struct timeline_filter {
 	bool			by_span;
 	s64			earliest_ns;
 	struct timeline_windows	chosen;
-	struct pair_map		logged;
+	struct intern_table		logged;
 };
 
 /* At first it keeps everything. */

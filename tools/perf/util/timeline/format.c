@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include "util/timeline/format.h"
+#include "util/walltime/duration.h"
 
 static u64 magnitude(s64 value)
 {
@@ -33,21 +34,7 @@ const char *timeline_clock__seconds(struct timeline_clock *clock, s64 time_ns, s
 
 const char *timeline__duration(struct timeline_words *words, u64 ns)
 {
-	static const struct {
-		u64		ns;
-		const char	*name;
-	} units[] = {
-		{ NSEC_PER_SEC,		"s" },
-		{ NSEC_PER_MSEC,	"ms" },
-		{ NSEC_PER_USEC,	"us" },
-		{ 1,			"ns" },
-	};
-	size_t i = 0;
-
-	while (units[i].ns > 1 && ns < units[i].ns)
-		i++;
-	scnprintf(words->text, sizeof(words->text), "%.*f %s", units[i].ns > 1 ? 3 : 0,
-		  (double)ns / units[i].ns, units[i].name);
+	scnprintf(words->text, sizeof(words->text), "%s", duration__format(ns, DURATION_FINE).s);
 	return words->text;
 }
 

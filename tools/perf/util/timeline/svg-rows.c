@@ -63,14 +63,14 @@ bool svg__is_alarm(const struct timeline_entry *entry)
 void svg_rows__init(struct svg_rows *rows)
 {
 	*rows = (struct svg_rows) {};
-	pair_map__init(&rows->rows, sizeof(struct svg_row));
-	pair_map__init(&rows->functions, sizeof(struct function_count));
+	intern__init(&rows->rows, sizeof(struct svg_row));
+	intern__init(&rows->functions, sizeof(struct function_count));
 }
 
 void svg_rows__exit(struct svg_rows *rows)
 {
-	pair_map__clear(&rows->rows);
-	pair_map__clear(&rows->functions);
+	intern__clear(&rows->rows);
+	intern__clear(&rows->functions);
 }
 
 static enum svg_row_type row_type(const struct timeline_entry *entry)
@@ -103,14 +103,14 @@ struct svg_row *svg_rows__find(const struct svg_rows *rows, const struct timelin
 {
 	const void *owner = row_owner(entry, series);
 
-	return pair_map__find(&rows->rows, owner, row_key(entry));
+	return intern__find_pair(&rows->rows, owner, row_key(entry));
 }
 
 static struct svg_row *count_in_row(struct svg_rows *rows, const struct timeline_entry *entry,
 				    const struct table_series *series)
 {
 	const void *owner = row_owner(entry, series);
-	struct svg_row *row = pair_map__findnew(&rows->rows, owner, row_key(entry));
+	struct svg_row *row = intern__findnew_pair(&rows->rows, owner, row_key(entry));
 
 	if (row && !row->nr_entries++) {
 		row->type = row_type(entry);
@@ -151,7 +151,7 @@ static int add_sample(struct svg_rows *rows, struct svg_row *row,
 	if (row->event != entry->event)
 		return 0;
 
-	count = pair_map__findnew(&rows->functions, entry->stack->function, 0);
+	count = intern__findnew_pair(&rows->functions, entry->stack->function, 0);
 	if (!count)
 		return -ENOMEM;
 	if (!count->nr_samples++) {
@@ -188,7 +188,7 @@ static int compare(s64 a, s64 b)
 	return (a > b) - (a < b);
 }
 
-static void sort_items(struct pair_map *map, int (*cmp)(const void *, const void *))
+static void sort_items(struct intern_table *map, int (*cmp)(const void *, const void *))
 {
 	if (map->nr)
 		qsort(map->items, map->nr, sizeof(*map->items), cmp);

@@ -4,7 +4,7 @@
 #define __PERF_TIMELINE_SVG_ROWS_H
 
 #include "util/timeline/entry.h"
-#include "util/timeline/pair-map.h"
+#include "util/text/intern.h"
 
 struct table_series;
 
@@ -62,8 +62,8 @@ struct svg_row {
 };
 
 struct svg_rows {
-	struct pair_map			rows;
-	struct pair_map			functions;
+	struct intern_table			rows;
+	struct intern_table			functions;
 	/* The functions with the most samples, which get a colour each. */
 	const struct timeline_function	*named[SVG_NAMED_FUNCTIONS];
 	double				shares[SVG_NAMED_FUNCTIONS + 1];

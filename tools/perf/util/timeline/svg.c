@@ -12,6 +12,7 @@
 #include <linux/zalloc.h>
 #include "util/debug.h"
 #include "util/logs/table.h"
+#include "util/text/svg.h"
 #include "util/timeline/format.h"
 #include "util/timeline/printer.h"
 #include "util/timeline/spool.h"
@@ -246,12 +247,8 @@ static int svg__finish(struct timeline_printer *printer)
 		     (DIV_ROUND_UP(legend_size(&svg->rows), LEGEND_COLUMNS) + 1) * SVG_LINE_HEIGHT;
 	height = footnote_y + 6;
 
-	fprintf(canvas->fp,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n"
-		"<title>perf timeline</title>\n<style>\n%s</style>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		SVG_WIDTH, height, SVG_WIDTH, height, style_sheet);
+	svg__begin(canvas->fp, SVG_WIDTH, height, "perf timeline", "");
+	fprintf(canvas->fp, "<style>\n%s</style>\n", style_sheet);
 
 	if (svg->spool.nr) {
 		/* A single instant still needs a scale. */
@@ -264,7 +261,7 @@ static int svg__finish(struct timeline_printer *printer)
 	err = draw_rows(svg);
 	draw_legend(svg, bottom + SVG_MARGIN);
 	draw_footnote(svg, footnote_y);
-	fputs("</svg>\n", canvas->fp);
+	svg__end(canvas->fp);
 	return err;
 }
 

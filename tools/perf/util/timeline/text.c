@@ -49,8 +49,8 @@ struct text_printer {
 	struct column			*columns;
 	size_t				column_width;
 	int				indent;
-	struct pair_map			runs;
-	struct pair_map			tallies;
+	struct intern_table			runs;
+	struct intern_table			tallies;
 	size_t				batch_len;
 	char				batch[BATCH_SIZE];
 };
@@ -289,8 +289,8 @@ static void forget_runs(struct text_printer *text)
 
 		free((char *)run->first.text);
 	}
-	pair_map__clear(&text->runs);
-	pair_map__clear(&text->tallies);
+	intern__clear(&text->runs);
+	intern__clear(&text->tallies);
 }
 
 /* Runs are listed in the order of their first samples, so the lines stay in time order. */
@@ -315,7 +315,7 @@ static int add_to_run(struct text_printer *text, const struct timeline_entry *en
 	if (oldest && (u64)entry->time_ns - oldest->first.time_ns >= RUN_MAX_NS)
 		print_runs(text);
 
-	run = pair_map__findnew(&text->runs, entry->thread, entry->event);
+	run = intern__findnew_pair(&text->runs, entry->thread, entry->event);
 	if (!run)
 		return -ENOMEM;
 	if (!run->nr_samples++) {
@@ -330,7 +330,7 @@ static int add_to_run(struct text_printer *text, const struct timeline_entry *en
 	if (entry->kind != TIMELINE_SAMPLE)
 		return 0;
 
-	tally = pair_map__findnew(&text->tallies, run, entry->stack->function);
+	tally = intern__findnew_pair(&text->tallies, run, entry->stack->function);
 	if (!tally)
 		return -ENOMEM;
 	tally->run = run;
@@ -385,7 +385,7 @@ static size_t count_characters(const char *utf8)
 
 static int make_columns(struct text_printer *text)
 {
-	const struct pair_map *sources = &text->view->catalog->sources;
+	const struct intern_table *sources = &text->view->catalog->sources;
 	size_t width = 0;
 
 	text->columns = calloc(sources->nr + 1, sizeof(*text->columns));
@@ -428,8 +428,8 @@ struct timeline_printer *timeline_text__new(const struct timeline_view *view)
 	text->view = view;
 	text->fp = view->fp;
 	timeline_clock__init(&text->clock, view->on_wall, false);
-	pair_map__init(&text->runs, sizeof(struct run));
-	pair_map__init(&text->tallies, sizeof(struct tally));
+	intern__init(&text->runs, sizeof(struct run));
+	intern__init(&text->tallies, sizeof(struct tally));
 	if (make_columns(text)) {
 		text__delete(&text->printer);
 		return NULL;

@@ -205,7 +205,7 @@ static int check_spans(const struct timeline *timeline)
 static void warn_about_ids(const struct timeline *timeline)
 {
 	const struct timeline_collector *collector = &timeline->collector;
-	const struct pair_map *threads = &collector->catalog.threads;
+	const struct intern_table *threads = &collector->catalog.threads;
 	const struct timeline_thread *named = NULL;
 
 	for (size_t i = 0; i < threads->nr; i++) {

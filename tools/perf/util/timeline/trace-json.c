@@ -11,12 +11,13 @@
  */
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include "util/text/escape.h"
+#include "util/text/json.h"
 #include "util/logs/table.h"
 #include "util/timeline/catalog.h"
 #include "util/timeline/format.h"
@@ -33,44 +34,41 @@ static const char role_gaps[] = "latency gaps";
 struct json_printer {
 	struct timeline_printer		printer;
 	const struct timeline_view	*view;
-	FILE				*fp;
+	struct json_writer		out;
 	struct timeline_clock		clock;
 	struct trace_tracks		tracks;
 	s64				origin_ns;
-	u64				nr_events;
 	u64				nr_async;
 };
 
-static void put_text(FILE *fp, const char *text, size_t len)
+static void put_micros(struct json_writer *out, const char *key, u64 ns)
 {
-	escape__fprintf(fp, text, len, ESCAPE_JSON);
+	json__number(out, key, "%" PRIu64 ".%03u", (u64)(ns / NSEC_PER_USEC),
+		     (unsigned int)(ns % NSEC_PER_USEC));
 }
 
-static void put_string(FILE *fp, const char *str)
+static void open_object(struct json_writer *out, char phase, int pid, int tid)
 {
-	put_text(fp, str, strlen(str));
+	json__begin_object(out, NULL);
+	json__text(out, "ph", &phase, 1);
+	json__s64(out, "pid", pid);
+	json__s64(out, "tid", tid);
 }
 
-static void put_micros(FILE *fp, const char *key, u64 ns)
-{
-	fprintf(fp, ",\"%s\":%" PRIu64 ".%03u", key, (u64)(ns / NSEC_PER_USEC),
-		(unsigned int)(ns % NSEC_PER_USEC));
-}
-
-/* The caller adds any other members, and the closing brace. */
+/* The caller adds any other members, and ends the object. */
 static void open_event(struct json_printer *json, const struct trace_track *track, char phase,
 		       s64 time_ns, const char *name, size_t name_len)
 {
-	FILE *fp = json->fp;
+	open_object(&json->out, phase, track->process->pid, track->tid);
+	put_micros(&json->out, "ts", (u64)time_ns - json->origin_ns);
+	json__string(&json->out, "cat", track->process->source->name);
+	json__text(&json->out, "name", name, name_len);
+}
 
-	fprintf(fp, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d", json->nr_events++ ? "," : "",
-		phase, track->process->pid, track->tid);
-	put_micros(fp, "ts", (u64)time_ns - json->origin_ns);
-	fputs(",\"cat\":\"", fp);
-	put_string(fp, track->process->source->name);
-	fputs("\",\"name\":\"", fp);
-	put_text(fp, name, name_len);
-	fputc('"', fp);
+static void close_args_and_event(struct json_writer *out)
+{
+	json__end_object(out);
+	json__end_object(out);
 }
 
 static int print_instant(struct json_printer *json, const struct timeline_entry *entry)
@@ -92,14 +90,12 @@ static int print_instant(struct json_printer *json, const struct timeline_entry 
 	}
 
 	open_event(json, track, 'i', entry->time_ns, name, len);
-	fprintf(json->fp, ",\"s\":\"%c\",\"args\":{\"time\":\"%s\"", notice ? 'g' : 't',
-		timeline_clock__text(&json->clock, entry->time_ns, NULL));
-	if (!notice && (name != entry->text || len != entry->len)) {
-		fputs(",\"text\":\"", json->fp);
-		put_text(json->fp, entry->text, entry->len);
-		fputc('"', json->fp);
-	}
-	fputs("}}", json->fp);
+	json__string(&json->out, "s", notice ? "g" : "t");
+	json__begin_object(&json->out, "args");
+	json__string(&json->out, "time", timeline_clock__text(&json->clock, entry->time_ns, NULL));
+	if (!notice && (name != entry->text || len != entry->len))
+		json__text(&json->out, "text", entry->text, entry->len);
+	close_args_and_event(&json->out);
 	return 0;
 }
 
@@ -121,9 +117,10 @@ static int print_counters(struct json_printer *json, const struct timeline_entry
 			continue;
 		open_event(json, &track, 'C', timeline_view__clip(json->view, time_ns),
 			   series->label, strlen(series->label));
-		fputs(",\"args\":{\"", json->fp);
-		put_string(json->fp, series->unit[0] ? series->unit : "value");
-		fprintf(json->fp, "\":%s}}", timeline__number(&number, entry->values[i].value));
+		json__begin_object(&json->out, "args");
+		json__number(&json->out, series->unit[0] ? series->unit : "value", "%s",
+			     timeline__number(&number, entry->values[i].value));
+		close_args_and_event(&json->out);
 	}
 	return 0;
 }
@@ -131,11 +128,17 @@ static int print_counters(struct json_printer *json, const struct timeline_entry
 /* Arguments become part of a slice's name in speedscope, so an ordinary span has none. */
 static void close_slice(struct json_printer *json, const struct timeline_entry *entry)
 {
+	if (entry->kind != TIMELINE_GAP && !(entry->flags & TIMELINE_UNFINISHED)) {
+		json__end_object(&json->out);
+		return;
+	}
+
+	json__begin_object(&json->out, "args");
 	if (entry->kind == TIMELINE_GAP)
-		fprintf(json->fp, ",\"args\":{\"cause\":\"%.*s\"}", (int)entry->len, entry->text);
-	else if (entry->flags & TIMELINE_UNFINISHED)
-		fputs(",\"args\":{\"unfinished\":true}", json->fp);
-	fputc('}', json->fp);
+		json__text(&json->out, "cause", entry->text, entry->len);
+	else
+		json__bool(&json->out, "unfinished", true);
+	close_args_and_event(&json->out);
 }
 
 static int print_slice(struct json_printer *json, const struct timeline_entry *entry)
@@ -154,16 +157,17 @@ static int print_slice(struct json_printer *json, const struct timeline_entry *e
 
 	if (track) {
 		open_event(json, track, 'X', entry->time_ns, name, len);
-		put_micros(json->fp, "dur", (u64)end_ns - entry->time_ns);
+		put_micros(&json->out, "dur", (u64)end_ns - entry->time_ns);
 		close_slice(json, entry);
 		return 0;
 	}
 
 	open_event(json, home, 'b', entry->time_ns, name, len);
-	fprintf(json->fp, ",\"id\":%" PRIu64, ++json->nr_async);
+	json__u64(&json->out, "id", ++json->nr_async);
 	close_slice(json, entry);
 	open_event(json, home, 'e', end_ns, name, len);
-	fprintf(json->fp, ",\"id\":%" PRIu64 "}", json->nr_async);
+	json__u64(&json->out, "id", json->nr_async);
+	json__end_object(&json->out);
 	return 0;
 }
 
@@ -172,7 +176,7 @@ static void print_frame(struct json_printer *json, const struct trace_track *tra
 {
 	open_event(json, track, phase, time_ns, frame->function->name,
 		   strlen(frame->function->name));
-	fputc('}', json->fp);
+	json__end_object(&json->out);
 }
 
 static void leave_frames(struct json_printer *json, struct trace_track *track,
@@ -231,7 +235,7 @@ static int print_sample(struct json_printer *json, const struct timeline_entry *
 	return 0;
 }
 
-static int json__print(struct timeline_printer *printer, const struct timeline_entry *entry)
+static int trace_json__print(struct timeline_printer *printer, const struct timeline_entry *entry)
 {
 	struct json_printer *json = container_of(printer, struct json_printer, printer);
 
@@ -255,52 +259,57 @@ static int json__print(struct timeline_printer *printer, const struct timeline_e
 	}
 }
 
-static void open_name(struct json_printer *json, const char *what, int pid, int tid)
+static void print_name(struct json_writer *out, const char *what, int pid, int tid,
+		       const char *name)
 {
-	fprintf(json->fp,
-		"%s\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"ts\":0,\"name\":\"%s\",\"args\":{\"name\":\"",
-		json->nr_events++ ? "," : "", pid, tid, what);
+	open_object(out, 'M', pid, tid);
+	json__u64(out, "ts", 0);
+	json__string(out, "name", what);
+	json__begin_object(out, "args");
+	json__string(out, "name", name);
+	close_args_and_event(out);
 }
 
 static void name_process(struct json_printer *json, const struct trace_process *process)
 {
 	const struct timeline_thread *thread = process->thread;
-	bool with_source = thread && json->view->nr_recordings > 1;
+	char name[PATH_MAX];
+	size_t len = 0;
 
-	open_name(json, "process_name", process->pid, process->pid);
-	if (!thread || with_source)
-		put_string(json->fp, process->source->name);
-	if (with_source)
-		fputs(": ", json->fp);
+	if (!thread || json->view->nr_recordings > 1)
+		len = scnprintf(name, sizeof(name), "%s%s", process->source->name,
+				thread ? ": " : "");
 	if (thread)
-		put_string(json->fp, thread->process_comm ?: thread->comm ?: "process");
+		len += scnprintf(name + len, sizeof(name) - len, "%s",
+				 thread->process_comm ?: thread->comm ?: "process");
 	if (thread && thread->pid != process->pid)
-		fprintf(json->fp, " %d", thread->pid);
-	fputs("\"}}", json->fp);
+		scnprintf(name + len, sizeof(name) - len, " %d", thread->pid);
+	print_name(&json->out, "process_name", process->pid, process->pid, name);
 }
 
 static void name_track(struct json_printer *json, const struct trace_track *track)
 {
 	const struct timeline_thread *thread = track->thread;
+	char name[PATH_MAX];
+	size_t len;
 
-	open_name(json, "thread_name", track->process->pid, track->tid);
 	if (thread) {
-		put_string(json->fp, thread->comm ?: thread->tid >= 0 ? "tid" : "pid");
+		len = scnprintf(name, sizeof(name), "%s",
+				thread->comm ?: thread->tid >= 0 ? "tid" : "pid");
 		if (thread->tid != track->tid)
-			fprintf(json->fp, " %d", thread->tid >= 0 ? thread->tid : thread->pid);
+			len += scnprintf(name + len, sizeof(name) - len, " %d",
+					 thread->tid >= 0 ? thread->tid : thread->pid);
 	} else if (track->cpu >= 0) {
-		fprintf(json->fp, "CPU %d", track->cpu);
+		len = scnprintf(name, sizeof(name), "CPU %d", track->cpu);
 	} else {
-		put_string(json->fp, track->process->source->name);
+		len = scnprintf(name, sizeof(name), "%s", track->process->source->name);
 	}
-	if (track->role) {
-		fputc(' ', json->fp);
-		put_string(json->fp, track->role);
-	}
-	fputs("\"}}", json->fp);
+	if (track->role)
+		scnprintf(name + len, sizeof(name) - len, " %s", track->role);
+	print_name(&json->out, "thread_name", track->process->pid, track->tid, name);
 }
 
-static int json__finish(struct timeline_printer *printer)
+static int trace_json__finish(struct timeline_printer *printer)
 {
 	struct json_printer *json = container_of(printer, struct json_printer, printer);
 	const struct trace_tracks *tracks = &json->tracks;
@@ -313,16 +322,35 @@ static int json__finish(struct timeline_printer *printer)
 	}
 	for (size_t i = 0; i < tracks->processes.nr; i++)
 		name_process(json, tracks->processes.items[i]);
-	fputs("\n]}\n", json->fp);
+	json__end_array(&json->out);
+	json__end_object(&json->out);
 	return 0;
 }
 
-static void json__delete(struct timeline_printer *printer)
+static void trace_json__delete(struct timeline_printer *printer)
 {
 	struct json_printer *json = container_of(printer, struct json_printer, printer);
 
 	trace_tracks__exit(&json->tracks);
 	free(json);
+}
+
+static void print_head(struct json_printer *json)
+{
+	struct json_writer *out = &json->out;
+	char origin_ns[24];
+
+	json__begin_object(out, NULL);
+	json__string(out, "displayTimeUnit", "ns");
+	json__begin_object(out, "otherData");
+	json__string(out, "generator", "perf timeline");
+	json__u64(out, "version", TRACE_JSON_VERSION);
+	json__bool(out, "wall", json->view->on_wall);
+	json__string(out, "origin", timeline_clock__text(&json->clock, json->origin_ns, NULL));
+	scnprintf(origin_ns, sizeof(origin_ns), "%" PRId64, json->origin_ns);
+	json__string(out, "origin_ns", origin_ns);
+	json__end_object(out);
+	json__begin_array(out, "traceEvents");
 }
 
 struct timeline_printer *timeline_trace_json__new(const struct timeline_view *view)
@@ -332,9 +360,11 @@ struct timeline_printer *timeline_trace_json__new(const struct timeline_view *vi
 	if (!json)
 		return NULL;
 
-	json->printer = (struct timeline_printer) { json__print, json__finish, json__delete };
+	json->printer = (struct timeline_printer) {
+		trace_json__print, trace_json__finish, trace_json__delete
+	};
 	json->view = view;
-	json->fp = view->fp;
+	json->out = (struct json_writer) { .fp = view->fp, .line_depth = 2 };
 	timeline_clock__init(&json->clock, view->on_wall, true);
 	trace_tracks__init(&json->tracks);
 
@@ -343,12 +373,6 @@ struct timeline_printer *timeline_trace_json__new(const struct timeline_view *vi
 	if (json->origin_ns > 0)
 		json->origin_ns -= json->origin_ns % NSEC_PER_SEC;
 
-	fprintf(json->fp,
-		"{\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"generator\":\"perf timeline\",\"version\":%d,",
-		TRACE_JSON_VERSION);
-	fprintf(json->fp, "\"wall\":%s,\"origin\":\"%s\",\"origin_ns\":\"%" PRId64 "\"},\n",
-		view->on_wall ? "true" : "false",
-		timeline_clock__text(&json->clock, json->origin_ns, NULL), json->origin_ns);
-	fputs("\"traceEvents\":[", json->fp);
+	print_head(json);
 	return &json->printer;
 }

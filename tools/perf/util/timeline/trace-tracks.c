@@ -14,9 +14,9 @@ enum id_space {
 
 void trace_tracks__init(struct trace_tracks *tracks)
 {
-	pair_map__init(&tracks->processes, sizeof(struct trace_process));
-	pair_map__init(&tracks->tracks, sizeof(struct trace_track));
-	pair_map__init(&tracks->taken, 0);
+	intern__init(&tracks->processes, sizeof(struct trace_process));
+	intern__init(&tracks->tracks, sizeof(struct trace_track));
+	intern__init(&tracks->taken, 0);
 	tracks->last_made_up = MADE_UP_IDS;
 }
 
@@ -27,15 +27,15 @@ void trace_tracks__exit(struct trace_tracks *tracks)
 
 		free(track->ends_ns);
 	}
-	pair_map__clear(&tracks->processes);
-	pair_map__clear(&tracks->tracks);
-	pair_map__clear(&tracks->taken);
+	intern__clear(&tracks->processes);
+	intern__clear(&tracks->tracks);
+	intern__clear(&tracks->taken);
 }
 
 static int take_id(struct trace_tracks *tracks, enum id_space space, int wanted)
 {
-	if (wanted > 0 && wanted < MADE_UP_IDS && !pair_map__find(&tracks->taken, space, wanted) &&
-	    pair_map__findnew(&tracks->taken, space, wanted))
+	if (wanted > 0 && wanted < MADE_UP_IDS && !intern__find_pair(&tracks->taken, space, wanted) &&
+	    intern__findnew_pair(&tracks->taken, space, wanted))
 		return wanted;
 	return ++tracks->last_made_up;
 }
@@ -50,7 +50,7 @@ const struct trace_process *trace_tracks__process(struct trace_tracks *tracks,
 						  const struct timeline_entry *entry)
 {
 	pid_t pid = is_recorded(entry) ? entry->thread->pid : -1;
-	struct trace_process *process = pair_map__findnew(&tracks->processes, entry->source, pid);
+	struct trace_process *process = intern__findnew_pair(&tracks->processes, entry->source, pid);
 
 	if (!process)
 		return NULL;
@@ -70,14 +70,14 @@ struct trace_track *trace_tracks__find(struct trace_tracks *tracks,
 	bool per_cpu = entry->kind == TIMELINE_GAP;
 	/* No string has so small an address as a CPU's number. */
 	long key = per_cpu ? (long)(u16)entry->cpu + 1 : (long)role;
-	struct trace_track *track = pair_map__find(&tracks->tracks, owner, key);
+	struct trace_track *track = intern__find_pair(&tracks->tracks, owner, key);
 	const struct trace_process *process;
 
 	if (track)
 		return track;
 
 	process = trace_tracks__process(tracks, entry);
-	track = process ? pair_map__findnew(&tracks->tracks, owner, key) : NULL;
+	track = process ? intern__findnew_pair(&tracks->tracks, owner, key) : NULL;
 	if (track) {
 		track->process = process;
 		track->thread = entry->thread;
@@ -91,7 +91,7 @@ struct trace_track *trace_tracks__find(struct trace_tracks *tracks,
 
 static struct trace_track *next_lane(struct trace_tracks *tracks, const struct trace_track *track)
 {
-	struct trace_track *lane = pair_map__findnew(&tracks->tracks, track, 0);
+	struct trace_track *lane = intern__findnew_pair(&tracks->tracks, track, 0);
 
 	if (lane && !lane->process) {
 		lane->process = track->process;

@@ -8,7 +8,7 @@
 #define __PERF_TIMELINE_TRACE_TRACKS_H
 
 #include "util/timeline/entry.h"
-#include "util/timeline/pair-map.h"
+#include "util/text/intern.h"
 
 /* Slices that overlap without nesting need a row each, up to this many. */
 #define TRACE_MAX_LANES	64
@@ -38,9 +38,9 @@ struct trace_track {
 };
 
 struct trace_tracks {
-	struct pair_map	processes;
-	struct pair_map	tracks;
-	struct pair_map	taken;
+	struct intern_table	processes;
+	struct intern_table	tracks;
+	struct intern_table	taken;
 	int		last_made_up;
 };
 
