@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <subcmd/parse-options.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,13 +18,41 @@
 
 #include "util/clocks/anchor.h"
 #include "util/debug.h"
-#include "util/record/append.h"
+#include "util/record/hooks.h"
 #include "util/recording/run-file.h"
 #include "util/session.h"
 
 #define MAGIC_AT	offsetof(struct perf_file_header, magic)
 #define LINK_AT		offsetof(struct perf_file_header, event_types.offset)
 #define COUNT_AT	offsetof(struct perf_file_header, event_types.size)
+
+/**
+ * struct run_append - a run that is being added to a file
+ * @enabled:	 --append was given
+ * @active:	 the file exists, and the members below are set
+ * @linked:	 readers can find the new run
+ * @path:	 the file
+ * @fd:		 holds the lock on it
+ * @nr_runs:	 how many runs it had
+ * @last_offset: where the header of the last of those is
+ * @old_size:	 how long it was
+ * @old_magic:	 what its first header said
+ * @old_count:	 likewise
+ * @old_link:	 what its last header said
+ */
+struct run_append {
+	bool		enabled;
+	bool		active;
+	bool		linked;
+	const char	*path;
+	int		fd;
+	unsigned int	nr_runs;
+	u64		last_offset;
+	u64		old_size;
+	u64		old_magic;
+	u64		old_count;
+	u64		old_link;
+};
 
 static int refuse(const char *path, const char *cause, const char *remedy)
 {
@@ -145,18 +174,37 @@ static u64 new_offset(const struct run_append *append)
 	return PERF_ALIGN(append->old_size, RUN_FILE_ALIGN);
 }
 
-int run_append__prepare(struct run_append *append, struct perf_data *data, bool tod, bool renames)
+static int append__init(struct record_hooks *hooks, void *priv)
 {
+	struct run_append *append = priv;
+	const struct option options[] = {
+		OPT_BOOLEAN('A', "append", &append->enabled,
+			    "append this run to the output file, across reboots too"),
+		OPT_END()
+	};
+
+	return record_hooks__add_options(hooks, options);
+}
+
+static bool append__wanted(struct record_hooks *hooks __maybe_unused, void *priv)
+{
+	const struct run_append *append = priv;
+
+	return append->enabled;
+}
+
+/* Refuses what cannot be appended, or else points the output past the earlier runs. */
+static int append__prepare(struct record_hooks *hooks, void *priv)
+{
+	struct run_append *append = priv;
+	struct perf_data *data = hooks->data;
 	const char *path = data->path ?: "perf.data";
 	struct stat st;
 	int err;
 
-	if (!append->enabled)
-		return 0;
-
 	/* Left unset, the path would mean standard output if that is a pipe. */
 	data->path = path;
-	err = check_options(data, path, renames);
+	err = check_options(data, path, *hooks->renames);
 	if (err)
 		return err;
 
@@ -171,7 +219,7 @@ int run_append__prepare(struct run_append *append, struct perf_data *data, bool 
 	append->fd = open(path, O_RDWR | O_CLOEXEC);
 	if (append->fd < 0)
 		return refuse(path, strerror(errno), use_another_file);
-	err = examine(append, tod);
+	err = examine(append, hooks->tod);
 	if (err) {
 		close(append->fd);
 		return err;
@@ -182,8 +230,11 @@ int run_append__prepare(struct run_append *append, struct perf_data *data, bool 
 	return 0;
 }
 
-int run_append__link(struct run_append *append)
+/* Lets readers find the run, should the recorder die. */
+static int append__begin_file(struct record_hooks *hooks __maybe_unused, void *priv)
 {
+	struct run_append *append = priv;
+
 	if (!append->active)
 		return 0;
 
@@ -216,14 +267,16 @@ static bool is_complete(const struct run_append *append)
 			&size) && size && !fdatasync(append->fd);
 }
 
-int run_append__finish(struct run_append *append, bool exec_failed, int status)
+/* Ends the run, or takes it back if sampling or the workload never started. */
+static int append__finish(struct record_hooks *hooks, void *priv, int status)
 {
+	struct run_append *append = priv;
 	const unsigned int number = append->nr_runs + 1;
 
 	if (!append->active)
 		return status;
 
-	if ((!append->started || exec_failed) && take_back(append)) {
+	if (!hooks->started && take_back(append)) {
 		pr_err("Nothing was appended: %s is as it was.\n", append->path);
 		status = status ?: -EIO;
 	} else if (!is_complete(append)) {
@@ -235,6 +288,14 @@ int run_append__finish(struct run_append *append, bool exec_failed, int status)
 	}
 
 	close(append->fd);
-	append->active = false;
 	return status;
 }
+
+const struct record_ops record_append_ops = {
+	.priv_size	= sizeof(struct run_append),
+	.init		= append__init,
+	.wanted		= append__wanted,
+	.prepare	= append__prepare,
+	.begin_file	= append__begin_file,
+	.finish		= append__finish,
+};

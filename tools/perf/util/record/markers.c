@@ -2,14 +2,13 @@
 /*
  * perf record --markers
  */
-#include "util/record/markers.h"
-
 #include <errno.h>
 #include <internal/xyarray.h>
 #include <inttypes.h>
 #include <linux/string.h>
 #include <perf/evsel.h>
 #include <string.h>
+#include <subcmd/parse-options.h>
 
 #include "util/cgroup.h"
 #include "util/debug.h"
@@ -17,6 +16,7 @@
 #include "util/marker/event.h"
 #include "util/parse-events.h"
 #include "util/record.h"
+#include "util/record/hooks.h"
 
 static bool has_marker_event(struct evlist *evlist)
 {
@@ -76,10 +76,26 @@ static int add_marker_events(struct evlist *evlist)
 	return 0;
 }
 
-int marker_record__prepare(struct evlist *evlist, struct record_opts *opts, bool add)
+static int markers__init(struct record_hooks *hooks, void *priv __maybe_unused)
 {
-	if (!add && !has_marker_event(evlist))
-		return 0;
+	const struct option options[] = {
+		OPT_BOOLEAN(0, "markers", &hooks->markers,
+			    "also record the markers that programs write"),
+		OPT_END()
+	};
+
+	return record_hooks__add_options(hooks, options);
+}
+
+static bool markers__wanted(struct record_hooks *hooks, void *priv __maybe_unused)
+{
+	return hooks->markers || has_marker_event(hooks->evlist);
+}
+
+static int markers__add_events(struct record_hooks *hooks, void *priv __maybe_unused)
+{
+	struct record_opts *opts = hooks->opts;
+	struct evlist *evlist = hooks->evlist;
 
 	/* --per-thread leaves times out, and a span needs them on every event. */
 	opts->sample_time_set = true;
@@ -112,12 +128,12 @@ static u64 count_lost(struct evsel *evsel)
 	return lost;
 }
 
-void marker_record__warn_lost(struct evlist *evlist)
+static int markers__stop(struct record_hooks *hooks, void *priv __maybe_unused)
 {
 	struct evsel *evsel;
 	u64 lost = 0;
 
-	evlist__for_each_entry(evlist, evsel) {
+	evlist__for_each_entry(hooks->evlist, evsel) {
 		if (evsel__is_kernel_marker(evsel))
 			lost += count_lost(evsel);
 	}
@@ -125,4 +141,12 @@ void marker_record__warn_lost(struct evlist *evlist)
 	if (lost)
 		pr_warning("Lost %" PRIu64 " markers: the buffer was full.  Enlarge it with -m.\n",
 			   lost);
+	return 0;
 }
+
+const struct record_ops record_markers_ops = {
+	.init		= markers__init,
+	.wanted		= markers__wanted,
+	.add_events	= markers__add_events,
+	.stop		= markers__stop,
+};

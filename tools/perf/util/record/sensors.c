@@ -7,10 +7,7 @@
  * fill.  The threads queue their readings for the main thread, which writes
  * them as samples of a dummy event: that takes no help from the kernel.
  */
-#include "util/record/sensors.h"
-
 #include <errno.h>
-#include <internal/evlist.h>
 #include <limits.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
@@ -28,17 +25,13 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "util/clocks/clock-map.h"
-#include "util/clocks/live-clock.h"
 #include "util/debug.h"
 #include "util/event.h"
-#include "util/evlist.h"
-#include "util/evsel.h"
-#include "util/machine.h"
 #include "util/mutex.h"
-#include "util/record.h"
-#include "util/sample.h"
+#include "util/record/hooks.h"
 #include "util/record/sensor-file.h"
+#include "util/sample.h"
+#include "util/session.h"
 
 /* How long a reading may wait for the main thread to wake by itself */
 #define MAX_QUEUED_NS	NSEC_PER_SEC
@@ -70,45 +63,20 @@ struct sensor_recorder {
 	/* 0 leaves it to each kind of sensor */
 	unsigned int		interval_ms;
 	struct evsel		*evsel;
-	struct live_clock	clock;
+	struct record_hooks	*hooks;
 	/* Eventfds: for the main thread to flush, and for the others to end */
 	int			wake_fd;
 	int			stop_fd;
 	struct mutex		lock;	/* protects the queue */
 	struct list_head	queue;
-	/* Set from start to finish */
-	perf_event__handler_t	process;
-	const struct perf_tool	*tool;
-	struct machine		*machine;
 };
 
-static struct sensor_recorder *recorder_of(const struct option *opt)
+static int parse_path(const struct option *opt, const char *path, int unset)
 {
-	struct sensor_recorder **slot = opt->value, *rec = *slot;
-
-	if (rec)
-		return rec;
-
-	rec = zalloc(sizeof(*rec));
-	if (!rec)
-		return NULL;
-
-	INIT_LIST_HEAD(&rec->pollers);
-	INIT_LIST_HEAD(&rec->queue);
-	mutex_init(&rec->lock);
-	rec->clock.fd = -1;
-	rec->wake_fd = -1;
-	rec->stop_fd = -1;
-	*slot = rec;
-	return rec;
-}
-
-int sensor_recorder__parse_path(const struct option *opt, const char *path, int unset)
-{
-	struct sensor_recorder *rec = unset ? NULL : recorder_of(opt);
+	struct sensor_recorder *rec = opt->value;
 	struct poller *poller;
 
-	if (!rec)
+	if (unset)
 		return -1;
 
 	list_for_each_entry(poller, &rec->pollers, node) {
@@ -125,14 +93,14 @@ int sensor_recorder__parse_path(const struct option *opt, const char *path, int 
 	return 0;
 }
 
-int sensor_recorder__parse_interval(const struct option *opt, const char *str, int unset)
+static int parse_interval(const struct option *opt, const char *str, int unset)
 {
-	struct sensor_recorder *rec = unset ? NULL : recorder_of(opt);
+	struct sensor_recorder *rec = opt->value;
 	long long count;
 	long unit_ms;
 	char *unit;
 
-	if (!rec)
+	if (unset)
 		return -1;
 
 	count = strtoll(str, &unit, 10);
@@ -175,9 +143,10 @@ static int open_sensors(struct sensor_recorder *rec)
 	}
 
 	list_for_each_entry(poller, &rec->pollers, node) {
-		const int err = sensor__init(&poller->sensor, poller->path) ?:
-				make_name_unique(rec, poller);
+		int err = sensor__init(&poller->sensor, poller->path);
 
+		if (!err)
+			err = make_name_unique(rec, poller);
 		if (err)
 			return err;
 		if (!*poller->sensor.kind->unit)
@@ -187,69 +156,55 @@ static int open_sensors(struct sensor_recorder *rec)
 	return 0;
 }
 
-/* Readings are stamped with the samples' clock, so that must be one we can read. */
-static int open_clock(struct sensor_recorder *rec, struct record_opts *opts)
+static int sensors__init(struct record_hooks *hooks, void *priv)
 {
-	int clock;
+	struct sensor_recorder *rec = priv;
+	const struct option options[] = {
+		OPT_CALLBACK(0, "sensor", rec, "path",
+			     "poll a hwmon or powercap file into the recording", parse_path),
+		OPT_CALLBACK(0, "sensor-interval", rec, "time",
+			     "time between sensor readings, such as 5ms", parse_interval),
+		OPT_END()
+	};
 
-	if (!opts->use_clockid) {
-		if (!live_clock__open(&rec->clock, MAP_CLOCK_PERF, NULL))
-			return 0;
-		opts->use_clockid = true;
-		opts->clockid = CLOCK_MONOTONIC;
-	}
-
-	clock = map_clock__from_clockid(opts->clockid);
-	if (clock >= 0 && !live_clock__open(&rec->clock, clock, NULL))
-		return 0;
-
-	pr_err("--sensor cannot read the clock given with -k.  Use -k monotonic.\n");
-	return -EINVAL;
+	INIT_LIST_HEAD(&rec->pollers);
+	INIT_LIST_HEAD(&rec->queue);
+	mutex_init(&rec->lock);
+	rec->hooks = hooks;
+	rec->wake_fd = -1;
+	rec->stop_fd = -1;
+	return record_hooks__add_options(hooks, options);
 }
 
-static int add_event(struct sensor_recorder *rec, struct evlist *evlist)
+static bool sensors__wanted(struct record_hooks *hooks __maybe_unused, void *priv)
 {
-	struct evsel *evsel = evlist__add_aux_dummy(evlist, /*system_wide=*/false);
+	const struct sensor_recorder *rec = priv;
 
-	if (!evsel)
+	return !list_empty(&rec->pollers) || rec->interval_ms;
+}
+
+static int sensors__prepare(struct record_hooks *hooks, void *priv)
+{
+	struct sensor_recorder *rec = priv;
+	int err = open_sensors(rec);
+
+	if (err)
+		return err;
+	err = record_hooks__use_clock(hooks, "--sensor");
+	if (err)
+		return err;
+
+	rec->evsel = record_hooks__add_marker_event(hooks, "sensor");
+	if (!rec->evsel)
 		return -ENOMEM;
 
-	/* See evsel__is_marker(). */
-	evsel->core.attr.config1 = PERF_COUNT_SW_MARKER;
-	evsel__set_sample_bit(evsel, TIME);
-	evsel__set_sample_bit(evsel, CPU);
-	evsel__set_sample_bit(evsel, RAW);
-	free(evsel->name);
-	evsel->name = strdup("sensor");
-	rec->evsel = evsel;
-	return evsel->name ? 0 : -ENOMEM;
-}
-
-static int open_wakeups(struct sensor_recorder *rec, struct evlist *evlist)
-{
 	rec->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	rec->stop_fd = eventfd(0, EFD_CLOEXEC);
-	if (rec->wake_fd >= 0 && rec->stop_fd >= 0 &&
-	    perf_evlist__add_pollfd(&evlist->core, rec->wake_fd, NULL, POLLIN,
-				    fdarray_flag__nonfilterable |
-				    fdarray_flag__non_perf_event) >= 0)
-		return 0;
-
-	pr_err("Cannot poll sensors: %m\n");
-	return -EMFILE;
-}
-
-int sensor_recorder__prepare(struct sensor_recorder *rec, struct evlist *evlist,
-			     struct record_opts *opts)
-{
-	if (!rec)
-		return 0;
-
-	/* --per-thread would leave the samples without times to set readings against. */
-	opts->sample_time_set = true;
-
-	return open_sensors(rec) ?: open_clock(rec, opts) ?: add_event(rec, evlist) ?:
-	       open_wakeups(rec, evlist);
+	if (rec->wake_fd < 0 || rec->stop_fd < 0) {
+		pr_err("Cannot poll sensors: %m\n");
+		return -EMFILE;
+	}
+	return record_hooks__wake_on(hooks, rec->wake_fd);
 }
 
 static void queue_reading(struct sensor_recorder *rec, struct reading *reading)
@@ -258,7 +213,7 @@ static void queue_reading(struct sensor_recorder *rec, struct reading *reading)
 
 	/* Stamped under the lock, it cannot be older than a flush that missed it. */
 	mutex_lock(&rec->lock);
-	live_clock__read(&rec->clock, &reading->time_ns);
+	reading->time_ns = record_hooks__now(rec->hooks);
 	list_add_tail(&reading->node, &rec->queue);
 	oldest = list_first_entry(&rec->queue, struct reading, node);
 	if (reading->time_ns - oldest->time_ns >= MAX_QUEUED_NS)
@@ -338,93 +293,56 @@ static void stop_pollers(struct sensor_recorder *rec)
 	}
 }
 
-int sensor_recorder__start(struct sensor_recorder *rec, const struct perf_tool *tool,
-			   perf_event__handler_t process, struct machine *machine)
+static int sensors__begin_file(struct record_hooks *hooks, void *priv)
 {
+	struct machine *machine = &hooks->session->machines.host;
+	struct sensor_recorder *rec = priv;
+	union perf_event *event;
 	struct poller *poller;
-
-	if (!rec)
-		return 0;
-
-	rec->tool = tool;
-	rec->process = process;
-	rec->machine = machine;
+	pid_t pid;
 
 	list_for_each_entry(poller, &rec->pollers, node) {
-		const int err = start_poller(poller);
+		const int err = poller->running ? 0 : start_poller(poller);
 
 		if (err) {
 			pr_err("Cannot poll the sensor %s: %s\n", poller->path, strerror(-err));
 			return err;
 		}
 	}
-	return sensor_recorder__begin_file(rec);
-}
 
-/* Readings are perf's own, and readers want a name for its thread. */
-int sensor_recorder__begin_file(struct sensor_recorder *rec)
-{
-	union perf_event *event;
-	pid_t pid;
-
-	if (!rec)
-		return 0;
-
-	event = malloc(sizeof(event->comm) + rec->machine->id_hdr_size);
+	/* Readings are perf's own, and readers want a name for its thread. */
+	event = malloc(sizeof(event->comm) + machine->id_hdr_size);
 	if (!event)
 		return -ENOMEM;
 
-	pid = perf_event__synthesize_comm(rec->tool, event, getpid(), rec->process, rec->machine);
+	pid = perf_event__synthesize_comm(hooks->tool, event, getpid(), hooks->process, machine);
 	free(event);
 	return pid < 0 ? -EIO : 0;
 }
 
 static int write_reading(struct sensor_recorder *rec, const struct reading *reading)
 {
-	const struct perf_event_attr *attr = &rec->evsel->core.attr;
 	const int name_max = PERF_MARKER_MAX_SIZE - SENSOR_VALUE_SIZE - sizeof("C|0||");
-	char value[SENSOR_VALUE_SIZE], text[PERF_MARKER_MAX_SIZE + sizeof(u64)] = "";
-	struct perf_sample sample = {
-		.id		= rec->evsel->core.id[0],
-		.pid		= getpid(),
-		.tid		= getpid(),
-		.time		= reading->time_ns,
-		.cpu		= reading->cpu,
-		.period		= 1,
-		.raw_data	= text,
+	char value[SENSOR_VALUE_SIZE], text[PERF_MARKER_MAX_SIZE];
+	const struct perf_sample from = {
+		.pid	= getpid(),
+		.tid	= getpid(),
+		.time	= reading->time_ns,
+		.cpu	= reading->cpu,
 	};
-	union perf_event *event;
-	size_t size;
-	int err;
 
 	sensor__format(reading->sensor->kind, reading->value, value);
-	size = scnprintf(text, sizeof(text), "C|0|%.*s|%s", name_max, reading->sensor->name, value);
-	/* With its NUL, and padded so that it ends on a u64 after its u32 size */
-	sample.raw_size = PERF_ALIGN(size + 1 + sizeof(u32), sizeof(u64)) - sizeof(u32);
-
-	size = perf_event__sample_event_size(&sample, attr->sample_type, attr->read_format);
-	event = zalloc(size);
-	if (!event)
-		return -ENOMEM;
-
-	event->header = (struct perf_event_header){
-		.type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER, .size = size,
-	};
-	err = perf_event__synthesize_sample(event, attr->sample_type, attr->read_format, &sample) ?:
-	      rec->process(rec->tool, event, &sample, rec->machine);
-	free(event);
-	return err;
+	scnprintf(text, sizeof(text), "C|0|%.*s|%s", name_max, reading->sensor->name, value);
+	return record_hooks__write_marker(rec->hooks, rec->evsel, &from, text);
 }
 
-int sensor_recorder__flush(struct sensor_recorder *rec)
+static int sensors__round(struct record_hooks *hooks __maybe_unused, void *priv)
 {
+	struct sensor_recorder *rec = priv;
 	struct reading *reading, *next;
 	LIST_HEAD(readings);
 	eventfd_t wakeups;
 	int err = 0;
-
-	if (!rec)
-		return 0;
 
 	mutex_lock(&rec->lock);
 	if (!list_empty(&rec->queue))
@@ -433,7 +351,8 @@ int sensor_recorder__flush(struct sensor_recorder *rec)
 	mutex_unlock(&rec->lock);
 
 	list_for_each_entry_safe(reading, next, &readings, node) {
-		err = err ?: write_reading(rec, reading);
+		if (!err)
+			err = write_reading(rec, reading);
 		free(reading);
 	}
 	return err;
@@ -451,28 +370,24 @@ static void warn_missing(const struct poller *poller)
 			   poller->path, poller->sensor.total.resets);
 }
 
-int sensor_recorder__finish(struct sensor_recorder *rec)
+static int sensors__stop(struct record_hooks *hooks, void *priv)
 {
+	struct sensor_recorder *rec = priv;
 	struct poller *poller;
-
-	if (!rec || !rec->process)
-		return 0;
 
 	stop_pollers(rec);
 	list_for_each_entry(poller, &rec->pollers, node) {
 		take_reading(poller);
 		warn_missing(poller);
 	}
-	return sensor_recorder__flush(rec);
+	return sensors__round(hooks, rec);
 }
 
-void sensor_recorder__delete(struct sensor_recorder *rec)
+static void sensors__exit(struct record_hooks *hooks __maybe_unused, void *priv)
 {
+	struct sensor_recorder *rec = priv;
 	struct reading *reading, *next_reading;
 	struct poller *poller, *next_poller;
-
-	if (!rec)
-		return;
 
 	stop_pollers(rec);
 	list_for_each_entry_safe(reading, next_reading, &rec->queue, node)
@@ -488,7 +403,16 @@ void sensor_recorder__delete(struct sensor_recorder *rec)
 		close(rec->wake_fd);
 	if (rec->stop_fd >= 0)
 		close(rec->stop_fd);
-	live_clock__close(&rec->clock);
 	mutex_destroy(&rec->lock);
-	free(rec);
 }
+
+const struct record_ops record_sensors_ops = {
+	.priv_size	= sizeof(struct sensor_recorder),
+	.init		= sensors__init,
+	.wanted		= sensors__wanted,
+	.prepare	= sensors__prepare,
+	.begin_file	= sensors__begin_file,
+	.round		= sensors__round,
+	.stop		= sensors__stop,
+	.exit		= sensors__exit,
+};

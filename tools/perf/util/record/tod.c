@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/record/tod.h"
-
+/*
+ * The clock options of perf record
+ */
 #include <errno.h>
-#include <internal/evlist.h>
 #include <linux/bitops.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <subcmd/parse-options.h>
@@ -16,11 +15,13 @@
 #include "util/clockid.h"
 #include "util/clocks/anchor.h"
 #include "util/clocks/live-clock.h"
+#include "util/clocks/recorder.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/off_cpu.h"
 #include "util/record.h"
+#include "util/record/hooks.h"
 #include "util/session.h"
 
 #define MIN_INTERVAL_NS		NSEC_PER_MSEC
@@ -31,6 +32,28 @@
  */
 #define PIPE_PAIR_BYTES		(64 * 1024)
 
+/**
+ * struct tod - the options, and the recorder that they ask for
+ * @hooks:	  for the options' callbacks
+ * @wanted:	  for @recorder
+ * @default_set:  --clock-correlate without a list
+ * @perf_clock:	  -k perf
+ * @sample_bits:  what --sample-clock adds to sample_type
+ * @sample_clock: the MAP_CLOCK_* that @sample_bits selects
+ * @recorder:	  NULL without --tod
+ * @paired_bytes: how much had been written at the last extra pair in a pipe
+ */
+struct tod {
+	struct record_hooks		*hooks;
+	struct clock_recorder_opts	wanted;
+	bool				default_set;
+	bool				perf_clock;
+	u64				sample_bits;
+	int				sample_clock;
+	struct clock_recorder		*recorder;
+	u64				paired_bytes;
+};
+
 static const u64 sample_clock_selectors[] = {
 	[MAP_CLOCK_REALTIME]	  = PERF_SAMPLE_CLOCK_REALTIME,
 	[MAP_CLOCK_MONOTONIC]	  = PERF_SAMPLE_CLOCK_MONOTONIC,
@@ -40,14 +63,14 @@ static const u64 sample_clock_selectors[] = {
 };
 
 /* -k, with one more name: "perf" keeps the default clock, which --tod would replace. */
-int clock_record__parse_clockid(const struct option *opt, const char *str, int unset)
+static int parse_clock(const struct option *opt, const char *str, int unset)
 {
-	struct clock_record *cr = opt->value;
+	struct tod *tod = opt->value;
 	struct option plain = *opt;
 
-	cr->perf_clock = unset || map_clock__parse(str) == MAP_CLOCK_PERF;
-	plain.value = cr->opts;
-	return parse_clockid(&plain, str, cr->perf_clock);
+	tod->perf_clock = unset || map_clock__parse(str) == MAP_CLOCK_PERF;
+	plain.value = tod->hooks->opts;
+	return parse_clockid(&plain, str, tod->perf_clock);
 }
 
 static int add_device(struct clock_recorder_opts *wanted, const char *path)
@@ -90,28 +113,28 @@ static int add_clock(struct clock_recorder_opts *wanted, const char *name)
 	return -1;
 }
 
-static void forget_clocks(struct clock_record *cr)
+static void forget_clocks(struct tod *tod)
 {
 	for (int i = 0; i < CLOCK_RECORDER_MAX_DEVICES; i++)
-		zfree(&cr->wanted.devices[i]);
-	cr->wanted.clocks = 0;
-	cr->default_set = false;
+		zfree(&tod->wanted.devices[i]);
+	tod->wanted.clocks = 0;
+	tod->default_set = false;
 }
 
-int clock_record__parse_clocks(const struct option *opt, const char *str, int unset)
+static int parse_clocks(const struct option *opt, const char *str, int unset)
 {
-	struct clock_record *cr = opt->value;
+	struct tod *tod = opt->value;
 	char *list, *rest;
 	int err = 0;
 
 	if (unset) {
-		forget_clocks(cr);
+		forget_clocks(tod);
 		return 0;
 	}
 
-	cr->enabled = true;
+	tod->hooks->tod = true;
 	if (!str || !*str) {
-		cr->default_set = true;
+		tod->default_set = true;
 		return 0;
 	}
 
@@ -120,12 +143,12 @@ int clock_record__parse_clocks(const struct option *opt, const char *str, int un
 		return -ENOMEM;
 	for (char *name = strtok_r(list, ", ", &rest); name && !err;
 	     name = strtok_r(NULL, ", ", &rest))
-		err = add_clock(&cr->wanted, name);
+		err = add_clock(&tod->wanted, name);
 	free(list);
 	return err;
 }
 
-int clock_record__parse_interval(const struct option *opt, const char *str, int unset)
+static int parse_interval(const struct option *opt, const char *str, int unset)
 {
 	static const struct {
 		const char	*name;
@@ -137,11 +160,11 @@ int clock_record__parse_interval(const struct option *opt, const char *str, int 
 		{ "s", NSEC_PER_SEC },
 		{ "m", 60ULL * NSEC_PER_SEC },
 	};
-	struct clock_record *cr = opt->value;
+	struct tod *tod = opt->value;
 	double number;
 	char *unit;
 
-	cr->wanted.interval_ns = 0;
+	tod->wanted.interval_ns = 0;
 	if (unset)
 		return 0;
 
@@ -151,7 +174,7 @@ int clock_record__parse_interval(const struct option *opt, const char *str, int 
 
 		if (!strcmp(unit, units[i].name) &&
 		    ns >= MIN_INTERVAL_NS && ns <= MAX_INTERVAL_NS) {
-			cr->wanted.interval_ns = ns;
+			tod->wanted.interval_ns = ns;
 			return 0;
 		}
 	}
@@ -160,12 +183,12 @@ int clock_record__parse_interval(const struct option *opt, const char *str, int 
 	return -1;
 }
 
-int clock_record__parse_sample_clock(const struct option *opt, const char *str, int unset)
+static int parse_sample_clock(const struct option *opt, const char *str, int unset)
 {
-	struct clock_record *cr = opt->value;
+	struct tod *tod = opt->value;
 	int clock = str ? map_clock__parse(str) : MAP_CLOCK_MONOTONIC_RAW;
 
-	cr->sample_bits = 0;
+	tod->sample_bits = 0;
 	if (unset)
 		return 0;
 
@@ -175,8 +198,8 @@ int clock_record__parse_sample_clock(const struct option *opt, const char *str, 
 		return -1;
 	}
 
-	cr->sample_clock = clock;
-	cr->sample_bits = PERF_SAMPLE_CLOCK_RAW | sample_clock_selectors[clock];
+	tod->sample_clock = clock;
+	tod->sample_bits = PERF_SAMPLE_CLOCK_RAW | sample_clock_selectors[clock];
 	return 0;
 }
 
@@ -200,14 +223,14 @@ static bool kernel_rejects(u64 sample_bits)
 }
 
 /* Steps are exact only against MONOTONIC, so use that unless there is a reason not to. */
-static int choose_sample_clock(struct clock_record *cr)
+static int choose_sample_clock(struct tod *tod)
 {
-	struct record_opts *opts = cr->opts;
+	struct record_opts *opts = tod->hooks->opts;
 	struct option plain = { .value = opts };
 	int clock;
 
 	/* Intel PT is decoded on the default clock, and refuses any other. */
-	if (!opts->use_clockid && (cr->perf_clock || opts->full_auxtrace))
+	if (!opts->use_clockid && (tod->perf_clock || opts->full_auxtrace))
 		return MAP_CLOCK_PERF;
 	if (!opts->use_clockid)
 		parse_clockid(&plain, "monotonic", 0);
@@ -229,16 +252,53 @@ static void add_default_set(struct clock_recorder_opts *wanted)
 			   PERF_CLOCK_DEVICE);
 }
 
-int clock_record__init(struct clock_record *cr)
+static int write_anchor(void *hooks, struct perf_event_header *anchor)
 {
-	struct record_opts *opts = cr->opts;
+	return record_hooks__write(hooks, anchor);
+}
 
-	if (cr->wanted.interval_ns && !cr->enabled) {
+static int tod__init(struct record_hooks *hooks, void *priv)
+{
+	struct tod *tod = priv;
+	const struct option options[] = {
+		OPT_CALLBACK('k', "clockid", tod, "clockid",
+			     "clockid to use for events, see clock_gettime()", parse_clock),
+		OPT_BOOLEAN(0, "tod", &hooks->tod,
+			    "Record what gives every sample its wall-clock time"),
+		OPT_CALLBACK_OPTARG(0, "clock-correlate", tod, NULL, "clock[,clock...]",
+				    "--tod, and translation to these clocks or clock devices",
+				    parse_clocks),
+		OPT_CALLBACK(0, "clock-interval", tod, "time",
+			     "Time between readings of drifting clocks (default: 200ms)",
+			     parse_interval),
+		OPT_CALLBACK_OPTARG(0, "sample-clock", tod, NULL, "clock",
+				    "Add a second clock to each sample (default: monotonic_raw)",
+				    parse_sample_clock),
+		OPT_END()
+	};
+
+	tod->hooks = hooks;
+	tod->wanted.write = write_anchor;
+	tod->wanted.ctx = hooks;
+	return record_hooks__add_options(hooks, options);
+}
+
+static bool tod__wanted(struct record_hooks *hooks, void *priv)
+{
+	const struct tod *tod = priv;
+
+	return hooks->tod || tod->sample_bits || tod->wanted.interval_ns;
+}
+
+static int tod__prepare(struct record_hooks *hooks, void *priv)
+{
+	struct record_opts *opts = hooks->opts;
+	struct tod *tod = priv;
+
+	if (tod->wanted.interval_ns && !hooks->tod) {
 		pr_err("--clock-interval needs --clock-correlate or --tod.\n");
 		return -EINVAL;
 	}
-	if (!cr->enabled && !cr->sample_bits)
-		return 0;
 
 	if (!opts->sample_time) {
 		pr_err("Clocks cannot be translated without timestamps. Leave --no-timestamp out.\n");
@@ -246,36 +306,33 @@ int clock_record__init(struct clock_record *cr)
 	}
 	opts->sample_time_set = true;
 
-	if (cr->sample_bits && kernel_rejects(cr->sample_bits)) {
+	if (tod->sample_bits && kernel_rejects(tod->sample_bits)) {
 		pr_err("--sample-clock needs PERF_SAMPLE_CLOCK_RAW, which this kernel lacks.\n"
 		       "Boot a kernel with the perf-time patches (CONFIG_PERF_SAMPLE_CLOCK), or use --clock-correlate.\n");
 		return -EOPNOTSUPP;
 	}
-	if (!cr->enabled)
+	if (!hooks->tod)
 		return 0;
 
-	cr->wanted.sample_clock = choose_sample_clock(cr);
-	if (cr->wanted.sample_clock < 0)
+	tod->wanted.sample_clock = choose_sample_clock(tod);
+	if (tod->wanted.sample_clock < 0)
 		return -EINVAL;
-	if (cr->default_set)
-		add_default_set(&cr->wanted);
-	if (cr->sample_bits)
-		cr->wanted.clocks |= BIT(cr->sample_clock);
+	if (tod->default_set)
+		add_default_set(&tod->wanted);
+	if (tod->sample_bits)
+		tod->wanted.clocks |= BIT(tod->sample_clock);
 
 	opts->sample_identifier = true;
-	cr->recorder = clock_recorder__new(&cr->wanted);
-	return cr->recorder ? 0 : -EINVAL;
+	tod->recorder = clock_recorder__new(&tod->wanted);
+	return tod->recorder ? 0 : -EINVAL;
 }
 
-int clock_record__config(struct clock_record *cr, struct perf_session *session,
-			 struct evlist *evlist)
+static int tod__config(struct record_hooks *hooks, void *priv)
 {
+	struct tod *tod = priv;
 	struct evsel *evsel;
 
-	if (!cr->recorder && !cr->sample_bits)
-		return 0;
-
-	evlist__for_each_entry(evlist, evsel) {
+	evlist__for_each_entry(hooks->evlist, evsel) {
 		/* The kernel writes no samples for these. */
 		if (evsel__is_dummy_event(evsel) || evsel__name_is(evsel, OFFCPU_EVENT))
 			continue;
@@ -285,63 +342,81 @@ int clock_record__config(struct clock_record *cr, struct perf_session *session,
 			       evsel__name(evsel));
 			return -EINVAL;
 		}
-		evsel->core.attr.sample_type |= cr->sample_bits;
+		evsel->core.attr.sample_type |= tod->sample_bits;
 	}
-	if (!cr->recorder)
+	if (!tod->recorder)
 		return 0;
 
-	if (perf_data__is_pipe(session->data) && cr->opts->tail_synthesize) {
+	if (perf_data__is_pipe(hooks->data) && hooks->opts->tail_synthesize) {
 		pr_err("With --overwrite or --tail-synthesize, --tod cannot write to a pipe. Give a file with -o.\n");
 		return -EINVAL;
 	}
 
-	cr->session = session;
-	clock_recorder__fill_env(cr->recorder, &session->header.env);
-	return min(0, perf_evlist__add_pollfd(&evlist->core, clock_recorder__fd(cr->recorder), NULL,
-					      POLLIN, fdarray_flag__nonfilterable |
-					      fdarray_flag__non_perf_event));
+	clock_recorder__fill_env(tod->recorder, &hooks->session->header.env);
+	return record_hooks__wake_on(hooks, clock_recorder__fd(tod->recorder));
 }
 
-int clock_record__add_event(struct clock_record *cr)
+static int tod__opened(struct record_hooks *hooks, void *priv)
 {
-	return cr->recorder ? evlist__add_clock_anchor(cr->session->evlist) : 0;
+	const struct tod *tod = priv;
+
+	return tod->recorder ? evlist__add_clock_anchor(hooks->evlist) : 0;
 }
 
-int clock_record__begin(struct clock_record *cr)
+static int tod__begin_file(struct record_hooks *hooks, void *priv)
 {
+	struct tod *tod = priv;
 	int err;
 
-	if (!cr->recorder)
+	if (!tod->recorder)
 		return 0;
 
-	err = clock_recorder__begin(cr->recorder);
-	clock_recorder__fill_env(cr->recorder, &cr->session->header.env);
+	err = clock_recorder__begin(tod->recorder);
+	clock_recorder__fill_env(tod->recorder, &hooks->session->header.env);
 	return err;
 }
 
-int clock_record__poll(struct clock_record *cr, u64 bytes_written)
+static int tod__round(struct record_hooks *hooks, void *priv)
 {
-	if (!cr->recorder)
+	struct tod *tod = priv;
+
+	if (!tod->recorder)
 		return 0;
 
-	if (!perf_data__is_pipe(cr->session->data) ||
-	    bytes_written - cr->paired_bytes < PIPE_PAIR_BYTES)
-		return clock_recorder__poll(cr->recorder);
+	if (!perf_data__is_pipe(hooks->data) ||
+	    *hooks->bytes_written - tod->paired_bytes < PIPE_PAIR_BYTES)
+		return clock_recorder__poll(tod->recorder);
 
-	cr->paired_bytes = bytes_written;
-	return clock_recorder__poll_now(cr->recorder);
+	tod->paired_bytes = *hooks->bytes_written;
+	return clock_recorder__poll_now(tod->recorder);
 }
 
-int clock_record__end(struct clock_record *cr)
+static int tod__end_file(struct record_hooks *hooks __maybe_unused, void *priv)
 {
-	return cr->recorder ? clock_recorder__end(cr->recorder) : 0;
+	struct tod *tod = priv;
+
+	return tod->recorder ? clock_recorder__end(tod->recorder) : 0;
 }
 
-void clock_record__exit(struct clock_record *cr)
+static void tod__exit(struct record_hooks *hooks __maybe_unused, void *priv)
 {
-	if (cr->recorder)
-		clock_recorder__warn(cr->recorder);
-	clock_recorder__delete(cr->recorder);
-	cr->recorder = NULL;
-	forget_clocks(cr);
+	struct tod *tod = priv;
+
+	if (tod->recorder)
+		clock_recorder__warn(tod->recorder);
+	clock_recorder__delete(tod->recorder);
+	forget_clocks(tod);
 }
+
+const struct record_ops record_tod_ops = {
+	.priv_size	= sizeof(struct tod),
+	.init		= tod__init,
+	.wanted		= tod__wanted,
+	.prepare	= tod__prepare,
+	.config		= tod__config,
+	.opened		= tod__opened,
+	.begin_file	= tod__begin_file,
+	.round		= tod__round,
+	.end_file	= tod__end_file,
+	.exit		= tod__exit,
+};

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/record/hooks.h"
+
+#include <errno.h>
+#include <internal/evlist.h>
+#include <linux/kernel.h>
+#include <linux/perf_marker.h>
+#include <linux/string.h>
+#include <linux/zalloc.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <subcmd/parse-options.h>
+
+#include "util/clocks/clock-map.h"
+#include "util/debug.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/record.h"
+#include "util/sample.h"
+
+/* Each stage runs from the top. */
+static const struct record_ops *const table[] = {
+	&record_markers_ops,
+	/* Chooses the clock, so it precedes the rows that use one. */
+	&record_tod_ops,
+	&record_sensors_ops,
+	/* Touches the output, so it follows the rows that may refuse. */
+	&record_append_ops,
+};
+
+struct record_row {
+	const struct record_ops	*ops;
+	void			*priv;
+	bool			wanted;
+};
+
+#define for_each_row(hooks, row) \
+	for (struct record_row *row = (hooks)->rows; row && row->ops; row++)
+
+/* Calls @op of each wanted row, until one fails. */
+#define run_stage(hooks, op, ...) ({						\
+	int __err = 0;								\
+										\
+	for_each_row(hooks, __row) {						\
+		if (!__err && __row->wanted && __row->ops->op)			\
+			__err = __row->ops->op(hooks, __row->priv, ##__VA_ARGS__); \
+	}									\
+	__err;									\
+})
+
+static int add_option(struct record_hooks *hooks, const struct option *option)
+{
+	struct option *options = hooks->options;
+	size_t nr;
+
+	for (nr = 0; options && options[nr].type != OPTION_END; nr++) {
+		if (option->long_name && options[nr].long_name &&
+		    !strcmp(option->long_name, options[nr].long_name)) {
+			options[nr] = *option;
+			return 0;
+		}
+	}
+
+	options = realloc(options, (nr + 2) * sizeof(*options));
+	if (!options)
+		return -ENOMEM;
+	options[nr] = *option;
+	options[nr + 1] = (struct option)OPT_END();
+	hooks->options = options;
+	return 0;
+}
+
+int record_hooks__add_options(struct record_hooks *hooks, const struct option *options)
+{
+	int err = 0;
+
+	for (; !err && options->type != OPTION_END; options++)
+		err = add_option(hooks, options);
+	return err;
+}
+
+int record_hooks__init(struct record_hooks *hooks, struct option **options)
+{
+	int err = record_hooks__add_options(hooks, *options);
+
+	if (err)
+		return err;
+
+	hooks->rows = calloc(ARRAY_SIZE(table) + 1, sizeof(*hooks->rows));
+	if (!hooks->rows)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		struct record_row *row = &hooks->rows[i];
+
+		row->priv = zalloc(table[i]->priv_size);
+		if (!row->priv && table[i]->priv_size)
+			return -ENOMEM;
+		row->ops = table[i];
+		err = row->ops->init ? row->ops->init(hooks, row->priv) : 0;
+		if (err)
+			return err;
+	}
+	*options = hooks->options;
+	return 0;
+}
+
+int record_hooks__add_events(struct record_hooks *hooks)
+{
+	for_each_row(hooks, row)
+		row->wanted = row->ops->wanted(hooks, row->priv);
+	return run_stage(hooks, add_events);
+}
+
+int record_hooks__prepare(struct record_hooks *hooks)
+{
+	return run_stage(hooks, prepare);
+}
+
+int record_hooks__config(struct record_hooks *hooks, struct perf_session *session)
+{
+	hooks->session = session;
+	return run_stage(hooks, config);
+}
+
+int record_hooks__opened(struct record_hooks *hooks)
+{
+	struct evsel *evsel;
+	int err = run_stage(hooks, opened);
+
+	if (err)
+		return err;
+
+	/* perf keeps this up to date only from the first time that it enables an event. */
+	evlist__for_each_entry(hooks->evlist, evsel) {
+		if (hooks->opts->target.initial_delay && evsel->core.attr.disabled &&
+		    !evsel->core.attr.enable_on_exec)
+			evsel->disabled = true;
+	}
+	hooks->paused = calloc(hooks->evlist->core.nr_entries, sizeof(*hooks->paused));
+	return hooks->paused ? 0 : -ENOMEM;
+}
+
+static int announce_pauses(struct record_hooks *hooks)
+{
+	bool *was_paused = hooks->paused;
+	struct evsel *evsel;
+	int err = 0;
+
+	evlist__for_each_entry(hooks->evlist, evsel) {
+		const bool paused = evsel->core.fd && evsel__leader(evsel)->disabled;
+
+		if (paused && !*was_paused)
+			err = run_stage(hooks, paused, evsel, hooks->control_ns);
+		else if (!paused && *was_paused)
+			err = run_stage(hooks, resumed, evsel, record_hooks__now(hooks));
+		if (err)
+			return err;
+		*was_paused++ = paused;
+	}
+	return 0;
+}
+
+void record_hooks__control(struct record_hooks *hooks)
+{
+	hooks->control_ns = record_hooks__now(hooks);
+}
+
+int record_hooks__begin_file(struct record_hooks *hooks)
+{
+	int err = run_stage(hooks, begin_file);
+
+	if (err)
+		return err;
+
+	/* Each file stands alone, so it is told of a pause that is under way. */
+	memset(hooks->paused, 0, hooks->evlist->core.nr_entries * sizeof(*hooks->paused));
+	record_hooks__control(hooks);
+	return announce_pauses(hooks);
+}
+
+int record_hooks__round(struct record_hooks *hooks)
+{
+	int err = announce_pauses(hooks);
+
+	if (err)
+		return err;
+
+	hooks->started = true;
+	return run_stage(hooks, round);
+}
+
+int record_hooks__stop(struct record_hooks *hooks, int status)
+{
+	int err = run_stage(hooks, stop);
+
+	return status ?: err;
+}
+
+void record_hooks__end_file(struct record_hooks *hooks)
+{
+	run_stage(hooks, end_file);
+}
+
+int record_hooks__finish(struct record_hooks *hooks, int status, bool exec_failed)
+{
+	hooks->session = NULL;
+	if (exec_failed)
+		hooks->started = false;
+
+	for_each_row(hooks, row) {
+		if (row->wanted && row->ops->finish)
+			status = row->ops->finish(hooks, row->priv, status);
+	}
+	return status;
+}
+
+void record_hooks__exit(struct record_hooks *hooks)
+{
+	for_each_row(hooks, row) {
+		if (row->ops->exit)
+			row->ops->exit(hooks, row->priv);
+		free(row->priv);
+	}
+	if (hooks->has_clock)
+		live_clock__close(&hooks->clock);
+	zfree(&hooks->rows);
+	zfree(&hooks->options);
+	zfree(&hooks->paused);
+}
+
+int record_hooks__wake_on(struct record_hooks *hooks, int fd)
+{
+	return min(0, perf_evlist__add_pollfd(&hooks->evlist->core, fd, NULL, POLLIN,
+					      fdarray_flag__nonfilterable |
+					      fdarray_flag__non_perf_event));
+}
+
+int record_hooks__use_clock(struct record_hooks *hooks, const char *option)
+{
+	struct record_opts *opts = hooks->opts;
+	int clock;
+
+	/* --per-thread would leave the samples without times. */
+	opts->sample_time_set = true;
+
+	if (!hooks->has_clock && !opts->use_clockid)
+		hooks->has_clock = !live_clock__open(&hooks->clock, MAP_CLOCK_PERF, NULL);
+	if (hooks->has_clock)
+		return 0;
+
+	if (!opts->use_clockid) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+	clock = map_clock__from_clockid(opts->clockid);
+	hooks->has_clock = clock >= 0 && !live_clock__open(&hooks->clock, clock, NULL);
+	if (hooks->has_clock)
+		return 0;
+
+	pr_err("%s cannot read the clock given with -k.  Use -k monotonic.\n", option);
+	return -EINVAL;
+}
+
+u64 record_hooks__now(const struct record_hooks *hooks)
+{
+	u64 now_ns = 0;
+
+	if (hooks->has_clock)
+		live_clock__read(&hooks->clock, &now_ns);
+	return now_ns;
+}
+
+int record_hooks__write(struct record_hooks *hooks, struct perf_event_header *record)
+{
+	return hooks->process(hooks->tool, (void *)record, NULL, NULL);
+}
+
+struct evsel *record_hooks__add_marker_event(struct record_hooks *hooks, const char *name)
+{
+	struct evsel *evsel = evlist__add_aux_dummy(hooks->evlist, /*system_wide=*/false);
+
+	if (!evsel)
+		return NULL;
+
+	/* See evsel__is_marker(). */
+	evsel->core.attr.config1 = PERF_COUNT_SW_MARKER;
+	evsel__set_sample_bit(evsel, TIME);
+	evsel__set_sample_bit(evsel, CPU);
+	evsel__set_sample_bit(evsel, RAW);
+	free(evsel->name);
+	evsel->name = strdup(name);
+	return evsel->name ? evsel : NULL;
+}
+
+int record_hooks__write_marker(struct record_hooks *hooks, struct evsel *evsel,
+			       const struct perf_sample *from, const char *text)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+	char raw[PERF_MARKER_MAX_SIZE + sizeof(u64)] = "";
+	struct perf_sample sample = {
+		.id		= evsel->core.id[0],
+		.pid		= from->pid,
+		.tid		= from->tid,
+		.time		= from->time,
+		.cpu		= from->cpu,
+		.period		= 1,
+		.raw_data	= raw,
+	};
+	size_t size = scnprintf(raw, PERF_MARKER_MAX_SIZE, "%s", text);
+	union perf_event *event;
+	int err;
+
+	/* With its NUL, and padded so that it ends on a u64 after its u32 size */
+	sample.raw_size = PERF_ALIGN(size + 1 + sizeof(u32), sizeof(u64)) - sizeof(u32);
+
+	size = perf_event__sample_event_size(&sample, attr->sample_type, attr->read_format);
+	event = zalloc(size);
+	if (!event)
+		return -ENOMEM;
+
+	event->header = (struct perf_event_header){
+		.type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER, .size = size,
+	};
+	err = perf_event__synthesize_sample(event, attr->sample_type, attr->read_format, &sample);
+	if (!err)
+		err = record_hooks__write(hooks, &event->header);
+	free(event);
+	return err;
+}

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_RECORD_HOOKS_H
+#define __PERF_RECORD_HOOKS_H
+
+/*
+ * The seam of perf record. builtin-record.c calls record_hooks__*() at each
+ * stage of a recording, and those call the rows of the table in hooks.c. A new
+ * source of records is a file with a struct record_ops, and a row there.
+ */
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "util/clocks/live-clock.h"
+#include "util/synthetic-events.h"
+
+struct evlist;
+struct evsel;
+struct option;
+struct perf_data;
+struct perf_event_header;
+struct perf_session;
+struct record_hooks;
+struct record_opts;
+struct record_row;
+
+/**
+ * struct record_ops - a row: what it does at each stage, in the order of the stages
+ * @priv_size:	of its state, which starts zeroed and is passed as priv
+ * @init:	sets defaults, and calls record_hooks__add_options()
+ * @wanted:	the options are parsed; if false, only @exit follows
+ * @add_events:	the user's events are chosen, and nothing is derived from them yet
+ * @prepare:	the target, the tracking event and AUX tracing are settled
+ * @config:	the attributes are filled in, and the workload waits to be started
+ * @opened:	the events are open and mapped, and the header is not yet written
+ * @begin_file:	a file has its header; for the first, sampling has not begun
+ * @paused:	--control, -D or the end disables the event, no sooner than time_ns
+ * @resumed:	the event is enabled again, no later than time_ns
+ * @round:	the ring buffers are about to be read: write all that is older
+ * @stop:	the same, for the last time
+ * @end_file:	a file has all its other records
+ * @finish:	the output is closed; returns the exit status, given the one so far
+ * @exit:	frees what the row holds, whichever stages were reached
+ *
+ * Only @wanted is required. An int is 0, or a negative errno after a message,
+ * which ends the recording. time_ns is that of record_hooks__now().
+ */
+struct record_ops {
+	size_t	priv_size;
+	int	(*init)(struct record_hooks *hooks, void *priv);
+	bool	(*wanted)(struct record_hooks *hooks, void *priv);
+	int	(*add_events)(struct record_hooks *hooks, void *priv);
+	int	(*prepare)(struct record_hooks *hooks, void *priv);
+	int	(*config)(struct record_hooks *hooks, void *priv);
+	int	(*opened)(struct record_hooks *hooks, void *priv);
+	int	(*begin_file)(struct record_hooks *hooks, void *priv);
+	int	(*paused)(struct record_hooks *hooks, void *priv, struct evsel *evsel, u64 time_ns);
+	int	(*resumed)(struct record_hooks *hooks, void *priv, struct evsel *evsel,
+			   u64 time_ns);
+	int	(*round)(struct record_hooks *hooks, void *priv);
+	int	(*stop)(struct record_hooks *hooks, void *priv);
+	int	(*end_file)(struct record_hooks *hooks, void *priv);
+	int	(*finish)(struct record_hooks *hooks, void *priv, int status);
+	void	(*exit)(struct record_hooks *hooks, void *priv);
+};
+
+extern const struct record_ops record_append_ops;
+extern const struct record_ops record_markers_ops;
+extern const struct record_ops record_sensors_ops;
+extern const struct record_ops record_tod_ops;
+
+/**
+ * struct record_hooks - what the rows share
+ * @opts:	   perf record's options
+ * @evlist:	   its events
+ * @data:	   its output
+ * @tool:	   for @process
+ * @process:	   writes a record
+ * @bytes_written: to the current file
+ * @renames:	   whether the output is renamed when it is closed
+ * @session:	   from the config stage until the output is closed
+ * @tod:	   --tod; an earlier row may set it, to imply that
+ * @markers:	   --markers; likewise
+ * @started:	   sampling has begun; at finish, false if the workload could not be run
+ * @rows:	   the rest is private
+ * @options:	   perf record's and the rows'
+ * @clock:	   the samples' clock
+ * @has_clock:	   whether @clock is open
+ * @paused:	   by the index of an event: what the rows were last told
+ * @control_ns:	   when perf record last began to look for commands
+ */
+struct record_hooks {
+	struct record_opts	*opts;
+	struct evlist		*evlist;
+	struct perf_data	*data;
+	const struct perf_tool	*tool;
+	perf_event__handler_t	process;
+	const u64		*bytes_written;
+	const bool		*renames;
+	struct perf_session	*session;
+	bool			tod;
+	bool			markers;
+	bool			started;
+
+	struct record_row	*rows;
+	struct option		*options;
+	struct live_clock	clock;
+	bool			has_clock;
+	bool			*paused;
+	u64			control_ns;
+};
+
+/* For perf record, which first sets the members up to @renames. *@options gains the rows'. */
+int record_hooks__init(struct record_hooks *hooks, struct option **options);
+int record_hooks__add_events(struct record_hooks *hooks);
+int record_hooks__prepare(struct record_hooks *hooks);
+int record_hooks__config(struct record_hooks *hooks, struct perf_session *session);
+int record_hooks__opened(struct record_hooks *hooks);
+int record_hooks__begin_file(struct record_hooks *hooks);
+/* Before anything that may disable events. The next round tells the rows what did. */
+void record_hooks__control(struct record_hooks *hooks);
+int record_hooks__round(struct record_hooks *hooks);
+/* These two return @status, or if that is 0 an error of their own. */
+int record_hooks__stop(struct record_hooks *hooks, int status);
+int record_hooks__finish(struct record_hooks *hooks, int status, bool exec_failed);
+void record_hooks__end_file(struct record_hooks *hooks);
+void record_hooks__exit(struct record_hooks *hooks);
+
+/* For the rows. @options is copied; one with the long name of perf's own replaces that. */
+int record_hooks__add_options(struct record_hooks *hooks, const struct option *options);
+/* Until the events are opened: a round will begin whenever @fd is readable. */
+int record_hooks__wake_on(struct record_hooks *hooks, int fd);
+/* At prepare: puts the samples on a clock that can be read. @option is for the message. */
+int record_hooks__use_clock(struct record_hooks *hooks, const char *option);
+/* That clock, from any thread; 0 if no row asked for it. */
+u64 record_hooks__now(const struct record_hooks *hooks);
+int record_hooks__write(struct record_hooks *hooks, struct perf_event_header *record);
+
+/* At prepare: adds an event for markers that the recorder writes itself, or returns NULL. */
+struct evsel *record_hooks__add_marker_event(struct record_hooks *hooks, const char *name);
+/* Writes @text as a sample of that event. @from gives the pid, tid, time and CPU. */
+int record_hooks__write_marker(struct record_hooks *hooks, struct evsel *evsel,
+			       const struct perf_sample *from, const char *text);
+
+#endif /* __PERF_RECORD_HOOKS_H */
