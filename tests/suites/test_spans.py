@@ -150,6 +150,14 @@ class Sort(SpanCase):
         self.assertEqual(self.samples(self.server(), "span", "--span", "req*", "--span-fold"),
                          {"request *": 6, "db": 6})
 
+    def test_a_spreadsheet_gets_no_formula(self):
+        r = self.recording()
+        for i, name in enumerate(["=1+1", '"=2"', "a,=3"]):
+            r.span(i * MS, (i + 1) * MS - 1, 101, name, "parse")
+        out = self.report(r, "--sort", "span", "-q", "-t,").stdout
+        self.assertEqual({row[1].strip() for row in csv.reader(io.StringIO(out)) if row},
+                         {"'=1+1", '"=2"', "a.=3"})
+
     def test_as_an_output_field(self):
         out = self.report(self.server(), "-F", "sample,span").stdout
         self.assertRegex(out, r"\b6 +db")
@@ -221,6 +229,13 @@ class Table(SpanCase):
         self.assertIn("GET /user/99\n", self.report(r, "--spans", "--no-span-fold").stdout)
         self.assertEqual(len(self.table(r)), 100)
         self.assertEqual(self.table(r, "--span-fold")["GET /user/*"]["count"], "100")
+
+    def test_terms_with_digits_are_not_folded(self):
+        r = self.recording()
+        for i, name in enumerate(["md5", "md4", "SHA256 of 7", "md17", "job3"]):
+            r.span(i * MS, i * MS + US, 101, name)
+        self.assertEqual(set(self.table(r, "--span-fold")),
+                         {"md5", "md4", "SHA256 of *", "md*", "job*"})
 
     def test_switches_split_the_time(self):
         r = self.recording(switches=True)

@@ -90,6 +90,38 @@ class Logs(SpanCase):
                      "only in part: 1\n", "not in the recording: 1 "):
             self.assertRegex(err, note)
 
+    def lengths(self, *tooks, regex=TOOK):
+        self.log.write_text("".join(f"{stamp(2 * SEC + i * MS)} tid=101 req=r{i} took={took}\n"
+                                    for i, took in enumerate(tooks)))
+        table = self.table(self.r, "--log", self.log, "--match", regex)
+        return [int(table[f"r{i}"]["total_ns"]) for i in range(len(tooks))]
+
+    def test_each_match_applies(self):
+        table = self.table(self.r, "--log", self.log,
+                           "--match", r"req=(?<name>r[12]) took=(?<took>\S+)",
+                           "--match", r"req=(?<name>r1+) took=(?<took_ms>[\d.]+)")
+        self.assertEqual({name: (row["count"], row["total_ns"]) for name, row in table.items()},
+                         {"r1": ("1", str(10 * MS)), "r2": ("1", str(10 * MS)),
+                          "r11": ("1", str(200 * MS))})
+
+    def test_the_other_durations_say_what_a_comma_is(self):
+        for other, other_ns, want in (("12ms", 12 * MS, 1170 * MS), ("0.5ms", MS // 2, 1170 * MS),
+                                      ("1,000,000us", SEC, 1170 * MS),
+                                      ("1,000.0ms", SEC, 1170 * MS),
+                                      ("0,500ms", MS // 2, 1170 * US),
+                                      ("12,5ms", 12500 * US, 1170 * US),
+                                      ("2,000ms", 2 * MS, 1170 * US)):
+            self.assertEqual(self.lengths("1,170ms", other), [want, other_ns])
+        self.assertEqual(self.lengths("3ms", "1,125ms", "2,5ms"), [3 * MS, 1125 * US, 2500 * US])
+
+    def test_a_bare_number_is_seconds_unless_it_outlasts_the_recording(self):
+        self.assertEqual(self.lengths("0.5", "1.1705"), [500 * MS, 1170500 * US])
+        self.assertEqual(self.lengths("0.5", "1170.5", regex=TOOK.replace("<took>", "<took_ms>")),
+                         [500 * US, 1170500 * US])
+        result = self.report(self.r, "--log", self.log, "--match", TOOK, "--spans", status=None)
+        self.assertGreater(result.returncode, 0)
+        self.assertRegex(result.stderr, r"(?s)app\.log:2: took has no unit.*took_ms")
+
     def test_refusals(self):
         def refused(regex, want):
             result = self.report(self.r, "--log", self.log, "--match", regex, status=None)

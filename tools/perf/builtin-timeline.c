@@ -76,9 +76,9 @@ static const char *find_conflict(const struct timeline_opts *opts)
 {
 	const struct log_match_opts *match = &opts->match;
 
-	if (match->regex && !source_list__count(&opts->files, SOURCE_LOG))
+	if (match->regexes[0] && !source_list__count(&opts->files, SOURCE_LOG))
 		return "--match needs a log to look in: give one with --log.";
-	if (!match->regex && (match->before || match->after || match->around))
+	if (!match->regexes[0] && (match->before || match->after || match->around))
 		return "--before, --after and --around set the window of --match: give it too.";
 	if (count_stdin(opts) > 1)
 		return "Only one input can be '-', the standard input.";

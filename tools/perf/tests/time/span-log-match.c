@@ -22,28 +22,29 @@ static const struct line_case {
 	/* No span if @name is NULL */
 	struct log_span		want;
 } line_cases[] = {
-	{ { "tid=(?<tid>\\d+) req=(?<name>\\S+) took=(?<took>\\S+)" }, "tid=7 req=1-2 took=7.0ms",
-	  MS, { "1-2", 3, 6500 * US, 500 * US, 7 * MS, -1, 7 } },
-	{ { "took=(?<took>\\S+)" }, "no match", MS },
-	{ { "rt=(?<took>\\S+)" }, "rt=-", MS },
-	{ { "(?<tid>\\S+) (?<took>\\S+)" }, "pool-1 3ms", MS },
+	{ { { "tid=(?<tid>\\d+) req=(?<name>\\S+) took=(?<took>\\S+)" } },
+	  "tid=7 req=1-2 took=7.0ms", MS, { "1-2", 3, 6500 * US, 500 * US, 7 * MS, -1, 7 } },
+	{ { { "took=(?<took>\\S+)" } }, "no match", MS },
+	{ { { "rt=(?<took>\\S+)" } }, "rt=-", MS },
+	{ { { "(?<tid>\\S+) (?<took>\\S+)" } }, "pool-1 3ms", MS },
 	/* The unit: after the group, in the key, in the group's name, or seconds */
-	{ { "\\[(?P<pid>\\d+)\\] duration: (?P<took>[\\d.]+)" }, "[42] duration: 2.5 ms  statement",
-	  0, { "", 0, 2500 * US, 0, 2500 * US, 42, -1 } },
-	{ { "elapsed_us=(?<took>\\d+)" }, "elapsed_us=9 s=1",
+	{ { { "\\[(?P<pid>\\d+)\\] duration: (?P<took>[\\d.]+)" } },
+	  "[42] duration: 2.5 ms  statement", 0, { "", 0, 2500 * US, 0, 2500 * US, 42, -1 } },
+	{ { { "elapsed_us=(?<took>\\d+)" } }, "elapsed_us=9 s=1",
 	  0, { "", 0, 9 * US, 0, 9 * US, -1, -1 } },
-	{ { ": (?<took>\\d+)" }, "{\"timeMs\": 9}", 0, { "", 0, 9 * MS, 0, 9 * MS, -1, -1 } },
-	{ { "(?<took_us>\\d+)$" }, "200 9\nmore", 0, { "", 0, 9 * US, 0, 9 * US, -1, -1 } },
-	{ { "status=(?<took>\\S+)" }, "\xff status=1.5",
+	{ { { ": (?<took>\\d+)" } }, "{\"timeMs\": 9}", 0, { "", 0, 9 * MS, 0, 9 * MS, -1, -1 } },
+	{ { { "(?<took_us>\\d+)$" } }, "200 9\nmore", 0, { "", 0, 9 * US, 0, 9 * US, -1, -1 } },
+	{ { { "status=(?<took>\\S+)" } }, "\xff status=1.5",
 	  0, { "", 0, 1500 * MS, 0, 1500 * MS, -1, -1 } },
-	{ { "a(?<took>\\S+)|b(?<took>\\S+)" }, "b1s", 0, { "", 0, SEC, 0, SEC, -1, -1 } },
+	{ { { "a(?<took>\\S+)|b(?<took>\\S+)" } }, "b1s", 0, { "", 0, SEC, 0, SEC, -1, -1 } },
 	/* Windows, and their widening */
-	{ { "x", .before = "50ms" }, "x", 0, { "", 0, 50 * MS, 0, 50 * MS, -1, -1 } },
-	{ { "x", .around = "1s", .after = "2s" }, "x",
+	{ { { "x" }, .before = "50ms" }, "x", 0, { "", 0, 50 * MS, 0, 50 * MS, -1, -1 } },
+	{ { { "x" }, .around = "1s", .after = "2s" }, "x",
 	  0, { "", 0, SEC, 2 * SEC, 3 * SEC, -1, -1 } },
-	{ { "(?<took>\\S+)", .around = "1ms" }, "5ms", 0, { "", 0, 6 * MS, MS, 5 * MS, -1, -1 } },
-	{ { "x", .before = "50ms" }, "x", SEC, { "", 0, 50 * MS, SEC, 50 * MS, -1, -1 } },
-	{ { "(?<took>\\S+)" }, "1.001", SEC, { "", 0, 1001 * MS, SEC, 1001 * MS, -1, -1 } },
+	{ { { "(?<took>\\S+)" }, .around = "1ms" }, "5ms",
+	  0, { "", 0, 6 * MS, MS, 5 * MS, -1, -1 } },
+	{ { { "x" }, .before = "50ms" }, "x", SEC, { "", 0, 50 * MS, SEC, 50 * MS, -1, -1 } },
+	{ { { "(?<took>\\S+)" } }, "1.001", SEC, { "", 0, 1001 * MS, SEC, 1001 * MS, -1, -1 } },
 };
 
 static bool check_line(const struct line_case *c)
@@ -73,8 +74,9 @@ static int test__lines(struct test_suite *test __maybe_unused, int subtest __may
 	for (size_t i = 0; i < ARRAY_SIZE(line_cases); i++)
 		TEST_ASSERT_VAL(line_cases[i].line, check_line(&line_cases[i]));
 
-	TEST_ASSERT_VAL("bad regex", log_match__new(&match, &(struct log_match_opts){ "(" }));
-	TEST_ASSERT_VAL("no unit", log_match__new(&match, &(struct log_match_opts){ "x", "50" }));
+	TEST_ASSERT_VAL("bad regex", log_match__new(&match, &(struct log_match_opts){ { "(" } }));
+	TEST_ASSERT_VAL("no unit",
+			log_match__new(&match, &(struct log_match_opts){ { "x" }, "50" }));
 	return TEST_OK;
 }
 

@@ -15,6 +15,7 @@
 #include "util/span/matcher.h"
 #include "util/span/name.h"
 #include "util/recording/session-clocks.h"
+#include "util/report/span-format.h"
 #include "util/debug.h"
 #include "util/text/escape.h"
 #include "util/logs/log.h"
@@ -37,6 +38,7 @@ struct line {
 	bool		cut;
 	bool		ambiguous;
 	bool		task_seen;
+	bool		no_unit;
 };
 
 struct edge {
@@ -55,6 +57,7 @@ struct log_spans {
 	/* No line that lies outside these wall times is kept. */
 	s64			first_wall_ns;
 	s64			last_wall_ns;
+	u64			longest_run_ns;
 
 	/* The current run */
 	struct perf_session	*session;
@@ -64,6 +67,7 @@ struct log_spans {
 	size_t			next_edge;
 	bool			placed;
 	size_t			nr_steps;
+	u64			run_start_ns;
 	u64			start_ns;
 	u64			now_ns;
 	const struct log_line	*closing;
@@ -109,8 +113,21 @@ static int log_spans__add(struct log_spans *logs, const char *log, const struct 
 		if (!line.text)
 			return -ENOMEM;
 	}
-	logs->lines[logs->nr_lines++] = (struct line){ .log = line };
+	logs->lines[logs->nr_lines++] = (struct line){ .log = line, .no_unit = span->no_unit };
 	return 0;
+}
+
+static int detect_numbers(struct log_reader *reader, struct log_match *match)
+{
+	struct log_entry entry;
+	int ret;
+
+	while ((ret = log_reader__next(reader, &entry)) > 0) {
+		ret = log_match__detect(match, entry.text, entry.len);
+		if (ret)
+			break;
+	}
+	return ret < 0 ? ret : log_reader__rewind(reader);
 }
 
 static int log_spans__read(struct log_spans *logs, struct log_reader *reader,
@@ -128,6 +145,10 @@ static int log_spans__read(struct log_spans *logs, struct log_reader *reader,
 		pr_err("%s: its times are not wall time, so its lines cannot become spans.\n", log);
 		return -EINVAL;
 	}
+
+	ret = detect_numbers(reader, match);
+	if (ret)
+		return ret;
 
 	while ((ret = log_reader__next(reader, &entry)) > 0) {
 		logs->nr_entries++;
@@ -273,6 +294,8 @@ static int log_spans__place(struct log_spans *logs, const struct clock_map *map,
 		logs->start_ns = logs->now_ns;
 	else
 		logs->start_ns = map->started ? clock_map__time(map, map->start_ns) : time_ns;
+	if (!logs->placed)
+		logs->run_start_ns = logs->start_ns;
 	logs->placed = true;
 	logs->nr_steps = map->nr_steps;
 	logs->nr_edges = 0;
@@ -336,6 +359,8 @@ int log_spans__end_run(struct log_spans *logs)
 	/* An idle program leaves no records, so the last one need not be near the end. */
 	if (map->ended)
 		err = log_spans__advance(logs, clock_map__time(map, map->end_ns));
+	if (logs->placed && logs->now_ns > logs->run_start_ns + logs->longest_run_ns)
+		logs->longest_run_ns = logs->now_ns - logs->run_start_ns;
 
 	for (size_t i = 0; i < logs->nr_lines && !err; i++) {
 		struct line *line = &logs->lines[i];
@@ -358,10 +383,23 @@ const struct log_line *log_spans__closing(const struct log_spans *logs)
 
 int log_spans__check(const struct log_spans *logs)
 {
+	bool any = false;
+
 	for (size_t i = 0; i < logs->nr_lines; i++) {
-		if (logs->lines[i].used)
-			return 0;
+		const struct line *line = &logs->lines[i];
+
+		any |= line->used;
+		if (line->used && line->no_unit && line->log.length_ns > logs->longest_run_ns) {
+			ui__error("%s:%" PRIu64 ": took has no unit, and as seconds it is longer than the recording (%s).\n"
+				  "Give the unit in the group's name: took_ms, took_us, took_ns or took_s.\n",
+				  line->log.log, line->log.number,
+				  figure__ns(logs->longest_run_ns).s);
+			return -EINVAL;
+		}
 	}
+	if (any)
+		return 0;
+
 	ui__error("None of the %" PRIu64 " matching log lines falls within the recording.\n"
 		  "If the log has another zone or clock, give it: --log FILE,zone=ZONE or FILE,offset=TIME.\n",
 		  logs->nr_matching);

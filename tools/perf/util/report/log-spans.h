@@ -57,7 +57,7 @@ int log_spans__end_run(struct log_spans *logs);
 /* For span_ops.ended(): the line of the span that is being closed. */
 const struct log_line *log_spans__closing(const struct log_spans *logs);
 
-/* After the last run: fails if no span lay within any. */
+/* After the last run: fails if no span lay within any, or if their unit is in doubt. */
 int log_spans__check(const struct log_spans *logs);
 void log_spans__fprintf_notes(const struct log_spans *logs, FILE *fp);
 

@@ -32,9 +32,9 @@ static const char *span_options__problem(const struct span_options *opts)
 	const struct log_match_opts *match = &opts->match;
 	bool logs = source_list__count(&opts->sources, SOURCE_LOG);
 
-	if (logs && !match->regex)
+	if (logs && !match->regexes[0])
 		return "--log needs --match REGEX, to say which lines become spans.";
-	if (!logs && match->regex)
+	if (!logs && match->regexes[0])
 		return "--match needs --log FILE. To choose among markers, use --span.";
 	if (!logs && (match->before || match->after || match->around))
 		return "--before, --after and --around need --log FILE and --match REGEX.";

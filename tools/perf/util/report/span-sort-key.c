@@ -7,6 +7,8 @@
 #include <string.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/zalloc.h>
 
 #include "util/span/matcher.h"
 #include "util/span/name.h"
@@ -17,6 +19,23 @@
 
 /* A longer name is cut, unless -w or -t is given. */
 #define MAX_COLUMN_WIDTH	100
+
+/* As in perf's other columns, a separator in the text becomes a dot. */
+static char *csv_field(const char *name, const char *sep)
+{
+	char *plain = escape__strdup(name, strlen(name), ESCAPE_LINE), *field = NULL;
+	size_t size;
+	FILE *fp = plain ? open_memstream(&field, &size) : NULL;
+
+	if (fp) {
+		strreplace(plain, *sep, '.');
+		escape__fprintf_csv(fp, plain, strlen(plain), sep);
+		if (fclose(fp))
+			zfree(&field);
+	}
+	free(plain);
+	return field;
+}
 
 const char *sort_span__key(struct span *span, bool fold)
 {
@@ -30,7 +49,10 @@ const char *sort_span__key(struct span *span, bool fold)
 		folded = span_name__fold(name);
 		name = folded;
 	}
-	if (name && name[escape__plain_len(name, strlen(name), ESCAPE_LINE)]) {
+	if (name && symbol_conf.field_sep) {
+		escaped = csv_field(name, symbol_conf.field_sep);
+		name = escaped;
+	} else if (name && name[escape__plain_len(name, strlen(name), ESCAPE_LINE)]) {
 		escaped = escape__strdup(name, strlen(name), ESCAPE_LINE);
 		name = escaped;
 	}
@@ -74,19 +96,14 @@ static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right
 static int hist_entry__span_snprintf(struct hist_entry *he, char *bf, size_t size,
 				     unsigned int width)
 {
-	const char *name = shown_name(he), *sep = symbol_conf.field_sep;
+	const char *name = shown_name(he);
 	int len = strnlen(name, width);
 
 	/* Cut between characters. */
 	while (len && (name[len] & 0xc0) == 0x80)
 		len--;
 
-	len = scnprintf(bf, size, "%-*.*s", width, len, name);
-	for (int i = 0; sep && i < len; i++) {
-		if (bf[i] == *sep)
-			bf[i] = '.';
-	}
-	return len;
+	return scnprintf(bf, size, "%-*.*s", width, len, name);
 }
 
 struct sort_entry sort_span = {

@@ -71,7 +71,7 @@ static int span_view__read_sources(struct source_context *ctx)
 		if (spec->kind == SOURCE_TABLE && !err)
 			err = span_meters__add_table(&results->meters, spec, ctx);
 	}
-	if (!err && opts->match.regex)
+	if (!err && opts->match.regexes[0])
 		err = log_spans__new(&results->logs, &opts->sources, &opts->match, ctx,
 				     opts->slowest);
 	return err;

@@ -10,6 +10,7 @@
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <pcre2.h>
+#include <subcmd/parse-options.h>
 
 #include "util/walltime/duration.h"
 #include "util/debug.h"
@@ -23,6 +24,9 @@
  */
 #define WIDEN_TOOK_STEPS	2
 #define WIDEN_WINDOW_STEPS	10
+
+/* So many whole durations show that the log writes no fractions. */
+#define ENOUGH_WHOLE		100
 
 enum role {
 	ROLE_TOOK,
@@ -59,55 +63,80 @@ struct capture {
 	u64		unit_ns;
 };
 
+/* What is known of the log at hand */
 struct notes {
-	u64	nr_widened;
-	s64	resolution_ns;
-	u64	nr_bare;
-	u64	nr_bad[NR_ROLES];
-	char	first_bad[NR_ROLES][48];
+	enum duration_comma	comma;
+	bool			comma_assumed;
+	u64			nr_whole;
+	u64			nr_widened;
+	s64			resolution_ns;
+	u64			nr_bare;
+	u64			nr_bad[NR_ROLES];
+	char			first_bad[NR_ROLES][48];
 };
 
-struct log_match {
+struct pattern {
 	pcre2_code		*code;
 	pcre2_match_data	*data;
 	struct group		*groups;
 	unsigned int		nr_groups;
 	bool			has_took;
-	u64			before_ns;
-	u64			after_ns;
-	struct notes		notes;
 };
 
-static int parse_window_option(const char *option, const char *arg, u64 *ns)
-{
-	if (!arg || !duration__parse(arg, strlen(arg), 0, DURATION_COMMA_UNKNOWN, ns))
-		return 0;
+struct log_match {
+	struct pattern	patterns[LOG_MATCH_MAX];
+	unsigned int	nr_patterns;
+	bool		all_have_took;
+	u64		before_ns;
+	u64		after_ns;
+	struct notes	notes;
+};
 
-	pr_err("--%s '%s' is not a time. Give a number and its unit, such as 50ms or 2s.\n",
-	       option, arg);
-	return -EINVAL;
+int log_match_opts__parse_regex(const struct option *opt, const char *arg, int unset)
+{
+	struct log_match_opts *opts = opt->value;
+
+	if (unset) {
+		memset(opts->regexes, 0, sizeof(opts->regexes));
+		return 0;
+	}
+	for (int i = 0; i < LOG_MATCH_MAX; i++) {
+		if (!opts->regexes[i]) {
+			opts->regexes[i] = arg;
+			return 0;
+		}
+	}
+	pr_err("--match can be given %d times. Join some of the expressions with '|'.\n",
+	       LOG_MATCH_MAX);
+	return -1;
+}
+
+static int parse_window_option(const char *name, const char *arg, u64 *ns)
+{
+	return duration_option__parse(&(struct duration_option){ .name = name }, arg, ns);
 }
 
 static int log_match__set_window(struct log_match *match, const struct log_match_opts *opts)
 {
-	if (parse_window_option("around", opts->around, &match->before_ns))
+	if (parse_window_option("--around", opts->around, &match->before_ns))
 		return -EINVAL;
 
 	match->after_ns = match->before_ns;
-	return parse_window_option("before", opts->before, &match->before_ns) ?:
-	       parse_window_option("after", opts->after, &match->after_ns);
+	if (parse_window_option("--before", opts->before, &match->before_ns))
+		return -EINVAL;
+	return parse_window_option("--after", opts->after, &match->after_ns);
 }
 
-static int log_match__compile(struct log_match *match, const char *regex)
+static int pattern__compile(struct pattern *pattern, const char *regex)
 {
 	const u32 flags = PCRE2_MATCH_INVALID_UTF | PCRE2_MULTILINE | PCRE2_DUPNAMES;
 	PCRE2_UCHAR why[128];
 	PCRE2_SIZE offset;
 	int code;
 
-	match->code = pcre2_compile((PCRE2_SPTR)regex, PCRE2_ZERO_TERMINATED, PCRE2_UTF | flags,
-				    &code, &offset, NULL);
-	if (!match->code) {
+	pattern->code = pcre2_compile((PCRE2_SPTR)regex, PCRE2_ZERO_TERMINATED, PCRE2_UTF | flags,
+				      &code, &offset, NULL);
+	if (!pattern->code) {
 		pcre2_get_error_message(code, why, sizeof(why));
 		pr_err("--match: %s:\n  %s\n  %*s^\nThe syntax is PCRE2's, as in 'took=(?<took>\\S+)'.\n",
 		       why, regex, (int)offset, "");
@@ -115,9 +144,9 @@ static int log_match__compile(struct log_match *match, const char *regex)
 	}
 
 	/* Where there is no JIT, pcre2_match() interprets. */
-	pcre2_jit_compile(match->code, PCRE2_JIT_COMPLETE);
-	match->data = pcre2_match_data_create_from_pattern(match->code, NULL);
-	return match->data ? 0 : -ENOMEM;
+	pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+	pattern->data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+	return pattern->data ? 0 : -ENOMEM;
 }
 
 static const struct group_name *find_group_name(const char *name)
@@ -129,17 +158,17 @@ static const struct group_name *find_group_name(const char *name)
 	return NULL;
 }
 
-static int log_match__find_groups(struct log_match *match)
+static int pattern__find_groups(struct pattern *pattern)
 {
 	u32 nr, row_size;
 	PCRE2_SPTR row;
 
-	pcre2_pattern_info(match->code, PCRE2_INFO_NAMECOUNT, &nr);
-	pcre2_pattern_info(match->code, PCRE2_INFO_NAMEENTRYSIZE, &row_size);
-	pcre2_pattern_info(match->code, PCRE2_INFO_NAMETABLE, &row);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMECOUNT, &nr);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMEENTRYSIZE, &row_size);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMETABLE, &row);
 
-	match->groups = calloc(nr + 1, sizeof(*match->groups));
-	if (!match->groups)
+	pattern->groups = calloc(nr + 1, sizeof(*pattern->groups));
+	if (!pattern->groups)
 		return -ENOMEM;
 
 	/* A row is the group's number, in two big-endian bytes, and its name. */
@@ -152,22 +181,33 @@ static int log_match__find_groups(struct log_match *match)
 				   name);
 			continue;
 		}
-		match->groups[match->nr_groups++] = (struct group){ is, row[0] << 8 | row[1] };
-		match->has_took |= is->role == ROLE_TOOK;
+		pattern->groups[pattern->nr_groups++] = (struct group){ is, row[0] << 8 | row[1] };
+		pattern->has_took |= is->role == ROLE_TOOK;
 	}
 	return 0;
+}
+
+static int log_match__init(struct log_match *match, const struct log_match_opts *opts)
+{
+	int err = log_match__set_window(match, opts);
+
+	match->all_have_took = true;
+	for (const char * const *regex = opts->regexes; *regex && !err; regex++) {
+		struct pattern *pattern = &match->patterns[match->nr_patterns++];
+
+		err = pattern__compile(pattern, *regex);
+		if (!err)
+			err = pattern__find_groups(pattern);
+		match->all_have_took &= pattern->has_took;
+	}
+	return err;
 }
 
 int log_match__new(struct log_match **matchp, const struct log_match_opts *opts)
 {
 	struct log_match *match = zalloc(sizeof(*match));
-	int err = -ENOMEM;
+	int err = match ? log_match__init(match, opts) : -ENOMEM;
 
-	if (match) {
-		err = log_match__set_window(match, opts) ?:
-		      log_match__compile(match, opts->regex) ?:
-		      log_match__find_groups(match);
-	}
 	if (err == -ENOMEM)
 		pr_err("--match: out of memory\n");
 	if (err)
@@ -178,28 +218,27 @@ int log_match__new(struct log_match **matchp, const struct log_match_opts *opts)
 
 void log_match__delete(struct log_match *match)
 {
-	if (!match)
-		return;
-
-	pcre2_match_data_free(match->data);
-	pcre2_code_free(match->code);
-	free(match->groups);
+	for (unsigned int i = 0; match && i < match->nr_patterns; i++) {
+		pcre2_match_data_free(match->patterns[i].data);
+		pcre2_code_free(match->patterns[i].code);
+		free(match->patterns[i].groups);
+	}
 	free(match);
 }
 
 bool log_match__has_window(const struct log_match *match)
 {
-	return match->has_took || match->before_ns || match->after_ns;
+	return match->all_have_took || match->before_ns || match->after_ns;
 }
 
-static int log_match__run(struct log_match *match, const char *text, size_t len)
+static int pattern__run(struct pattern *pattern, const char *text, size_t len)
 {
-	int ret = pcre2_match(match->code, (PCRE2_SPTR)text, len, 0, 0, match->data, NULL);
+	int ret = pcre2_match(pattern->code, (PCRE2_SPTR)text, len, 0, 0, pattern->data, NULL);
 	PCRE2_UCHAR why[128];
 
 	if (ret == PCRE2_ERROR_JIT_STACKLIMIT)
-		ret = pcre2_match(match->code, (PCRE2_SPTR)text, len, 0, PCRE2_NO_JIT,
-				  match->data, NULL);
+		ret = pcre2_match(pattern->code, (PCRE2_SPTR)text, len, 0, PCRE2_NO_JIT,
+				  pattern->data, NULL);
 	if (ret >= 0 || ret == PCRE2_ERROR_NOMATCH)
 		return ret >= 0;
 
@@ -209,13 +248,13 @@ static int log_match__run(struct log_match *match, const char *text, size_t len)
 	return -E2BIG;
 }
 
-static void log_match__capture(const struct log_match *match, const char *text,
-			       struct capture captures[NR_ROLES])
+static void pattern__capture(const struct pattern *pattern, const char *text,
+			     struct capture captures[NR_ROLES])
 {
-	const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(match->data);
+	const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(pattern->data);
 
-	for (unsigned int i = 0; i < match->nr_groups; i++) {
-		const struct group *group = &match->groups[i];
+	for (unsigned int i = 0; i < pattern->nr_groups; i++) {
+		const struct group *group = &pattern->groups[i];
 		const PCRE2_SIZE *at = &offsets[2 * group->number];
 
 		if (at[0] != PCRE2_UNSET && !captures[group->is->role].text) {
@@ -223,6 +262,45 @@ static void log_match__capture(const struct log_match *match, const char *text,
 				(struct capture){ text + at[0], at[1] - at[0], group->is->unit_ns };
 		}
 	}
+}
+
+static int log_match__run(struct log_match *match, const char *text, size_t len,
+			  struct capture captures[NR_ROLES])
+{
+	for (unsigned int i = 0; i < match->nr_patterns; i++) {
+		int ret = pattern__run(&match->patterns[i], text, len);
+
+		if (ret > 0)
+			pattern__capture(&match->patterns[i], text, captures);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int log_match__detect(struct log_match *match, const char *text, size_t len)
+{
+	struct capture captures[NR_ROLES] = {};
+	const struct capture *took = &captures[ROLE_TOOK];
+	struct notes *notes = &match->notes;
+	int ret = log_match__run(match, text, len, captures);
+	enum duration_comma shown;
+	u64 ns;
+
+	if (ret <= 0)
+		return ret;
+	if (!took->text)
+		return ++notes->nr_whole >= ENOUGH_WHOLE;
+
+	shown = duration__comma_shown(took->text, took->len);
+	if (shown != DURATION_COMMA_UNKNOWN) {
+		notes->comma = shown;
+		return 1;
+	}
+	if (duration__parse_field(took->text, took->len, 1, DURATION_COMMA_UNKNOWN, &ns))
+		return 0;
+	notes->comma = DURATION_COMMA_THOUSANDS;
+	return ++notes->nr_whole >= ENOUGH_WHOLE;
 }
 
 static int log_match__reject(struct log_match *match, enum role role, const struct capture *c)
@@ -235,12 +313,24 @@ static int log_match__reject(struct log_match *match, enum role role, const stru
 	return 0;
 }
 
+static int log_match__parse(struct log_match *match, const struct capture *took, u64 unit_ns,
+			    u64 *ns)
+{
+	int err = duration__parse_field(took->text, took->len, unit_ns, match->notes.comma, ns);
+
+	if (err != -EDOM)
+		return err;
+
+	/* Every duration has three digits after a comma, as "%.3f" gives in some locales. */
+	match->notes.comma_assumed = true;
+	return duration__parse_field(took->text, took->len, unit_ns, DURATION_COMMA_DECIMAL, ns);
+}
+
 static int log_match__took(struct log_match *match, const struct capture *took,
-			   const char *text, size_t len, u64 *ns)
+			   const char *text, size_t len, struct log_span *span)
 {
 	const char *rest = took->text + took->len;
-	int err = duration__parse_field(took->text, took->len, took->unit_ns,
-					DURATION_COMMA_DECIMAL, ns);
+	int err = log_match__parse(match, took, took->unit_ns, &span->length_ns);
 	u64 unit_ns;
 
 	if (err != -ENODATA)
@@ -248,9 +338,9 @@ static int log_match__took(struct log_match *match, const struct capture *took,
 
 	unit_ns = duration__unit_after(rest, text + len - rest) ?:
 		  duration__unit_before(text, took->text - text);
+	span->no_unit = !unit_ns;
 	match->notes.nr_bare += !unit_ns;
-	return duration__parse_field(took->text, took->len, unit_ns ?: NSEC_PER_SEC,
-				     DURATION_COMMA_DECIMAL, ns);
+	return log_match__parse(match, took, unit_ns ?: NSEC_PER_SEC, &span->length_ns);
 }
 
 static bool parse_id(const struct capture *c, pid_t *id)
@@ -293,15 +383,15 @@ int log_match__apply(struct log_match *match, const char *text, size_t len,
 {
 	struct capture captures[NR_ROLES] = {};
 	const struct capture *took = &captures[ROLE_TOOK];
-	u64 window_ns = match->before_ns + match->after_ns, took_ns = 0;
-	int ret = log_match__run(match, text, len);
+	u64 window_ns = match->before_ns + match->after_ns;
+	int ret = log_match__run(match, text, len, captures);
 
 	if (ret <= 0)
 		return ret;
 
-	log_match__capture(match, text, captures);
-	if (took->text ? log_match__took(match, took, text, len, &took_ns) :
-			 match->has_took && !window_ns)
+	*span = (struct log_span){ .length_ns = window_ns };
+	if (took->text ? log_match__took(match, took, text, len, span) :
+			 match->all_have_took && !window_ns)
 		return log_match__reject(match, ROLE_TOOK, took);
 	if (!parse_id(&captures[ROLE_TID], &span->tid))
 		return log_match__reject(match, ROLE_TID, &captures[ROLE_TID]);
@@ -310,8 +400,7 @@ int log_match__apply(struct log_match *match, const char *text, size_t len,
 
 	span->name = captures[ROLE_NAME].text;
 	span->name_len = captures[ROLE_NAME].len;
-	span->length_ns = took->text ? took_ns : window_ns;
-	span->before_ns = took_ns + match->before_ns;
+	span->before_ns = match->before_ns + (took->text ? span->length_ns : 0);
 	span->after_ns = match->after_ns;
 	if (log_match__has_window(match))
 		log_match__place(match, span, took->text, resolution_ns);
@@ -333,6 +422,8 @@ void log_match__print_notes(struct log_match *match, const char *log_name)
 				   " of the matching lines because %s; the first has '%s'\n",
 				   log_name, notes->nr_bad[i], wanted[i], notes->first_bad[i]);
 	}
+	if (notes->comma_assumed)
+		pr_warning("%s: the comma in took is read as a decimal point\n", log_name);
 	if (notes->nr_bare)
 		pr_warning("%s: took has no unit, so it is read as seconds; for another, name the group took_ms, took_us or took_ns\n",
 			   log_name);

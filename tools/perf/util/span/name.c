@@ -9,6 +9,7 @@
 #include <string.h>
 #include <linux/compiler.h>
 #include <linux/ctype.h>
+#include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <subcmd/parse-options.h>
 
@@ -95,6 +96,31 @@ static size_t hex_id_len(const char *s)
 	return prefixed || (digit && len >= MIN_HEX_ID) ? len : 0;
 }
 
+/* The length of the word at @s if its digits are no id, or 0 */
+static size_t term_len(const char *s)
+{
+	static const char * const terms[] = {
+		"aes128", "aes256", "arm64", "base32", "base64", "bzip2", "crc32", "crc32c", "ec2",
+		"ext4", "h264", "h265", "http2", "http3", "ipv4", "ipv6", "k8s", "lz4", "md4",
+		"md5", "mp3", "mp4", "oauth2", "pbkdf2", "s3", "sha1", "sha3", "sha224", "sha256",
+		"sha384", "sha512", "sqlite3", "utf8", "utf16", "x509", "x86",
+	};
+	size_t len = 0;
+
+	while (isalpha(s[len]))
+		len++;
+	if (!len || !isdigit(s[len]))
+		return 0;
+	while (isalnum(s[len]))
+		len++;
+
+	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
+		if (!strncasecmp(s, terms[i], len) && !terms[i][len])
+			return len;
+	}
+	return 0;
+}
+
 char *span_name__fold(const char *name)
 {
 	char *folded = malloc(strlen(name) + 1), *out = folded;
@@ -103,8 +129,16 @@ char *span_name__fold(const char *name)
 		return NULL;
 
 	for (const char *s = name; *s;) {
-		size_t len = s == name || !isalnum(s[-1]) ? hex_id_len(s) : 0;
+		bool starts_word = s == name || !isalnum(s[-1]);
+		size_t len = starts_word ? term_len(s) : 0;
 
+		if (len) {
+			out = mempcpy(out, s, len);
+			s += len;
+			continue;
+		}
+
+		len = starts_word ? hex_id_len(s) : 0;
 		if (!len) {
 			while (isdigit(s[len]))
 				len++;

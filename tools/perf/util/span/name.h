@@ -31,7 +31,10 @@ bool span_globs__match(const struct span_globs *globs, const char *name);
  * the "*" of span_name__first_word(); free() it. NULL means out of memory.
  */
 
-/* Each number, hexadecimal id or UUID becomes '*': "GET /user/17" is "GET /user/" and a star. */
+/*
+ * Each number, hexadecimal id or UUID becomes '*': "GET /user/17" is "GET /user/"
+ * and a star. Well-known terms such as "md5" stay.
+ */
 char *span_name__fold(const char *name);
 
 /* All but the first word becomes '*': "GET /index.html" is "GET *". */

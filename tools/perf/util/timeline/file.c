@@ -147,6 +147,15 @@ int timeline_file__collect_spans(struct timeline_file *file, struct log_match *m
 	int ret;
 
 	while ((ret = log_reader__next(file->log, &line)) > 0) {
+		ret = log_match__detect(match, line.text, line.len);
+		if (ret)
+			break;
+	}
+	ret = ret < 0 ? ret : log_reader__rewind(file->log);
+	if (ret)
+		return ret;
+
+	while ((ret = log_reader__next(file->log, &line)) > 0) {
 		ret = log_match__apply(match, line.text, line.len, file->info->resolution_ns,
 				       &span);
 		if (ret > 0)

@@ -190,8 +190,8 @@ static int check_spans(const struct timeline *timeline)
 	if (!collector->filter.by_span || collector->filter.chosen.nr)
 		return 0;
 
-	if (!collector->nr_spans && opts->match.regex)
-		pr_err("No log line makes a span with --match '%s'.\n", opts->match.regex);
+	if (!collector->nr_spans && opts->match.regexes[0])
+		pr_err("No log line makes a span with --match '%s'.\n", opts->match.regexes[0]);
 	else if (!collector->nr_spans)
 		pr_err("There are no spans for --span. Record with --markers, or use --log and --match.\n");
 	else
@@ -331,7 +331,7 @@ static int prepare(struct timeline *timeline)
 	struct wall_interval covered;
 	int err = parse_ids(&filter->tids, "tid", opts->tids) ?:
 		  parse_ids(&filter->pids, "pid", opts->pids) ?:
-		  (opts->match.regex ? log_match__new(&timeline->match, &opts->match) : 0) ?:
+		  (opts->match.regexes[0] ? log_match__new(&timeline->match, &opts->match) : 0) ?:
 		  timeline_spool__init(&timeline->collector.spool) ?:
 		  read_recordings(timeline) ?:
 		  open_files(timeline) ?:
