@@ -32,6 +32,7 @@ static void entry__account(struct entry *e)
 	struct span_usage *usage = &span->usage;
 	u64 length_ns = span->end_ns - span->begin_ns;
 
+	*usage = (struct span_usage){};
 	/* The limits matter only if events came out of order. */
 	tally__advance(times, span->end_ns);
 	usage->running_ns = min(times->usage.running_ns - before->running_ns, length_ns);

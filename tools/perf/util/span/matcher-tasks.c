@@ -28,7 +28,7 @@ static int tally__add_sample(struct tally *tally, u64 weight, void *what)
 
 	if (array__make_room(track->samples, track->nr, track->alloc))
 		return -ENOMEM;
-	track->samples[track->nr++] = (struct span_sample){ what, weight };
+	track->samples[track->nr++] = (struct span_sample){ what, weight, 0 };
 	return 0;
 }
 

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 #include <linux/types.h>
 
+#include "util/span/gap.h"
+
 /*
  * A matcher pairs begins with ends, knows which spans cover a thread at this
  * moment, and accounts for the time of each. It is given the events of one run
@@ -48,6 +50,7 @@ enum span_task_state {
 struct span_sample {
 	void	*what;
 	u64	weight;
+	u64	time_ns;
 };
 
 /* Samples in the order given. They live as long as the matcher does. */
@@ -68,7 +71,10 @@ struct span_slice {
  * struct span_usage - what the tasks that a span covers did during it
  * @running_ns:   time in which at least one of them ran
  * @preempted_ns: time in which none ran and at least one was ready to
+ * @unknown_ns:   time that the recording does not cover
+ * @shared_ns:    the running and preempted time that may be another request's
  * @weight:       the sum over their samples
+ * @shared_weight: the part of that which may be another request's
  * @nr_samples:   how many those are
  *
  * For the rest of the span, all of them were blocked.
@@ -76,7 +82,10 @@ struct span_slice {
 struct span_usage {
 	u64	running_ns;
 	u64	preempted_ns;
+	u64	unknown_ns;
+	u64	shared_ns;
 	u64	weight;
+	u64	shared_weight;
 	u64	nr_samples;
 };
 
@@ -117,10 +126,12 @@ struct span {
 /**
  * struct span_ops - what the matcher asks and tells; either may be NULL
  * @select: is a span of this name of interest? By default all are.
+ * @ignores: is this thread to add no time and no samples to any span?
  * @ended:  called once for each span, inner ones first. @span is freed after it.
  */
 struct span_ops {
 	bool	(*select)(void *ctx, const char *name);
+	bool	(*ignores)(void *ctx, pid_t pid, pid_t tid);
 	int	(*ended)(void *ctx, struct span *span);
 };
 

@@ -21,6 +21,9 @@ void span_sum__add(struct span_sum *sum, const struct span_instance *instance)
 	sum->window_ns += instance->window_ns;
 	sum->usage.running_ns += instance->usage.running_ns;
 	sum->usage.preempted_ns += instance->usage.preempted_ns;
+	sum->usage.unknown_ns += instance->usage.unknown_ns;
+	sum->usage.shared_ns += instance->usage.shared_ns;
+	sum->usage.shared_weight += instance->usage.shared_weight;
 	sum->usage.weight += instance->usage.weight;
 	sum->usage.nr_samples += instance->usage.nr_samples;
 }

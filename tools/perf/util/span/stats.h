@@ -15,6 +15,8 @@ struct log_line;
  * @wall_ns:   the wall time at @begin_ns, or 0 if that is not known
  * @line:      what it was made from, if not from markers
  * @run:       which run of the recording, from 0
+ * @gaps:      why some of it is unknown: a mask of enum gap_cause
+ * @at_least:  its end is not known, so it lasted @length_ns or longer
  * @chosen:    it passed the user's filters; others are kept to compare with
  *
  * The other fields are those of struct span.
@@ -33,6 +35,8 @@ struct span_instance {
 	pid_t			tid;
 	u32			run;
 	u8			scope;
+	u8			gaps;
+	bool			at_least;
 	bool			chosen;
 };
 
@@ -53,7 +57,8 @@ void span_sum__add(struct span_sum *sum, const struct span_instance *instance);
 
 static inline u64 span_sum__blocked_ns(const struct span_sum *sum)
 {
-	return sum->window_ns - sum->usage.running_ns - sum->usage.preempted_ns;
+	return sum->window_ns - sum->usage.running_ns - sum->usage.preempted_ns -
+	       sum->usage.unknown_ns;
 }
 
 /* Where weights are nanoseconds. Of a sum, since one short span may hold a whole period. */
