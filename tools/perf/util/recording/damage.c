@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "util/debug.h"
+#include "util/recording/run.h"
 #include "util/recording/salvage.h"
 #include "util/session.h"
 #include "util/strlist.h"
@@ -41,7 +42,7 @@ void salvage__warn(const char *path, const char *fmt, ...)
 
 void salvage__note(struct perf_session *session, u64 offset, u64 size)
 {
-	struct perf_damage *damage = &session->damage;
+	struct perf_damage *damage = &session->run->damage;
 
 	pr_debug("%#" PRIx64 ": leaving out %" PRIu64 " damaged bytes\n", offset, size);
 	if (!damage->skipped_bytes || offset < damage->first_offset)
@@ -51,7 +52,7 @@ void salvage__note(struct perf_session *session, u64 offset, u64 size)
 
 void salvage__report(const struct perf_session *session)
 {
-	const struct perf_damage *damage = &session->damage;
+	const struct perf_damage *damage = &session->run->damage;
 
 	if (damage->skipped_bytes)
 		salvage__warn(session->data->path ?: "-",

@@ -5,6 +5,7 @@
 #include "util/walltime/format.h"
 #include "util/text/escape.h"
 #include "util/recording/json-sample.h"
+#include "util/recording/recording.h"
 #include "util/marker/event.h"
 #include "util/sample.h"
 #include "util/session.h"
@@ -26,7 +27,7 @@ void json_sample__fprintf(struct perf_session *session, const struct evsel *evse
 {
 	u64 wall_ns;
 
-	if (session->recording)
+	if (recording__has_runs(session))
 		fprintf(out, MEMBER("run") "%u", session->data->run_index + 1);
 	if ((evsel->core.attr.sample_type & PERF_SAMPLE_TIME) &&
 	    perf_session__sample_wall(session, evsel, sample, &wall_ns))

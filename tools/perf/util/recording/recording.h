@@ -2,52 +2,97 @@
 #ifndef __PERF_RECORDING_RECORDING_H
 #define __PERF_RECORDING_RECORDING_H
 
-/* A session for each run of a recording, for tools that read the runs as one. */
+/*
+ * The one way through a recording:
+ *
+ *	session = recording__open(&data, NULL);
+ *	recording__observe(session, &observer);
+ *	err = recording__read(session);
+ *	perf_session__delete(session);
+ *
+ * Each run has a session of its own. The first stands for the recording and
+ * owns the others.
+ */
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <linux/list.h>
 #include <linux/types.h>
 
+struct evsel;
+struct machine;
 struct perf_data;
+struct perf_sample;
 struct perf_session;
-struct perf_time_interval;
 struct perf_tool;
+union perf_event;
+
+/* The arguments of a tool's sample handler. An observer may put another @evsel in. */
+struct run_sample {
+	struct perf_session	*run;
+	union perf_event	*event;
+	struct perf_sample	*sample;
+	struct evsel		*evsel;
+	struct machine		*machine;
+};
+
+#define RUN_SKIP	1
+
+/**
+ * struct run_observer - follows the reading of a recording
+ * @begin_run:	   before a run's records, which RUN_SKIP leaves unread
+ * @record:	   each of the kernel's records, samples too, before the tool has it
+ * @sample:	   then each sample, once for each event of a group that it reads;
+ *		   RUN_SKIP hides it from later observers and from the tool
+ * @end_run:	   after a run, unless there was an error
+ * @keeps_symbols: the threads and symbols of a run are needed after its end
+ * @node:	   in the recording's list
+ *
+ * Embed it in the state that it needs. Any callback may be NULL. A negative
+ * errno from one ends the reading; it has printed the cause, but for -ENOMEM.
+ */
+struct run_observer {
+	int (*begin_run)(struct run_observer *observer, struct perf_session *run);
+	int (*record)(struct run_observer *observer, struct perf_session *run,
+		      const union perf_event *event, const struct perf_sample *sample);
+	int (*sample)(struct run_observer *observer, struct run_sample *s);
+	int (*end_run)(struct run_observer *observer, struct perf_session *run);
+	bool			keeps_symbols;
+	struct list_head	node;
+};
 
 /*
- * perf_session__new() for a recording with any number of runs. Returns the
- * session of the first that can be read, which uses @data and owns the others.
+ * perf_session__new() for any number of runs. Returns the session of the first
+ * that can be read, which uses @data. Without a @tool, records are sorted by
+ * time, and threads and their maps are followed.
  */
 struct perf_session *recording__open(struct perf_data *data, struct perf_tool *tool);
 
-/* For perf_session__delete(). */
-void recording__close(struct perf_session *session);
+/*
+ * The same for a look ahead: opening and reading print nothing, since the
+ * command's own pass will, and threads and maps are not followed. @path may
+ * name one run. Returns NULL if it cannot be opened, or not twice, like a pipe.
+ */
+struct perf_session *recording__peek(const char *path);
+
+/* Observers are called in the order in which they were added. */
+void recording__observe(struct perf_session *session, struct run_observer *observer);
+
+/* Reads each run in turn, once. Returns an observer's error, or else the session's. */
+int recording__read(struct perf_session *session);
+
+/* Shows @observer the run at @path in a quiet pass. -ESPIPE if it cannot be peeked at. */
+int recording__read_ahead(const char *path, struct run_observer *observer);
 
 /* These take the session of any run, or one that was opened alone. */
 struct perf_session *recording__first(struct perf_session *session);
 struct perf_session *recording__next(const struct perf_session *session);
+/* Whether its file holds several, if only one of them can be read */
+bool recording__has_runs(const struct perf_session *session);
 
+/* For what the headers tell. Records are read by recording__read(). */
 #define recording__for_each_run(session, run) \
 	for (run = recording__first(session); run; run = recording__next(run))
-
-/* Sets the later runs up for reading in the way that @first has been. */
-void recording__prepare_runs(struct perf_session *first);
-
-/*
- * Where there are several runs, prepares them and calls @setup for each, and
- * for @first again, so that output does not stop half way over a bad option.
- */
-int recording__try_runs(struct perf_session *first, int (*setup)(struct perf_session *run));
-
-/* Calls @read_run for each run after @first, and releases it. */
-int recording__read_later_runs(struct perf_session *first,
-			       int (*read_run)(struct perf_session *run));
-
-/* Replaces the @nr @ranges of the previous run by what --time, if given, selects in @run. */
-int recording__select_time(struct perf_session *run, const char *time_str, bool reltime,
-			   struct perf_time_interval **ranges, int *nr);
-
-/* Frees the threads and symbols of a run that has been read. */
-void recording__release_run(struct perf_session *run);
 
 /* The PERF_SAMPLE_* that any event of any run has */
 u64 recording__sample_type(struct perf_session *session);

@@ -16,6 +16,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/memswap.h"
+#include "util/recording/run.h"
 #include "util/recording/salvage.h"
 #include "util/session.h"
 #ifdef HAVE_LIBTRACEEVENT
@@ -113,10 +114,10 @@ static bool check_features(struct perf_session *session)
 		if (inside && section_is_sound(session, feat, &section))
 			found = true;
 		else
-			session->damage.lost_features |= 1ULL << feat;
+			session->run->damage.lost_features |= 1ULL << feat;
 		offset += sizeof(section);
 	}
-	return found || !session->damage.lost_features;
+	return found || !session->run->damage.lost_features;
 }
 
 /* Takes everything from the start of the records to the end of the run to be records. */
@@ -132,8 +133,8 @@ static void open_end(struct perf_session *session, struct perf_file_header *f_he
 	header->feat_offset = end;
 	f_header->data.size = header->data_size;
 
-	session->damage.open_ended = true;
-	session->damage.lost_features = ALL_FEATURES_LOST;
+	session->run->damage.open_ended = true;
+	session->run->damage.lost_features = ALL_FEATURES_LOST;
 
 	/* The recorder sets the bits at the start, and some tell how to read the records. */
 	for_each_set_bit(feat, header->adds_features, HEADER_FEAT_BITS) {
@@ -176,18 +177,18 @@ int salvage__check_header(struct perf_session *session, struct perf_file_header 
 
 bool salvage__feature_is_lost(const struct perf_header *header, int feat)
 {
-	return session_of(header)->damage.lost_features & (1ULL << feat);
+	return session_of(header)->run->damage.lost_features & (1ULL << feat);
 }
 
 bool salvage__all_features_are_lost(const struct perf_header *header)
 {
-	return session_of(header)->damage.lost_features == ALL_FEATURES_LOST;
+	return session_of(header)->run->damage.lost_features == ALL_FEATURES_LOST;
 }
 
 int salvage__feature_was_read(struct perf_header *header, int feat, int err)
 {
 	if (err < 0)
-		session_of(header)->damage.lost_features |= 1ULL << feat;
+		session_of(header)->run->damage.lost_features |= 1ULL << feat;
 	return 0;
 }
 
@@ -211,7 +212,7 @@ static void replace_tracepoints(struct perf_session *session __maybe_unused)
 		attr->type = PERF_TYPE_RAW;
 		if (!evsel->name && asprintf(&evsel->name, "tracepoint:%llu", attr->config) < 0)
 			evsel->name = NULL;
-		if (!session->damage.open_ended)
+		if (!session->run->damage.open_ended)
 			salvage__warn(session->data->path,
 				      "is damaged: it lacks the format of a tracepoint, whose fields cannot be shown.\n");
 	}
@@ -226,7 +227,7 @@ static bool has_lost(const struct perf_session *session, int feat)
 
 void salvage__replace_features(struct perf_session *session)
 {
-	const struct perf_damage *damage = &session->damage;
+	const struct perf_damage *damage = &session->run->damage;
 	struct perf_env *env = &session->header.env;
 
 	replace_tracepoints(session);

@@ -10,6 +10,7 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/recording/run.h"
 #include "util/recording/salvage.h"
 #include "util/sample.h"
 #include "util/session.h"
@@ -154,7 +155,7 @@ u64 salvage__find_record(struct perf_session *session, const void *window, u64 h
 		skip = left;
 
 	/* That the last record of a cut-off file is not whole is no news. */
-	if (skip < left || left > PERF_SAMPLE_MAX_SIZE || !session->damage.open_ended)
+	if (skip < left || left > PERF_SAMPLE_MAX_SIZE || !session->run->damage.open_ended)
 		salvage__note(session, offset, skip);
 	return skip;
 }

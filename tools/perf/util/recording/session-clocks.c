@@ -7,20 +7,20 @@
 #include "util/recording/session-clocks.h"
 
 #include <errno.h>
-#include <linux/err.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "util/recording/anchor-scan.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/recording/anchor-scan.h"
+#include "util/recording/recording.h"
+#include "util/recording/run.h"
 #include "util/sample.h"
 #include "util/session.h"
-#include "util/tool.h"
 
 /* Of the pairs in samples, the map keeps one this often, and both sides of a jump. */
 #define SAMPLE_PAIR_INTERVAL_NS	(100 * NSEC_PER_MSEC)
@@ -62,24 +62,24 @@ static struct session_clocks *session_clocks(struct perf_session *session)
 {
 	struct stat st;
 
-	if (session->clocks)
-		return session->clocks;
+	if (session->run->clocks)
+		return session->run->clocks;
 
-	session->clocks = zalloc(sizeof(*session->clocks));
-	if (!session->clocks)
+	session->run->clocks = zalloc(sizeof(*session->run->clocks));
+	if (!session->run->clocks)
 		return NULL;
 
-	clock_map__init(&session->clocks->map);
-	session->clocks->streamed = !session->data || fstat(perf_data__fd(session->data), &st) ||
+	clock_map__init(&session->run->clocks->map);
+	session->run->clocks->streamed = !session->data || fstat(perf_data__fd(session->data), &st) ||
 				    !S_ISREG(st.st_mode);
-	return session->clocks;
+	return session->run->clocks;
 }
 
 void perf_session__free_clocks(struct perf_session *session)
 {
-	if (session->clocks)
-		clock_map__exit(&session->clocks->map);
-	zfree(&session->clocks);
+	if (session->run->clocks)
+		clock_map__exit(&session->run->clocks->map);
+	zfree(&session->run->clocks);
 }
 
 static int apply_anchor(void *ctx, const struct perf_event_header *anchor)
@@ -201,27 +201,25 @@ static void learn_pair(struct session_clocks *clocks, int clock, const struct pe
 }
 
 struct sample_pass {
-	struct perf_tool	tool;
+	struct run_observer	observer;
 	struct session_clocks	*clocks;
 	int			clock;
 	u64			first_time;
 	u64			last_time;
 };
 
-static int sample_pass__sample(const struct perf_tool *tool,
-			       union perf_event *event __maybe_unused, struct perf_sample *sample,
-			       struct evsel *evsel, struct machine *machine __maybe_unused)
+static int sample_pass__sample(struct run_observer *observer, struct run_sample *s)
 {
-	struct sample_pass *pass = container_of(tool, struct sample_pass, tool);
-	int clock = evsel__sample_clock(evsel);
+	struct sample_pass *pass = container_of(observer, struct sample_pass, observer);
+	int clock = evsel__sample_clock(s->evsel);
 
-	if (!(evsel->core.attr.sample_type & PERF_SAMPLE_TIME))
+	if (!(s->evsel->core.attr.sample_type & PERF_SAMPLE_TIME))
 		return 0;
 
-	pass->first_time = min(pass->first_time, sample->time);
-	pass->last_time = max(pass->last_time, sample->time);
+	pass->first_time = min(pass->first_time, s->sample->time);
+	pass->last_time = max(pass->last_time, s->sample->time);
 	if (clock >= 0 && !pass->clocks->map.anchored) {
-		learn_pair(pass->clocks, clock, sample);
+		learn_pair(pass->clocks, clock, s->sample);
 		pass->clock = clock;
 	}
 	return 0;
@@ -237,35 +235,18 @@ static void set_extent(struct clock_map *map, u64 first_time, u64 last_time)
 	map->ended = true;
 }
 
-/* Reads the samples ahead in a session of its own, which leaves complaints to the real one. */
+/* What can be read counts: the command's own pass reports the rest. */
 static void read_samples(struct perf_session *session, struct session_clocks *clocks)
 {
-	struct perf_data data = {
-		.path	= session->data->path,
-		.mode	= PERF_DATA_MODE_READ,
-		.force	= true,
+	struct sample_pass pass = {
+		.observer.sample	= sample_pass__sample,
+		.clocks			= clocks,
+		.clock			= -ENOENT,
+		.first_time		= UINT64_MAX,
 	};
-	struct sample_pass pass = { .clocks = clocks, .clock = -ENOENT, .first_time = UINT64_MAX };
-	const bool saved_dump_trace = dump_trace;
-	const int saved_verbose = verbose;
-	struct perf_session *ahead;
 
 	clocks->sampled = true;
-	perf_tool__init(&pass.tool, /*ordered_events=*/true);
-	pass.tool.sample = sample_pass__sample;
-	pass.tool.no_warn = true;
-
-	dump_trace = false;
-	verbose = -1;
-	ahead = perf_session__new(&data, &pass.tool);
-	if (!IS_ERR(ahead)) {
-		if (!zstd_init(&ahead->zstd_data, 0))
-			perf_session__process_events(ahead);
-		zstd_fini(&ahead->zstd_data);
-		perf_session__delete(ahead);
-	}
-	verbose = saved_verbose;
-	dump_trace = saved_dump_trace;
+	recording__read_ahead(session->data->path, &pass.observer);
 
 	if (pass.clock >= 0 && clocks->last_pair.ref_ns) {
 		struct clock_curve *curve = &clocks->map.clocks[pass.clock].curve;
@@ -365,7 +346,7 @@ bool perf_session__clocks_streamed(struct perf_session *session)
 bool perf_session__clock_range(struct perf_session *session, struct clock_range *range)
 {
 	const struct clock_map *map = perf_session__clocks(session);
-	struct session_clocks *clocks = session->clocks;
+	struct session_clocks *clocks = session->run->clocks;
 
 	if (!clock_map__has_wall(map))
 		return false;
@@ -382,7 +363,7 @@ bool perf_session__sample_clock(struct perf_session *session, const struct evsel
 {
 	const struct clock_map *map = perf_session__clocks(session);
 	const struct map_clock *c = &map->clocks[clock];
-	struct session_clocks *clocks = session->clocks;
+	struct session_clocks *clocks = session->run->clocks;
 
 	if (clocks && evsel) {
 		clocks->first_time = clocks->first_time ?: sample->time;
@@ -407,7 +388,7 @@ bool perf_session__sample_clock(struct perf_session *session, const struct evsel
 size_t perf_session__next_clock_step(struct perf_session *session, u64 time)
 {
 	const struct clock_map *map = perf_session__clocks(session);
-	struct session_clocks *clocks = session->clocks;
+	struct session_clocks *clocks = session->run->clocks;
 	size_t next;
 
 	if (map->nr_steps < 2)

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/recording/time-select.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
+#include <linux/zalloc.h>
 
-#include "util/recording/session-clocks.h"
+#include "util/auxtrace.h"
 #include "util/debug.h"
 #include "util/evlist.h"
-#include "util/recording/recording.h"
+#include "util/recording/run.h"
 #include "util/recording/salvage.h"
+#include "util/recording/session-clocks.h"
 #include "util/session.h"
-#include "util/recording/time-select.h"
 #include "util/time-utils.h"
 #include "util/util.h"
 #include "util/walltime/point.h"
@@ -35,22 +38,23 @@ struct stretches {
 };
 
 /**
- * struct stream - a range that is applied to a pipe
- * @session:  reads the pipe
+ * struct time_select - a range of wall time that is applied to a pipe
  * @str:      the range
  * @placed:   a sample has told the day, and @interval is set
  * @failed:   the range cannot be applied, and the user knows
  * @interval: what it selects
+ * @times:    the same on the samples' clock, which the command owns
  */
-static struct {
-	struct perf_session	*session;
-	const char		*str;
-	bool			placed;
-	bool			failed;
-	struct wall_interval	interval;
-} stream;
+struct time_select {
+	const char			*str;
+	bool				placed;
+	bool				failed;
+	struct wall_interval		interval;
+	struct perf_time_interval	*times;
+};
 
-bool time_select__streaming;
+/* To have no ranges is to select everything, so selecting nothing takes one. */
+static const struct perf_time_interval no_times = { UINT64_MAX, UINT64_MAX };
 
 static void stretches__exit(struct stretches *s)
 {
@@ -123,18 +127,16 @@ static int stretches__add_run(struct stretches *s, struct perf_session *run)
 	return stretches__add_jumps(s, map);
 }
 
-static int parse_range(struct wall_range *range, const char *str, const struct stretches *s)
+static int parse_range(struct wall_range *range, const char *str, const struct stretches *s,
+		       bool warn)
 {
 	const struct wall_coverage input = { "the recording", s->walls, s->nr };
-	static char said[sizeof(range->message)];
 	int err = wall_range__parse(range, str, &input);
 
-	/* Each run parses the range anew. */
 	if (err)
 		ui__error("%s", range->message);
-	else if (range->message[0] && strcmp(range->message, said))
+	else if (range->message[0] && warn)
 		ui__warning("%s", range->message);
-	memcpy(said, range->message, sizeof(said));
 	return err;
 }
 
@@ -145,8 +147,10 @@ static int place_in_recording(struct wall_range *range, const char *str,
 	struct perf_session *run;
 	int err = 0;
 
-	recording__for_each_run(session, run)
-		err = err ?: stretches__add_run(&all, run);
+	recording__for_each_run(session, run) {
+		if (stretches__add_run(&all, run))
+			err = -ENOMEM;
+	}
 
 	if (!err && !all.nr) {
 		if (clock_map__has_wall(perf_session__clocks(session)))
@@ -155,7 +159,8 @@ static int place_in_recording(struct wall_range *range, const char *str,
 			ui__error(NO_WALL_TIME_MSG);
 		err = -EINVAL;
 	}
-	err = err ?: parse_range(range, str, &all);
+	if (!err)
+		err = parse_range(range, str, &all, session == recording__first(session));
 	stretches__exit(&all);
 	return err;
 }
@@ -202,7 +207,6 @@ static int stretches__select(struct stretches *s, const struct clock_map *map,
 	return nr;
 }
 
-/* To have no ranges is to select everything, so selecting nothing takes one. */
 static int hand_over(struct perf_time_interval *times, int nr, struct perf_time_interval **ranges)
 {
 	if (!nr) {
@@ -210,7 +214,7 @@ static int hand_over(struct perf_time_interval *times, int nr, struct perf_time_
 		times = malloc(sizeof(*times));
 		if (!times)
 			return -ENOMEM;
-		times[nr++] = (struct perf_time_interval) { UINT64_MAX, UINT64_MAX };
+		times[nr++] = no_times;
 	}
 	*ranges = times;
 	return nr;
@@ -225,12 +229,14 @@ static int start_streaming(const char *str, struct perf_session *session,
 		ui__error("%s", range.message);
 		return -EINVAL;
 	}
-	*ranges = calloc(1, sizeof(**ranges));
-	if (!*ranges)
+	*ranges = zalloc(sizeof(**ranges));
+	session->run->time = zalloc(sizeof(*session->run->time));
+	if (!*ranges || !session->run->time) {
+		zfree(ranges);
+		zfree(&session->run->time);
 		return -ENOMEM;
-
-	stream = (typeof(stream)) { .session = session, .str = str };
-	time_select__streaming = true;
+	}
+	*session->run->time = (struct time_select) { .str = str, .times = *ranges };
 	return 1;
 }
 
@@ -245,7 +251,9 @@ static int wall_ranges(const char *str, struct perf_session *session,
 	if (perf_data__is_pipe(session->data) && !perf_session__clock_range(session, &extent))
 		return start_streaming(str, session, ranges);
 
-	err = place_in_recording(&range, str, session) ?: stretches__add_run(&own, session);
+	err = place_in_recording(&range, str, session);
+	if (!err)
+		err = stretches__add_run(&own, session);
 	if (err) {
 		stretches__exit(&own);
 		return err;
@@ -344,58 +352,108 @@ static int relative_range(const char *str, struct perf_session *session, bool re
 bool time_select__takes(const char *str, const struct perf_session *session)
 {
 	return wall_range__is_wall(str) || relative_end(str) ||
-	       (strchr(str, '%') && session->recording);
+	       (strchr(str, '%') && recording__has_runs(session));
 }
 
-int time_select__ranges(const char *str, struct perf_session *session, bool reltime,
-			struct perf_time_interval **ranges)
+int time_select__parse(const char *str, struct perf_session *session, bool reltime,
+		       struct perf_time_interval **ranges, int *size, int *nr)
 {
+	int ret;
+
 	if (wall_range__is_wall(str))
-		return wall_ranges(str, session, ranges);
-	if (relative_end(str))
-		return relative_range(str, session, reltime, ranges);
-	return percent_ranges(str, session, ranges);
+		ret = wall_ranges(str, session, ranges);
+	else if (relative_end(str))
+		ret = relative_range(str, session, reltime, ranges);
+	else
+		ret = percent_ranges(str, session, ranges);
+	if (ret < 0)
+		return ret;
+
+	*size = ret;
+	*nr = ret;
+	return 0;
+}
+
+static int time_option__begin_run(struct run_observer *observer, struct perf_session *run)
+{
+	struct time_option *option = container_of(observer, struct time_option, observer);
+	struct perf_time_interval *ranges;
+	int size, err;
+
+	if (!option->str || run == recording__first(run))
+		return 0;
+	err = perf_time__parse_for_ranges_reltime(option->str, run, &ranges, &size,
+						  option->nr_ranges, option->reltime);
+	if (err)
+		return err;
+
+	free(*option->ranges);
+	*option->ranges = ranges;
+	itrace_synth_opts__set_time_range(run->itrace_synth_opts, ranges, *option->nr_ranges);
+	return 0;
+}
+
+void time_option__observe(struct time_option *option, struct perf_session *session)
+{
+	option->observer.begin_run = time_option__begin_run;
+	recording__observe(session, &option->observer);
 }
 
 /* A time of day is taken to be the one nearest to the first sample. */
-static void stream__place(const struct clock_map *map, u64 time)
+static void time_select__place(struct time_select *select, s64 now_ns)
 {
-	const s64 now_ns = clock_map__has_wall(map) ? clock_map__wall(map, time) : 0;
 	const struct wall_interval instant = { now_ns, now_ns };
 	const struct wall_coverage input = { "the recording so far", &instant, 1 };
 	struct wall_range range;
 
-	stream.placed = true;
-	stream.failed = !now_ns || wall_range__parse(&range, stream.str, &input) == -EINVAL;
-	if (stream.failed) {
+	select->placed = true;
+	select->failed = !now_ns || wall_range__parse(&range, select->str, &input) == -EINVAL;
+	if (select->failed) {
 		ui__error("%s", now_ns ? range.message : NO_WALL_TIME_MSG);
+		*select->times = no_times;
 		session_done = 1;
 		return;
 	}
-	stream.interval = range.interval;
+	select->interval = range.interval;
 }
 
-bool time_select__skip(u64 time)
+/* When the wall clock, which read @now_ns at @time, reads @wall_ns. Never 0, which is no limit. */
+static u64 time_of(s64 wall_ns, s64 now_ns, u64 time)
 {
-	const struct clock_map *map = perf_session__clocks(stream.session);
+	const u64 ahead_ns = (u64)wall_ns - now_ns;
 
-	if (!stream.placed)
-		stream__place(map, time);
-	return stream.failed ||
-	       !wall_interval__contains(&stream.interval, clock_map__wall(map, time));
+	if (wall_ns < now_ns && -ahead_ns >= time)
+		return 1;
+	return time + ahead_ns;
+}
+
+void time_select__follow(struct perf_session *session, u64 time)
+{
+	const struct clock_map *map = perf_session__clocks(session);
+	struct time_select *select = session->run->time;
+	s64 now_ns;
+
+	if (!time || time == UINT64_MAX)
+		return;
+
+	now_ns = clock_map__has_wall(map) ? clock_map__wall(map, time) : 0;
+	if (!select->placed)
+		time_select__place(select, now_ns);
+	if (select->failed)
+		return;
+	select->times->start = time_of(select->interval.start_ns, now_ns, time);
+	select->times->end = time_of(select->interval.end_ns, now_ns, time);
 }
 
 void time_select__end(struct perf_session *session)
 {
+	const struct time_select *select = session->run->time;
 	struct stretches all = {};
 	struct wall_range range;
 
-	if (session != stream.session)
-		return;
-	if (stream.placed && !stream.failed && !stretches__add_run(&all, session) && all.nr)
-		parse_range(&range, stream.str, &all);
+	if (select && select->placed && !select->failed && !stretches__add_run(&all, session) &&
+	    all.nr)
+		parse_range(&range, select->str, &all, /*warn=*/true);
 
 	stretches__exit(&all);
-	stream.session = NULL;
-	time_select__streaming = false;
 }

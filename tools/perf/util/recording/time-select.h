@@ -7,27 +7,44 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+#include "util/recording/recording.h"
+
 struct perf_session;
 struct perf_time_interval;
 
 /* Whether @str is such a form */
 bool time_select__takes(const char *str, const struct perf_session *session);
 
-/*
- * Stores the ranges of sample time that @str selects in @session, for the
- * caller to free. Returns how many, or a negative errno after saying why.
+/* perf_time__parse_for_ranges_reltime() for such a form */
+int time_select__parse(const char *str, struct perf_session *session, bool reltime,
+		       struct perf_time_interval **ranges, int *size, int *nr);
+
+/**
+ * struct time_option - a command's --time, which it has parsed for the first run
+ * @str:       the option, or NULL
+ * @reltime:   seconds count from the start of each run
+ * @ranges:    where the command keeps the ranges of the run that is being read
+ * @nr_ranges: and their number
+ * @observer:  replaces them at the start of each later run
  */
-int time_select__ranges(const char *str, struct perf_session *session, bool reltime,
-			struct perf_time_interval **ranges);
+struct time_option {
+	const char			*str;
+	bool				reltime;
+	struct perf_time_interval	**ranges;
+	int				*nr_ranges;
+	struct run_observer		observer;
+};
+
+void time_option__observe(struct time_option *option, struct perf_session *session);
 
 /*
- * A pipe's clocks arrive with its samples, so no ranges can be worked out
- * ahead. While this is set, time_select__skip() decides for each sample.
+ * A pipe's clocks arrive with its samples, so its one range of wall time cannot
+ * be worked out ahead. This moves it to where it lies as of the sample at @time:
+ * users of the range must not keep a copy.
  */
-extern bool time_select__streaming;
-bool time_select__skip(u64 time);
+void time_select__follow(struct perf_session *session, u64 time);
 
-/* For perf_session__delete(): says what could not be said before the pipe ended. */
+/* After reading: says what could not be said before the pipe ended. */
 void time_select__end(struct perf_session *session);
 
 #endif /* __PERF_RECORDING_TIME_SELECT_H */

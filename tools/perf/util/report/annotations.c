@@ -112,7 +112,7 @@ static size_t list_entries(struct evlist *evlist, struct hist_entry **entries)
 	return nr;
 }
 
-int runs__merge_annotations(struct evlist *evlist)
+int run_merge__annotations(struct evlist *evlist)
 {
 	const size_t nr = list_entries(evlist, NULL);
 	struct hist_entry **entries = calloc(nr + 1, sizeof(*entries));

@@ -26,13 +26,17 @@ bool evsel__only_annotates(struct evsel *evsel)
 	return false;
 }
 
+bool evsel__has_profile(struct evsel *evsel)
+{
+	return !evsel__is_dummy_event(evsel) && !evsel__only_annotates(evsel);
+}
+
 bool evlist__has_one_profile(struct evlist *evlist)
 {
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (evsel != evlist__first(evlist) && !evsel__is_dummy_event(evsel) &&
-		    !evsel__only_annotates(evsel))
+		if (evsel != evlist__first(evlist) && evsel__has_profile(evsel))
 			return false;
 	}
 	return !evsel__only_annotates(evlist__first(evlist));

@@ -13,6 +13,9 @@ struct evsel;
  */
 bool evsel__only_annotates(struct evsel *evsel);
 
+/* Is it neither that, nor the event of the clock anchors, nor a dummy? */
+bool evsel__has_profile(struct evsel *evsel);
+
 /* Is the first event the only one with a profile to show? */
 bool evlist__has_one_profile(struct evlist *evlist);
 

@@ -1,38 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/report/merge.h"
+
 #include <errno.h>
 #include <string.h>
-#include <linux/list.h>
 
 #include "util/annotate.h"
 #include "util/callchain.h"
-#include "util/report/tod.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/hist.h"
 #include "util/machine.h"
 #include "util/maps.h"
-#include "util/report/merge.h"
-#include "util/recording/recording.h"
 #include "util/session.h"
 #include "util/sort.h"
 #include "util/symbol.h"
 #include "util/thread.h"
-#include "util/tool.h"
 #ifdef HAVE_LIBTRACEEVENT
 #include <traceevent/event-parse.h>
 #endif
-
-bool runs__merging;
-
-/**
- * struct merge - the state behind the handlers that stand in for the tool's
- * @shown: the first run's events; evsel->priv of a later run's event is one of them
- * @tool:  the tool's own handlers
- */
-static struct {
-	struct evlist		*shown;
-	struct perf_tool	tool;
-} merge;
 
 static const struct machine *machine_of(const struct hist_entry *he)
 {
@@ -40,7 +24,8 @@ static const struct machine *machine_of(const struct hist_entry *he)
 }
 
 /* An entry's addresses are accounted to its symbol, so that has to be the very same. */
-s64 runs__entry_cmp(struct hist_entry *left, struct hist_entry *right)
+static int64_t run_key__cmp(struct perf_hpp_fmt *fmt __maybe_unused, struct hist_entry *left,
+			    struct hist_entry *right)
 {
 	if (!left->thread || !right->thread)
 		return 0;
@@ -48,6 +33,14 @@ s64 runs__entry_cmp(struct hist_entry *left, struct hist_entry *right)
 	    left->ms.sym->start != right->ms.sym->start)
 		return left->ms.sym->start < right->ms.sym->start ? -1 : 1;
 	return (machine_of(left) > machine_of(right)) - (machine_of(left) < machine_of(right));
+}
+
+/* Two runs may each have a thread of one number. */
+static int64_t thread_collapse(struct hist_entry *left, struct hist_entry *right)
+{
+	if (thread__tid(left->thread) != thread__tid(right->thread))
+		return thread__tid(right->thread) - thread__tid(left->thread);
+	return strcmp(thread__comm_str(right->thread), thread__comm_str(left->thread));
 }
 
 static bool has_same_name(struct evsel *a, struct evsel *b)
@@ -82,11 +75,11 @@ static bool is_taken(const struct evsel *shown, struct evlist *evlist)
 }
 
 /* A run that lost its event names has made-up ones, so a name only settles a tie. */
-static struct evsel *find_shown(struct evsel *evsel)
+static struct evsel *find_shown(struct run_merge *merge, struct evsel *evsel)
 {
 	struct evsel *shown, *found = NULL;
 
-	evlist__for_each_entry(merge.shown, shown) {
+	evlist__for_each_entry(merge->shown, shown) {
 		if (!is_same_event(shown, evsel) || is_taken(shown, evsel->evlist))
 			continue;
 		if (has_same_name(shown, evsel))
@@ -96,7 +89,7 @@ static struct evsel *find_shown(struct evsel *evsel)
 	return found;
 }
 
-static struct evsel *add_shown(struct evsel *evsel)
+static struct evsel *add_shown(struct run_merge *merge, struct evsel *evsel)
 {
 	struct evsel *shown = evsel__new(&evsel->core.attr);
 
@@ -106,61 +99,33 @@ static struct evsel *add_shown(struct evsel *evsel)
 #ifdef HAVE_LIBTRACEEVENT
 	shown->tp_format = evsel->tp_format;
 #endif
-	evlist__add(merge.shown, shown);
+	evlist__add(merge->shown, shown);
 	return shown;
 }
 
-static struct evsel *shown_for(struct evsel *evsel)
+/* Decoding a hardware trace adds events to a run as it is read. */
+static struct evsel *shown_for(struct run_merge *merge, struct evsel *evsel)
 {
 	if (!evsel->priv)
-		evsel->priv = find_shown(evsel) ?: add_shown(evsel);
+		evsel->priv = find_shown(merge, evsel);
+	if (!evsel->priv)
+		evsel->priv = add_shown(merge, evsel);
 	return evsel->priv;
 }
 
-/* Samples are parsed by the first run's own list, so the added events wait here till it is read. */
-static LIST_HEAD(waiting);
-
-static void set_aside(struct evlist *evlist, int nr_own)
-{
-	while (evlist->core.nr_entries > nr_own) {
-		struct evsel *evsel = evlist__last(evlist);
-
-		evlist__remove(evlist, evsel);
-		list_add(&evsel->core.node, &waiting);
-	}
-}
-
-int runs__setup_sorting(struct perf_session *first)
-{
-	const int nr_own = first->evlist->core.nr_entries;
-	struct evsel *evsel;
-	int err = 0;
-
-	runs__merging = recording__next(first);
-	merge.shown = first->evlist;
-	for (struct perf_session *run = recording__next(first); run; run = recording__next(run)) {
-		evlist__for_each_entry(run->evlist, evsel) {
-			if (!shown_for(evsel))
-				err = -ENOMEM;
-		}
-	}
-
-	err = err ?: setup_sorting(first->evlist);
-	set_aside(first->evlist, nr_own);
-	return err;
-}
-
 /* Makes the shown events describe the samples of @run. */
-static void follow_run(struct perf_session *run)
+static void follow_run(struct run_merge *merge, struct perf_session *run)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 	struct evsel *evsel;
 
 	evlist__for_each_entry(run->evlist, evsel) {
-		struct evsel *shown = shown_for(evsel);
+		struct evsel *shown = shown_for(merge, evsel);
 
 		if (!shown)
 			continue;
+		/* The counts of --threads are filed under this. */
+		evsel->core.idx = shown->core.idx;
 		shown->core.attr.sample_type = evsel->core.attr.sample_type;
 		shown->core.attr.sample_regs_user = evsel->core.attr.sample_regs_user;
 		shown->core.attr.branch_sample_type = evsel->core.attr.branch_sample_type;
@@ -177,10 +142,10 @@ static void follow_run(struct perf_session *run)
 		callchain_cursor_reset(cursor);
 }
 
-static void add_stats(struct perf_session *run)
+static void add_stats(struct run_merge *merge, struct perf_session *run)
 {
 	const struct events_stats *from = &run->evlist->stats;
-	struct events_stats *to = &merge.shown->stats;
+	struct events_stats *to = &merge->shown->stats;
 	struct evsel *evsel;
 
 	to->total_lost += from->total_lost;
@@ -199,68 +164,74 @@ static void add_stats(struct perf_session *run)
 	}
 }
 
-static int merge__sample(const struct perf_tool *tool, union perf_event *event,
-			 struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+static int run_merge__begin_run(struct run_observer *observer, struct perf_session *run)
 {
-	struct evsel *shown = shown_for(evsel);
+	struct run_merge *merge = container_of(observer, struct run_merge, observer);
 
-	return shown ? merge.tool.sample(tool, event, sample, shown, machine) : -ENOMEM;
-}
+	if (run->evlist != merge->shown) {
+		follow_run(merge, run);
+	} else {
+		while (merge->shown->core.nr_entries > merge->nr_own) {
+			struct evsel *evsel = evlist__last(merge->shown);
 
-static int merge__read(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
-{
-	return merge.tool.read(tool, event, sample, evsel ? shown_for(evsel) : NULL, machine);
-}
-
-int runs__process_events(struct perf_session *first, struct perf_tool *tool,
-			 int (*begin_run)(struct perf_session *run))
-{
-	struct perf_session *run = recording__next(first);
-	int err;
-
-	runs__merging = run;
-	if (!run)
-		return perf_session__process_events(first);
-
+			evlist__remove(merge->shown, evsel);
+			list_add(&evsel->core.node, &merge->waiting);
+		}
+	}
 	perf_hpp_list.need_collapse = true;
-	recording__prepare_runs(first);
-	err = perf_session__process_events(first);
-
-	merge.shown = first->evlist;
-	merge.tool = *tool;
-	evlist__splice_list_tail(merge.shown, &waiting);
-	tool->sample = merge__sample;
-	tool->read = merge__read;
-	for (; run && !err && !session_done(); run = recording__next(run)) {
-		follow_run(run);
-		err = begin_run(run) ?: perf_session__process_events(run);
-		add_stats(run);
-	}
-	*tool = merge.tool;
-
-	if (!err && ui__has_annotation())
-		err = runs__merge_annotations(merge.shown);
-	return err ?: begin_run(first);
+	perf_hpp__register_sort_field(&merge->run_key);
+	return 0;
 }
 
-int runs__check_clocks(struct perf_session *first)
+static int run_merge__sample(struct run_observer *observer, struct run_sample *s)
 {
-	struct perf_session *run;
-	int err = 0;
+	struct run_merge *merge = container_of(observer, struct run_merge, observer);
 
-	recording__for_each_run(first, run)
-		err = err ?: clock_report__check(run);
-	return err;
+	if (s->run->evlist != merge->shown)
+		s->evsel = shown_for(merge, s->evsel);
+	return s->evsel ? 0 : -ENOMEM;
 }
 
-void runs__fprintf_clocks(struct perf_session *first, bool header_shown, FILE *fp)
+static int run_merge__end_run(struct run_observer *observer, struct perf_session *run)
 {
-	struct perf_session *run;
+	struct run_merge *merge = container_of(observer, struct run_merge, observer);
 
-	recording__for_each_run(first, run) {
-		if (clock_report__tod && !header_shown)
-			recording__fprintf_run(run, fp);
-		clock_report__fprintf(run, header_shown, fp);
+	list_del_init(&merge->run_key.sort_list);
+	if (run->evlist == merge->shown)
+		evlist__splice_list_tail(merge->shown, &merge->waiting);
+	else
+		add_stats(merge, run);
+
+	if (recording__next(run) || !ui__has_annotation())
+		return 0;
+	return run_merge__annotations(merge->shown);
+}
+
+int run_merge__open(struct run_merge *merge, struct perf_session *session)
+{
+	struct perf_session *run = recording__next(session);
+	struct evsel *evsel;
+
+	sort__symbols_by_name = run;
+	sort_thread.se_collapse = run ? thread_collapse : NULL;
+	if (!run)
+		return 0;
+
+	*merge = (struct run_merge) {
+		.observer.begin_run	= run_merge__begin_run,
+		.observer.sample	= run_merge__sample,
+		.observer.end_run	= run_merge__end_run,
+		.shown			= session->evlist,
+		.nr_own			= session->evlist->core.nr_entries,
+		.waiting		= LIST_HEAD_INIT(merge->waiting),
+		.run_key.cmp		= run_key__cmp,
+	};
+	for (; run; run = recording__next(run)) {
+		evlist__for_each_entry(run->evlist, evsel) {
+			if (!shown_for(merge, evsel))
+				return -ENOMEM;
+		}
 	}
+	recording__observe(session, &merge->observer);
+	return 0;
 }

@@ -7,36 +7,31 @@
  * events, to which events that only later runs have are added.
  */
 
-#include <stdbool.h>
-#include <stdio.h>
-#include <linux/types.h>
+#include <linux/list.h>
 
-struct evlist;
-struct hist_entry;
-struct perf_session;
-struct perf_tool;
+#include "util/hist.h"
+#include "util/recording/recording.h"
 
-/* While this is set, symbols and threads are told apart by their names. */
-extern bool runs__merging;
-
-/* Keeps entries that have equal keys apart until they are collapsed, if their runs differ. */
-s64 runs__entry_cmp(struct hist_entry *left, struct hist_entry *right);
-
-/* setup_sorting() for the events of all runs */
-int runs__setup_sorting(struct perf_session *first);
-
-/*
- * perf_session__process_events() for each run in turn, whose tool is @tool.
- * Calls @begin_run before each later one, and for @first after all.
+/**
+ * struct run_merge - the state of a merge
+ * @observer: hands the samples of later runs to the shown events
+ * @shown:    the first run's events; evsel->priv of a later run's event is one of them
+ * @nr_own:   how many of those the first run has itself
+ * @waiting:  the others, while it is read: its samples are parsed by its list
+ * @run_key:  a hidden sort key, which keeps the runs apart until entries are collapsed
  */
-int runs__process_events(struct perf_session *first, struct perf_tool *tool,
-			 int (*begin_run)(struct perf_session *run));
+struct run_merge {
+	struct run_observer	observer;
+	struct evlist		*shown;
+	int			nr_own;
+	struct list_head	waiting;
+	struct perf_hpp_fmt	run_key;
+};
+
+/* Before setup_sorting(), which must see the events of all runs. Returns 0 or -ENOMEM. */
+int run_merge__open(struct run_merge *merge, struct perf_session *session);
 
 /* Before entries are collapsed: gives those of the same code one symbol, with all its samples. */
-int runs__merge_annotations(struct evlist *evlist);
-
-/* clock_report__check() and clock_report__fprintf() for each run */
-int runs__check_clocks(struct perf_session *first);
-void runs__fprintf_clocks(struct perf_session *first, bool header_shown, FILE *fp);
+int run_merge__annotations(struct evlist *evlist);
 
 #endif /* __PERF_REPORT_MERGE_H */

@@ -6,33 +6,34 @@
 #include <linux/time64.h>
 #include <string.h>
 
-#include "util/recording/clock-print.h"
-#include "util/recording/session-clocks.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/recording/clock-print.h"
+#include "util/recording/recording.h"
+#include "util/recording/session-clocks.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/symbol_conf.h"
 #include "util/time-utils.h"
 
-int clock_script__init(struct clock_script *cs)
+int script_clock__init(struct script_clock *sc)
 {
-	const char *spec = cs->tod_spec && *cs->tod_spec ? cs->tod_spec : NULL;
-	int err = wall_format__init(&cs->format, spec, symbol_conf.nanosecs ? 9 : 6, /*utc=*/false);
+	const char *spec = sc->tod_spec && *sc->tod_spec ? sc->tod_spec : NULL;
+	int err = wall_format__init(&sc->format, spec, symbol_conf.nanosecs ? 9 : 6, /*utc=*/false);
 
 	if (err)
 		pr_err("Bad --tod format: %s.\n",
 		       err == -E2BIG ? "it is too long" : "%N can appear only once");
-	if (cs->clock_name)
-		cs->clock = map_clock__parse(cs->clock_name);
+	if (sc->name)
+		sc->clock = map_clock__parse(sc->name);
 	return err;
 }
 
 /* The --clock of this session, or -ENOENT. Devices are numbered per recording. */
-static int chosen_clock(const struct clock_script *cs, const struct clock_map *map)
+static int chosen_clock(const struct script_clock *sc, const struct clock_map *map)
 {
-	return cs->clock >= 0 ? cs->clock : clock_map__find(map, cs->clock_name);
+	return sc->clock >= 0 ? sc->clock : clock_map__find(map, sc->name);
 }
 
 /* Pairs from the ends of a recording alone have no error bound, so they do not count. */
@@ -53,12 +54,12 @@ static bool is_recorded(struct perf_session *session, int clock)
 	return false;
 }
 
-static void explain_missing(const struct clock_script *cs, struct perf_session *session)
+static void explain_missing(const struct script_clock *sc, struct perf_session *session)
 {
 	const struct clock_map *map = perf_session__clocks(session);
 	const char *separator = "";
 
-	pr_err("This recording has no clock '%s'. It has: ", cs->clock_name);
+	pr_err("This recording has no clock '%s'. It has: ", sc->name);
 	for (int clock = 0; clock < MAP_CLOCK_MAX; clock++) {
 		if (is_recorded(session, clock)) {
 			pr_err("%s%s", separator, clock_map__name(map, clock));
@@ -66,127 +67,101 @@ static void explain_missing(const struct clock_script *cs, struct perf_session *
 		}
 	}
 
-	if (cs->clock >= 0 || strchr(cs->clock_name, '/'))
-		pr_err(".\nRecord with 'perf record --clock-correlate=%s'.\n", cs->clock_name);
+	if (sc->clock >= 0 || strchr(sc->name, '/'))
+		pr_err(".\nRecord with 'perf record --clock-correlate=%s'.\n", sc->name);
 	else
 		pr_err(".\nSee --clock-correlate in 'perf help record' for the names of clocks.\n");
 }
 
-static int check_clocks(const struct clock_script *cs, struct perf_session *session)
+int script_clock__check_wall(struct perf_session *run)
 {
-	if (cs->tod_field && !is_recorded(session, MAP_CLOCK_REALTIME)) {
-		pr_err(NO_WALL_TIME_MSG);
+	if (perf_data__is_pipe(run->data) && !run->evlist->stats.nr_events[PERF_RECORD_SAMPLE])
+		return 0;
+	if (is_recorded(run, MAP_CLOCK_REALTIME))
+		return 0;
+
+	pr_err(NO_WALL_TIME_MSG);
+	return -EINVAL;
+}
+
+int script_clock__check(const struct script_clock *sc, struct perf_session *run)
+{
+	if (sc->tod_field && script_clock__check_wall(run))
+		return -EINVAL;
+
+	if (sc->raw_field &&
+	    !(__evlist__combined_sample_type(run->evlist) & PERF_SAMPLE_CLOCK_RAW)) {
+		pr_err("This recording has no 'clock_raw' field. Record with 'perf record --sample-clock'.\n");
 		return -EINVAL;
 	}
-	if (cs->clock_name &&
-	    !is_recorded(session, chosen_clock(cs, perf_session__clocks(session)))) {
-		explain_missing(cs, session);
+	if (sc->name && !is_recorded(run, chosen_clock(sc, perf_session__clocks(run)))) {
+		explain_missing(sc, run);
 		return -EINVAL;
 	}
 	return 0;
 }
 
-int clock_script__check(const struct clock_script *cs, struct perf_session *session)
+void script_clock__begin_run(struct script_clock *sc, struct perf_session *run)
 {
-	return perf_data__is_pipe(session->data) ? 0 : check_clocks(cs, session);
+	sc->run = run;
+	if (!sc->name)
+		sc->have_origin = false;
 }
 
-void clock_script__begin(struct clock_script *cs, struct perf_session *session, bool comments,
-			 struct perf_time_interval *ranges, int nr_ranges)
+void script_clock__fprintf_faults(const struct script_clock *sc, FILE *fp)
 {
-	cs->ranges = ranges;
-	cs->nr_ranges = nr_ranges;
-	cs->steps_fp = NULL;
+	const struct clock_map *map = perf_session__clocks(sc->run);
+	int clock = sc->name ? chosen_clock(sc, map) : -ENOENT;
 
-	if (!perf_data__is_pipe(session->data) && !evlist__has_clock_anchor(session->evlist))
-		return;
-	if (comments)
-		cs->steps_fp = stdout;
-	else if (cs->tod_field || cs->clock_name)
-		cs->steps_fp = stderr;
-}
-
-static void show_steps(struct clock_script *cs, struct perf_session *session, u64 time)
-{
-	size_t index;
-
-	while ((index = perf_session__next_clock_step(session, time))) {
-		const struct clock_map *map = perf_session__clocks(session);
-		const struct clock_step *step = &map->steps[index];
-
-		/* A stretch left unsure may reach into the range from outside. */
-		if (step->unsure_from_ns < step->ref_ns ||
-		    !perf_time__ranges_skip_sample(cs->ranges, cs->nr_ranges,
-						   clock_map__time(map, step->ref_ns)))
-			clock_map__fprintf_step(map, index, cs->steps_fp);
-	}
-}
-
-int clock_script__sample(struct clock_script *cs, struct perf_session *session,
-			 const struct evsel *evsel, const struct perf_sample *sample)
-{
-	if (cs->steps_fp && evsel->core.attr.sample_type & PERF_SAMPLE_TIME)
-		show_steps(cs, session, sample->time);
-	return perf_data__is_pipe(session->data) ? check_clocks(cs, session) : 0;
-}
-
-void clock_script__end(struct clock_script *cs, struct perf_session *session)
-{
-	const struct clock_map *map;
-	int clock;
-
-	if (!cs->steps_fp)
-		return;
-	show_steps(cs, session, UINT64_MAX);
-
-	map = perf_session__clocks(session);
-	clock = cs->clock_name ? chosen_clock(cs, map) : -ENOENT;
 	if (clock >= 0)
-		clock_map__fprintf_faults(map, clock, /*full=*/false, stderr);
+		clock_map__fprintf_faults(map, clock, /*full=*/false, fp);
 }
 
-int clock_script__fprintf_tod(struct clock_script *cs, struct perf_session *session,
-			      const struct evsel *evsel, const struct perf_sample *sample,
-			      FILE *fp)
+int script_clock__fprintf_tod(struct script_clock *sc, const struct evsel *evsel,
+			      const struct perf_sample *sample, FILE *fp)
 {
 	const char *text;
 	u64 wall_ns;
 	size_t len;
 
-	if (!session)
+	if (!sc)
 		return fprintf(fp, " ");
-	if (!perf_session__sample_wall(session, evsel, sample, &wall_ns))
+	if (!perf_session__sample_wall(sc->run, evsel, sample, &wall_ns))
 		return fprintf(fp, "disabled ");
 
-	text = wall_format__text(&cs->format, wall_ns, &len);
+	text = wall_format__text(&sc->format, wall_ns, &len);
 	fwrite(text, 1, len, fp);
 	fputc(' ', fp);
 	return len + 1;
 }
 
-int clock_script__fprintf_time(struct clock_script *cs, struct perf_session *session,
-			       const struct evsel *evsel, const struct perf_sample *sample,
-			       bool reltime, bool deltatime, FILE *fp)
+bool script_clock__has_time(const struct script_clock *sc)
 {
-	int clock = session ? chosen_clock(cs, perf_session__clocks(session)) : -ENOENT;
-	u64 value, size;
+	return sc && (sc->name || recording__has_runs(sc->run));
+}
+
+int script_clock__fprintf_time(struct script_clock *sc, const struct evsel *evsel,
+			       const struct perf_sample *sample, FILE *fp)
+{
+	int clock = sc->name ? chosen_clock(sc, perf_session__clocks(sc->run)) : -ENOENT;
+	u64 value = sample->time, size;
 	char text[32];
 	bool negative;
 
 	/* What perf record synthesizes has a time of 0, which is on no clock. */
-	if (clock < 0 || !sample->time ||
-	    !perf_session__sample_clock(session, evsel, sample, clock, &value))
+	if (sc->name && (clock < 0 || !sample->time ||
+			 !perf_session__sample_clock(sc->run, evsel, sample, clock, &value)))
 		return fprintf(fp, "%12s: ", "-");
 
 	size = value;
-	if (reltime || deltatime) {
-		size = cs->have_origin ? value - cs->origin : 0;
-		if (!cs->have_origin || deltatime)
-			cs->origin = value;
-		cs->have_origin = true;
+	if (sample->time && (sc->reltime || sc->deltatime)) {
+		size = sc->have_origin ? value - sc->origin : 0;
+		if (!sc->have_origin || sc->deltatime)
+			sc->origin = value;
+		sc->have_origin = true;
 	}
 
-	/* Unlike the samples' own clock, this one may step back. */
+	/* Unlike the samples' own clock, another may step back. */
 	negative = (s64)size < 0;
 	if (negative)
 		size = -size;
@@ -202,12 +177,11 @@ int clock_script__fprintf_time(struct clock_script *cs, struct perf_session *ses
 	return fprintf(fp, "%*s: ", symbol_conf.nanosecs ? 15 : 12, text + !negative);
 }
 
-int clock_script__fprintf_clock_raw(const struct evsel *evsel, const struct perf_sample *sample,
-				    FILE *fp)
+int script_clock__fprintf_raw(const struct evsel *evsel, const struct perf_sample *sample, FILE *fp)
 {
-	if (!evsel || evsel__sample_clock(evsel) < 0 || !sample->clock_raw)
-		return fprintf(fp, "%15s ", "-");
+	char text[32] = "-";
 
-	return fprintf(fp, "%5" PRIu64 ".%09u ", (u64)(sample->clock_raw / NSEC_PER_SEC),
-		       (u32)(sample->clock_raw % NSEC_PER_SEC));
+	if (evsel && evsel__sample_clock(evsel) >= 0 && sample->clock_raw)
+		timestamp__scnprintf_nsec(sample->clock_raw, text, sizeof(text));
+	return fprintf(fp, "%15s ", text);
 }

@@ -2,7 +2,7 @@
 #ifndef __PERF_REPORT_SCRIPT_TOD_H
 #define __PERF_REPORT_SCRIPT_TOD_H
 
-/* The clock options and fields of perf script. Nothing here is tied to one session. */
+/* The clock options and fields of perf script */
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,60 +12,57 @@
 struct evsel;
 struct perf_sample;
 struct perf_session;
-struct perf_time_interval;
 
 /**
- * struct clock_script - the options, and what printing needs to remember
+ * struct script_clock - the options, and what printing needs to remember
  * @tod:	 --tod was given
  * @tod_spec:	 its format, or NULL
- * @clock_name:	 --clock, or NULL
- * @clock:	 its MAP_CLOCK_*, or negative for a device
- * @format:	 for the tod field
+ * @name:	 --clock, or NULL
  * @tod_field:	 some event prints the tod field
- * @steps_fp:	 where steps are shown, or NULL for nowhere
- * @ranges:	 --time; steps outside it are left out
- * @nr_ranges:	 the number of @ranges
+ * @raw_field:	 or the clock_raw field
+ * @reltime:	 --reltime
+ * @deltatime:	 --deltatime
+ * @clock:	 the MAP_CLOCK_* of @name, or negative for a device
+ * @format:	 for the tod field
+ * @run:	 that is being read
  * @have_origin: @origin is set
  * @origin:	 what --reltime or --deltatime subtracts
  */
-struct clock_script {
-	bool				tod;
-	const char			*tod_spec;
-	const char			*clock_name;
-	int				clock;
-	struct wall_format		format;
-	bool				tod_field;
-	FILE				*steps_fp;
-	struct perf_time_interval	*ranges;
-	int				nr_ranges;
-	bool				have_origin;
-	u64				origin;
+struct script_clock {
+	bool			tod;
+	const char		*tod_spec;
+	const char		*name;
+	bool			tod_field;
+	bool			raw_field;
+	bool			reltime;
+	bool			deltatime;
+	int			clock;
+	struct wall_format	format;
+	struct perf_session	*run;
+	bool			have_origin;
+	u64			origin;
 };
 
-/* These return 0, or a negative number after saying why. */
-int clock_script__init(struct clock_script *cs);
-/* Whether @session has the clocks that are asked for, as far as can be told yet. */
-int clock_script__check(const struct clock_script *cs, struct perf_session *session);
-/* Before each sample is printed: shows the steps that precede it. */
-int clock_script__sample(struct clock_script *cs, struct perf_session *session,
-			 const struct evsel *evsel, const struct perf_sample *sample);
+/* These return 0, or a negative errno after saying why. */
+int script_clock__init(struct script_clock *sc);
+/* Whether @run has the clocks that are asked for. A pipe's are known at its first sample. */
+int script_clock__check(const struct script_clock *sc, struct perf_session *run);
+/* That for wall time alone, which passes a pipe until then */
+int script_clock__check_wall(struct perf_session *run);
 
-/*
- * Around the processing of a session. Steps become comment lines among the
- * samples if @comments, and otherwise go to stderr if they affect a field.
- */
-void clock_script__begin(struct clock_script *cs, struct perf_session *session, bool comments,
-			 struct perf_time_interval *ranges, int nr_ranges);
-void clock_script__end(struct clock_script *cs, struct perf_session *session);
+void script_clock__begin_run(struct script_clock *sc, struct perf_session *run);
+/* Where --clock jumped or stood still in this run */
+void script_clock__fprintf_faults(const struct script_clock *sc, FILE *fp);
 
-/* The fields. @evsel is NULL for a record that is not a sample. */
-int clock_script__fprintf_tod(struct clock_script *cs, struct perf_session *session,
-			      const struct evsel *evsel, const struct perf_sample *sample,
+/* Whether the time field is ours: it is on another clock, or starts anew with each run. */
+bool script_clock__has_time(const struct script_clock *sc);
+
+/* The fields. @evsel is NULL for a record that is no sample, and @sc on a line of metrics. */
+int script_clock__fprintf_tod(struct script_clock *sc, const struct evsel *evsel,
+			      const struct perf_sample *sample, FILE *fp);
+int script_clock__fprintf_time(struct script_clock *sc, const struct evsel *evsel,
+			       const struct perf_sample *sample, FILE *fp);
+int script_clock__fprintf_raw(const struct evsel *evsel, const struct perf_sample *sample,
 			      FILE *fp);
-int clock_script__fprintf_time(struct clock_script *cs, struct perf_session *session,
-			       const struct evsel *evsel, const struct perf_sample *sample,
-			       bool reltime, bool deltatime, FILE *fp);
-int clock_script__fprintf_clock_raw(const struct evsel *evsel, const struct perf_sample *sample,
-				    FILE *fp);
 
 #endif /* __PERF_REPORT_SCRIPT_TOD_H */

@@ -140,7 +140,7 @@ static int span_collector__counter(void *ctx, u64 time_ns, const struct marker *
 }
 
 int span_collector__begin_run(struct span_collector *c, struct perf_session *session,
-			      const struct perf_time_interval *ranges, int nr_ranges)
+			      struct perf_time_interval *ranges, int nr_ranges)
 {
 	/* With stacks, spans that do not match are kept too, to compare with. */
 	const struct span_ops ops = {
@@ -176,9 +176,9 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	if (c->stacks)
 		span_stacks__forget_symbols(c->stacks);
 
-	c->ranges = nr_ranges ? memdup(ranges, nr_ranges * sizeof(*ranges)) : NULL;
-	c->nr_ranges = c->ranges ? nr_ranges : 0;
-	return c->nr_ranges == nr_ranges ? 0 : -ENOMEM;
+	c->ranges = ranges;
+	c->nr_ranges = nr_ranges;
+	return 0;
 }
 
 /* A span that seemed complete may have been closed by the end of another. */
@@ -240,7 +240,6 @@ int span_collector__end_run(struct span_collector *c)
 	c->nr_markers += c->feed.nr_markers;
 
 	span_feed__exit(&c->feed);
-	zfree(&c->ranges);
 	c->session = NULL;
 	return err;
 }
@@ -338,7 +337,6 @@ void span_collector__exit(struct span_collector *c)
 	for (u32 i = 0; i < c->results.nr_runs; i++)
 		span_matcher__delete(c->matchers[i]);
 	free(c->matchers);
-	free(c->ranges);
 	span_feed__exit(&c->feed);
 	span_stacks__delete(c->stacks);
 	free(c->results.set.instances);

@@ -55,7 +55,7 @@ struct span_collector {
 
 /* Ends any earlier run. Only spans that begin in @ranges, if there are any, are chosen. */
 int span_collector__begin_run(struct span_collector *c, struct perf_session *session,
-			      const struct perf_time_interval *ranges, int nr_ranges);
+			      struct perf_time_interval *ranges, int nr_ranges);
 int span_collector__end_run(struct span_collector *c);
 
 /* Every record in time order, and then each sample again as the tool gets it. */

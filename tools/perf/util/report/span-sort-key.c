@@ -2,6 +2,7 @@
 /* --sort span */
 #include "util/report/span-sort-key.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,9 @@ static char *csv_field(const char *name, const char *sep)
 	return field;
 }
 
-const char *sort_span__key(struct span *span, bool fold)
+static const char no_span[] = "[no span]";
+
+static const char *sort_span__key(struct span *span, bool fold)
 {
 	const char *name = span->name;
 	char *folded = NULL, *escaped = NULL;
@@ -65,15 +68,18 @@ const char *sort_span__key(struct span *span, bool fold)
 
 static const char *shown_name(const struct hist_entry *he)
 {
-	return he->span ?: "[no span]";
+	return he->keys.span ?: no_span;
 }
 
-/* In bytes, like that of every column: lines are formatted in a buffer of the widths' sum. */
-u16 sort_span__width(const struct hist_entry *he)
+int sort_span__set_key(struct hist_keys *keys, struct span *span, bool fold)
 {
-	size_t len = strnlen(shown_name(he), symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
+	keys->span = span ? sort_span__key(span, fold) : no_span;
+	if (!keys->span)
+		return -ENOMEM;
 
-	return max(len, strlen(sort_span.se_header));
+	/* In bytes, as for every column: lines are formatted in a buffer of the widths' sum. */
+	keys->span_width = strnlen(keys->span, symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
+	return 0;
 }
 
 /*
@@ -82,10 +88,11 @@ u16 sort_span__width(const struct hist_entry *he)
  */
 static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
 {
-	u64 l = (uintptr_t)left->span * GOLDEN_RATIO_64;
-	u64 r = (uintptr_t)right->span * GOLDEN_RATIO_64;
+	u64 l = (uintptr_t)left->keys.span * GOLDEN_RATIO_64;
+	u64 r = (uintptr_t)right->keys.span * GOLDEN_RATIO_64;
 
-	return (l < r) - (l > r);
+	/* Entries without a key look for recursion within one sample, and so within one span. */
+	return l && r ? (l < r) - (l > r) : 0;
 }
 
 static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right)

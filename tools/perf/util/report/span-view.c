@@ -7,42 +7,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/report/span-collect.h"
-#include "util/report/span-format.h"
-#include "util/report/log-spans.h"
-#include "util/report/span-options.h"
-#include "util/report/span-sort-key.h"
-#include "util/report/span-stacks.h"
 #include "ui/ui.h"
-#include "util/recording/session-clocks.h"
 #include "util/data.h"
 #include "util/debug.h"
 #include "util/evsel.h"
-#include "util/report/markers.h"
 #include "util/marker/event.h"
-#include "util/recording/recording.h"
+#include "util/recording/session-clocks.h"
+#include "util/recording/time-select.h"
+#include "util/report/log-spans.h"
+#include "util/report/markers.h"
+#include "util/report/placement.h"
+#include "util/report/span-format.h"
+#include "util/report/span-sort-key.h"
+#include "util/report/span-stacks.h"
 #include "util/sample.h"
 #include "util/session.h"
-#include "util/recording/placement.h"
 #include "util/symbol_conf.h"
 
 #define TUI_TEXT_WIDTH	72
 
-static struct span_view {
-	struct span_view_args	args;
-	const struct perf_tool	*tool;
-	struct span_collector	collector;
-	/* Samples outside the chosen spans are left out. */
-	bool			filters;
-	bool			sorts;
-	int			err;
-} view;
+static struct span_view *to_view(struct run_observer *observer)
+{
+	return container_of(observer, struct span_view, observer);
+}
 
 static int span_view__failed(int err)
 {
-	if (err == -ENOMEM && !view.err)
+	if (err == -ENOMEM)
 		ui__error("Not enough memory for the spans.\n");
-	view.err = view.err ?: err;
 	return err;
 }
 
@@ -60,10 +52,10 @@ static int check_wall_time(struct perf_session *session)
 	return 0;
 }
 
-static int span_view__read_sources(struct source_context *ctx)
+static int span_view__read_sources(struct span_view *view, struct source_context *ctx)
 {
-	const struct span_options *opts = view.args.opts;
-	struct span_results *results = &view.collector.results;
+	const struct span_options *opts = view->args.opts;
+	struct span_results *results = &view->collector.results;
 	const struct source_spec *spec;
 	int err = 0;
 
@@ -77,7 +69,7 @@ static int span_view__read_sources(struct source_context *ctx)
 	return err;
 }
 
-static int span_view__open_sources(struct perf_session *session)
+static int span_view__open_sources(struct span_view *view, struct perf_session *session)
 {
 	const struct source_spec *spec;
 	struct source_context *ctx;
@@ -89,120 +81,132 @@ static int span_view__open_sources(struct perf_session *session)
 
 	/* A pipe cannot be read ahead, so the readers learn nothing from it. */
 	if (perf_session__clocks_streamed(session)) {
-		source_list__for_each(&view.args.opts->sources, spec) {
+		source_list__for_each(&view->args.opts->sources, spec) {
 			if (!strcmp(spec->path, "-") &&
 			    perf_data__fd(session->data) == STDIN_FILENO) {
 				pr_err("The recording comes from standard input, so a log or table cannot. Save one of them to a file.\n");
 				return -EINVAL;
 			}
 		}
-		return span_view__read_sources(NULL);
+		return span_view__read_sources(view, NULL);
 	}
 
 	ctx = source_recording__new();
 	if (!ctx)
 		return -ENOMEM;
 
-	recording__for_each_run(session, run)
-		err = err ?: source_recording__add(ctx, run->data->path);
-	err = err ?: span_view__read_sources(ctx);
+	recording__for_each_run(session, run) {
+		if (!err)
+			err = source_recording__add(ctx, run->data->path);
+	}
+	if (!err)
+		err = span_view__read_sources(view, ctx);
 	source_recording__delete(ctx);
 	return err;
 }
 
-int span_view__open(const struct span_view_args *args)
+static int span_view__begin_run(struct run_observer *observer, struct perf_session *run)
 {
-	const struct span_options *opts = args->opts;
-	struct span_collector *c = &view.collector;
-	int err = span_options__check(opts);
-
-	span_view__close();
-	view.args = *args;
-	view.tool = args->session->tool;
-	c->opts = opts;
-
-	if (!err && opts->slowest) {
-		c->stacks = span_stacks__new(args->max_stack);
-		err = c->stacks ? 0 : -ENOMEM;
-	}
-	if (!err && opts->sources.nr)
-		err = span_view__open_sources(args->session);
-	return span_view__failed(err);
-}
-
-int span_view__begin_run(struct perf_session *session)
-{
-	const struct span_view_args *args = &view.args;
-	struct span_collector *c = &view.collector;
-	bool own_report;
-
-	if (!view.tool || session->tool != view.tool)
-		return 0;
+	struct span_view *view = to_view(observer);
+	const struct span_view_args *args = &view->args;
+	struct perf_time_interval *ranges = *args->time->ranges;
+	bool own_report = span_options__own_report(args->opts);
+	struct span_collector *c = &view->collector;
 
 	/* Alone, --match would have no effect; with the sort key it only gives names. */
-	own_report = span_options__own_report(args->opts);
-	view.sorts = args->is_report && sort_span__in_use();
-	view.filters = args->opts->globs.nr || (c->results.logs && !view.sorts);
-	if (!view.filters && !view.sorts && !own_report)
+	view->sorts = args->is_report && sort_span__in_use();
+	view->filters = args->opts->globs.nr || (c->results.logs && !view->sorts);
+	view->active = view->filters || view->sorts || own_report;
+	if (!view->active)
 		return 0;
 
-	c->keep = own_report || (args->is_report && view.filters);
-	return span_view__failed(span_collector__begin_run(c, session, *args->ranges,
-							   *args->ranges ? *args->nr_ranges : 0));
+	c->keep = own_report || (args->is_report && view->filters);
+	return span_view__failed(span_collector__begin_run(c, run, ranges,
+							   ranges ? *args->time->nr_ranges : 0));
 }
 
-int span_view__record(struct perf_session *session, const union perf_event *event,
-		      const struct perf_sample *sample)
+static int span_view__record(struct run_observer *observer, struct perf_session *run __maybe_unused,
+			     const union perf_event *event, const struct perf_sample *sample)
 {
-	int err;
+	struct span_view *view = to_view(observer);
 
-	if (session != view.collector.session)
+	if (!view->active)
 		return 0;
-
-	err = span_collector__record(&view.collector, event, sample);
-	return err ? span_view__failed(err) : 0;
+	return span_view__failed(span_collector__record(&view->collector, event, sample));
 }
 
-int span_view__sample(struct evsel *evsel, struct perf_sample *sample, struct machine *machine)
+static int span_view__sample(struct run_observer *observer, struct run_sample *s)
 {
-	struct span_collector *c = &view.collector;
+	struct span_view *view = to_view(observer);
+	struct span_collector *c = &view->collector;
+	const struct perf_sample *sample = s->sample;
 	int err;
 
-	if (!c->keep && !view.filters)
+	if (!c->keep && !view->filters)
 		return 0;
 
-	err = span_collector__sample(c, evsel, sample, machine);
+	err = span_collector__sample(c, s->evsel, s->sample, s->machine);
 	if (err)
 		return span_view__failed(err);
 	if (span_options__own_report(c->opts))
-		return 1;
+		return RUN_SKIP;
 
-	if (evsel__is_marker(evsel)) {
-		/* Flame graph scripts take the first event that they see for the profile. */
-		if (!view.args.show_markers && evsel__only_annotates(evsel))
-			return 1;
+	if (evsel__is_marker(s->evsel)) {
+		if (!view->args.show_markers && evsel__only_annotates(s->evsel))
+			return RUN_SKIP;
 		if (c->ended_chosen)
 			return 0;
 	}
-	return !span_matcher__selected(c->feed.matcher, sample->pid, sample->tid);
+	return span_matcher__selected(c->feed.matcher, sample->pid, sample->tid) ? 0 : RUN_SKIP;
 }
 
-const char *span_view__sort_key(const struct perf_sample *sample)
+static int span_view__end_run(struct run_observer *observer,
+			      struct perf_session *run __maybe_unused)
 {
-	const char *key;
+	struct span_view *view = to_view(observer);
+
+	return view->active ? span_view__failed(span_collector__end_run(&view->collector)) : 0;
+}
+
+int span_view__open(struct span_view *view, struct perf_session *session,
+		    const struct span_view_args *args)
+{
+	const struct span_options *opts = args->opts;
+	struct span_collector *c = &view->collector;
+	int err = span_options__check(opts);
+
+	if (err)
+		return err;
+
+	span_view__close(view);
+	view->args = *args;
+	view->observer = (struct run_observer) {
+		.begin_run	= span_view__begin_run,
+		.record		= span_view__record,
+		.sample		= span_view__sample,
+		.end_run	= span_view__end_run,
+	};
+	recording__observe(session, &view->observer);
+	c->opts = opts;
+
+	if (opts->slowest) {
+		c->stacks = span_stacks__new(args->max_stack);
+		if (!c->stacks)
+			return span_view__failed(-ENOMEM);
+	}
+	return opts->sources.nr ? span_view__failed(span_view__open_sources(view, session)) : 0;
+}
+
+int span_view__set_key(struct span_view *view, const struct perf_sample *sample,
+		       struct hist_keys *keys)
+{
 	struct span *span;
 
-	if (!view.sorts)
-		return NULL;
+	if (!view->sorts)
+		return 0;
 
-	span = span_matcher__innermost(view.collector.feed.matcher, sample->pid, sample->tid);
-	if (!span)
-		return NULL;
-
-	key = sort_span__key(span, view.args.opts->fold);
-	if (!key)
-		span_view__failed(-ENOMEM);
-	return key;
+	span = span_matcher__innermost(view->collector.feed.matcher, sample->pid, sample->tid);
+	return span_view__failed(sort_span__set_key(keys, span, view->args.opts->fold));
 }
 
 static void fprintf_no_match(const struct span_collector *c, FILE *fp)
@@ -268,7 +272,7 @@ static char *wrap_for_tui(char *text)
 }
 
 /* Notes are part of a report that is made for reading, and kept out of all other output. */
-static void span_view__show_notes(char *text, bool urgent)
+static void span_view__show_notes(const struct span_view *view, char *text, bool urgent)
 {
 	if (!*text || quiet)
 		return;
@@ -276,10 +280,10 @@ static void span_view__show_notes(char *text, bool urgent)
 	if (use_browser > 0) {
 		if (urgent)
 			ui__warning("%s", wrap_for_tui(text));
-	} else if (!view.args.is_report || symbol_conf.field_sep) {
+	} else if (!view->args.is_report || symbol_conf.field_sep) {
 		fflush(stdout);
 		pr_warning("%s", text);
-	} else if (span_options__own_report(view.args.opts)) {
+	} else if (span_options__own_report(view->args.opts)) {
 		putchar('\n');
 		print_as_comments(text);
 	} else {
@@ -287,10 +291,10 @@ static void span_view__show_notes(char *text, bool urgent)
 	}
 }
 
-static int span_view__print_reports(FILE *notes)
+static int span_view__print_reports(const struct span_view *view, FILE *notes)
 {
-	const struct span_results *results = &view.collector.results;
-	const struct span_options *opts = view.args.opts;
+	const struct span_results *results = &view->collector.results;
+	const struct span_options *opts = view->args.opts;
 	int err = 0;
 
 	if (opts->table)
@@ -302,9 +306,9 @@ static int span_view__print_reports(FILE *notes)
 	return err;
 }
 
-int span_view__finish(void)
+int span_view__finish(struct span_view *view)
 {
-	struct span_collector *c = &view.collector;
+	struct span_collector *c = &view->collector;
 	const struct span_results *results = &c->results;
 	bool none, urgent;
 	char *text = NULL;
@@ -312,12 +316,10 @@ int span_view__finish(void)
 	size_t size;
 	int err;
 
-	if (!c->session)
+	if (!view->active)
 		return 0;
 
-	err = span_collector__end_run(c);
-	if (!err && results->logs)
-		err = log_spans__check(results->logs);
+	err = results->logs ? log_spans__check(results->logs) : 0;
 	notes = err ? NULL : open_memstream(&text, &size);
 	if (!notes)
 		return span_view__failed(err ?: -ENOMEM);
@@ -326,26 +328,23 @@ int span_view__finish(void)
 	span_results__fprintf_anomalies(results, notes);
 	urgent = ftell(notes) > 0;
 	urgent |= span_results__fprintf_time(results, notes);
-	err = none ? 0 : span_view__print_reports(notes);
+	err = none ? 0 : span_view__print_reports(view, notes);
 	if (fclose(notes))
 		err = -ENOMEM;
 
 	/* The sort key alone still gives a report. */
-	if (!err && none && (view.filters || c->keep)) {
+	if (!err && none && (view->filters || c->keep)) {
 		ui__error("%s", wrap_for_tui(text));
 		err = -ENOENT;
 	} else if (!err) {
-		span_view__show_notes(text, urgent);
+		span_view__show_notes(view, text, urgent);
 	}
 	free(text);
 	return span_view__failed(err);
 }
 
-int span_view__close(void)
+void span_view__close(struct span_view *view)
 {
-	int err = view.err;
-
-	span_collector__exit(&view.collector);
-	view = (struct span_view){};
-	return err;
+	span_collector__exit(&view->collector);
+	*view = (struct span_view){};
 }

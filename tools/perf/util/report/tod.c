@@ -2,19 +2,17 @@
 #include "util/report/tod.h"
 
 #include <errno.h>
-#include <string.h>
+#include <linux/string.h>
 
-#include "util/recording/clock-print.h"
-#include "util/recording/session-clocks.h"
-#include "util/walltime/format.h"
 #include "util/debug.h"
-#include "util/sample.h"
+#include "util/hist.h"
+#include "util/recording/clock-print.h"
+#include "util/recording/recording.h"
+#include "util/recording/session-clocks.h"
 #include "util/session.h"
+#include "util/sort.h"
 #include "util/symbol_conf.h"
-
-bool clock_report__tod;
-
-static u64 current_wall_ns;
+#include "util/walltime/format.h"
 
 static int no_wall_time(void)
 {
@@ -22,57 +20,57 @@ static int no_wall_time(void)
 	return -EINVAL;
 }
 
-int clock_report__check(struct perf_session *session)
+static int fraction_digits(void)
 {
-	if (!clock_report__tod || perf_data__is_pipe(session->data) ||
-	    clock_map__has_wall(perf_session__clocks(session)))
-		return 0;
-	return no_wall_time();
+	return symbol_conf.nanosecs ? 9 : 6;
 }
 
-int clock_report__sample(struct perf_session *session, const struct evsel *evsel,
-			 const struct perf_sample *sample)
+static int hist_entry__wall_snprintf(struct hist_entry *he, char *bf, size_t size,
+				     unsigned int width)
 {
-	if (!clock_report__tod ||
-	    perf_session__sample_wall(session, evsel, sample, &current_wall_ns))
-		return 0;
-	return no_wall_time();
+	struct wall_format format;
+	int len;
+
+	wall_format__init(&format, NULL, fraction_digits(), /*utc=*/false);
+	len = scnprintf(bf, size, "%-.*s", width, wall_format__text(&format, he->time, NULL));
+	if (symbol_conf.field_sep && *symbol_conf.field_sep)
+		strreplace(bf, *symbol_conf.field_sep, '.');
+	return len;
 }
 
-void clock_report__fprintf(struct perf_session *session, bool header_shown, FILE *fp)
+int report_tod__setup(struct perf_session *session)
 {
-	if (!clock_report__tod)
-		return;
-	if (header_shown && perf_session__clocks(session)->anchored &&
-	    !perf_session__clocks_streamed(session))
-		return;
+	struct perf_session *run;
 
-	perf_session__fprintf_wall_range(session, fp);
-	perf_session__fprintf_clock_steps(session, /*full=*/false, fp);
+	recording__for_each_run(session, run) {
+		if (!perf_data__is_pipe(run->data) &&
+		    !clock_map__has_wall(perf_session__clocks(run)))
+			return no_wall_time();
+	}
+	sort_time.se_snprintf = hist_entry__wall_snprintf;
+	return 0;
 }
 
-u64 clock_report__sort_time(const struct perf_sample *sample)
+int report_tod__set_key(const struct run_sample *s, struct hist_keys *keys)
 {
-	return clock_report__tod ? current_wall_ns : sample->time;
+	if (!perf_session__sample_wall(s->run, s->evsel, s->sample, &keys->wall_ns))
+		return no_wall_time();
+
+	keys->time_width = strlen("2026-12-25 11:15:18.") + fraction_digits();
+	return 0;
 }
 
-static struct wall_format *time_format(void)
+void report_tod__fprintf(struct perf_session *session, bool header_shown, FILE *fp)
 {
-	static struct wall_format format;
-	static bool ready;
+	struct perf_session *run;
 
-	if (!ready)
-		wall_format__init(&format, NULL, symbol_conf.nanosecs ? 9 : 6, /*utc=*/false);
-	ready = true;
-	return &format;
-}
+	recording__for_each_run(session, run) {
+		if (!header_shown)
+			recording__fprintf_run(run, fp);
+		else if (perf_session__clocks(run)->anchored && !perf_session__clocks_streamed(run))
+			continue;
 
-const char *clock_report__time_text(u64 wall_ns)
-{
-	return wall_format__text(time_format(), wall_ns, NULL);
-}
-
-int clock_report__time_width(void)
-{
-	return clock_report__tod ? strlen(clock_report__time_text(0)) : 0;
+		perf_session__fprintf_wall_range(run, fp);
+		perf_session__fprintf_clock_steps(run, /*full=*/false, fp);
+	}
 }

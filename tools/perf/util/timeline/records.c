@@ -27,6 +27,8 @@
 
 struct reader {
 	struct perf_tool		tool;
+	struct run_observer		observer;
+	size_t				name_at;
 	struct timeline_collector	*collector;
 	struct strbuf			fields;
 
@@ -352,48 +354,47 @@ static void warn_about_run(const struct reader *reader)
 			   name);
 }
 
-static int read_events(struct reader *reader)
+static void forget_run(struct reader *reader)
 {
-	struct perf_session *run = reader->session;
-	int err;
-
-	if (!perf_session__clocks_streamed(run) && !clock_map__has_wall(perf_session__clocks(run)))
-		return no_wall_time(reader);
-
-	err = perf_session__process_events(run);
-	if (err) {
-		pr_err("%s: stopped reading it\n", reader->source->name);
-		return err < 0 ? err : -EINVAL;
-	}
-
-	err = span_feed__finish(&reader->feed) ?: add_steps(reader);
-	if (!err && reader->nr_lost_in_all > reader->nr_lost_placed)
-		err = add_lost(reader, reader->last_ns,
-			       reader->nr_lost_in_all - reader->nr_lost_placed);
-	if (!err)
-		warn_about_run(reader);
-	return err;
+	span_matcher__delete(reader->feed.matcher);
+	span_feed__exit(&reader->feed);
+	reader->feed = (struct span_feed) {};
 }
 
-static int read_run(struct reader *reader, struct perf_session *run, const char *name)
+static int begin_run(struct run_observer *observer, struct perf_session *run)
 {
-	int err = -ENOMEM;
+	struct reader *reader = container_of(observer, struct reader, observer);
+	const char *path = run->data->path;
 
 	reader->session = run;
-	reader->source = timeline_catalog__add_source(&reader->collector->catalog, name);
+	reader->source = timeline_catalog__add_source(&reader->collector->catalog,
+						      strcmp(path, "-") ? path + reader->name_at :
+									  "stdin");
 	reader->feed = (struct span_feed) { .matcher = span_matcher__new(&span_ops, reader) };
 	reader->nr_untimed = 0;
 	reader->nr_lost_placed = 0;
 	reader->nr_lost_in_all = 0;
 	reader->stepped_back = false;
 	reader->collector->nr_recordings++;
+	if (!reader->source || !reader->feed.matcher)
+		return -ENOMEM;
 
-	if (reader->source && reader->feed.matcher)
-		err = read_events(reader);
+	if (!perf_session__clocks_streamed(run) && !clock_map__has_wall(perf_session__clocks(run)))
+		return no_wall_time(reader);
+	return 0;
+}
 
-	span_matcher__delete(reader->feed.matcher);
-	span_feed__exit(&reader->feed);
-	recording__release_run(run);
+static int end_run(struct run_observer *observer, struct perf_session *run __maybe_unused)
+{
+	struct reader *reader = container_of(observer, struct reader, observer);
+	int err = span_feed__finish(&reader->feed) ?: add_steps(reader);
+
+	if (!err && reader->nr_lost_in_all > reader->nr_lost_placed)
+		err = add_lost(reader, reader->last_ns,
+			       reader->nr_lost_in_all - reader->nr_lost_placed);
+	if (!err)
+		warn_about_run(reader);
+	forget_run(reader);
 	return err;
 }
 
@@ -432,8 +433,13 @@ int timeline__collect_recording(struct timeline_collector *collector, const char
 				size_t name_at, bool force)
 {
 	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force };
-	struct reader reader = { .collector = collector, .fields = STRBUF_INIT };
-	struct perf_session *session, *run;
+	struct reader reader = {
+		.observer	= { .begin_run = begin_run, .end_run = end_run },
+		.name_at	= name_at,
+		.collector	= collector,
+		.fields		= STRBUF_INIT,
+	};
+	struct perf_session *session;
 	int err;
 
 	init_tool(&reader.tool);
@@ -448,15 +454,13 @@ int timeline__collect_recording(struct timeline_collector *collector, const char
 	symbol_conf.use_callchain = collector->with_callers;
 	symbol_conf.inline_name = false;
 	err = symbol__init(&session->header.env) < 0 ? -EINVAL : 0;
-	if (zstd_init(&session->zstd_data, 0) < 0)
-		pr_warning("Cannot decompress %s: it may be incomplete.\n", path);
-	recording__prepare_runs(session);
+	recording__observe(session, &reader.observer);
+	if (!err)
+		err = recording__read(session);
+	if (err && err != -ENODATA)
+		pr_err("%s: stopped reading it\n", path);
 
-	recording__for_each_run(session, run)
-		err = err ?: read_run(&reader, run, strcmp(path, "-") ? run->data->path + name_at :
-									"stdin");
-
-	zstd_fini(&session->zstd_data);
+	forget_run(&reader);
 	perf_session__delete(session);
 	strbuf_release(&reader.fields);
 	return err;

@@ -13,7 +13,7 @@
 #include <subcmd/pager.h>
 #include "util/debug.h"
 #include "util/intlist.h"
-#include "util/recording/placement.h"
+#include "util/report/placement.h"
 #include "util/time-utils.h"
 #include "util/timeline/collector.h"
 #include "util/timeline/file.h"

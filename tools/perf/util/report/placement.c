@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/report/placement.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/zalloc.h>
-#include "util/recording/session-clocks.h"
-#include "util/data.h"
+
 #include "util/debug.h"
 #include "util/event.h"
-#include "util/header.h"
-#include "util/marker/grammar.h"
 #include "util/marker/event.h"
-#include "util/recording/run-list.h"
+#include "util/marker/grammar.h"
+#include "util/recording/recording.h"
+#include "util/recording/session-clocks.h"
 #include "util/sample.h"
 #include "util/session.h"
-#include "util/tool.h"
-#include "util/recording/placement.h"
 #include "util/text/scan.h"
 
 /* What perf record calls the workload until it has been executed. */
@@ -32,7 +29,7 @@ struct start {
 
 /* One pass over the records of a run, in search of a marker or a process. */
 struct search {
-	struct perf_tool tool;
+	struct run_observer observer;
 
 	const char *marker;
 	u64 first_time, last_time;
@@ -41,22 +38,25 @@ struct search {
 	struct start by_pid, by_comm, workload;
 };
 
+/* A run that has wall time */
 struct run {
 	struct list_head node;
-	char *path;
-	unsigned int input;	/* which call added it */
-
-	struct search search;
-	struct perf_data data;
 	struct perf_session *session;
-	const struct clock_map *map;	/* NULL if it has no wall time */
+	const struct clock_map *map;
 	struct clock_range range;
+};
+
+struct input {
+	struct list_head node;
+	char *path;
+	struct perf_session *session;
 };
 
 struct source_recording {
 	struct source_context ctx;
+	struct run_observer observer;
+	struct list_head inputs;
 	struct list_head runs;
-	unsigned int nr_inputs;
 	bool opened;
 	const struct run *boot;		/* a run of the boot that system clocks belong to */
 };
@@ -71,16 +71,15 @@ static bool is_timed(const struct perf_sample *sample)
 	return sample->time && sample->time != (u64)-1;
 }
 
-static int search_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-			 struct perf_sample *sample, struct evsel *evsel,
-			 struct machine *machine __maybe_unused)
+static int search_sample(struct run_observer *observer, struct run_sample *s)
 {
-	struct search *search = container_of(tool, struct search, tool);
+	struct search *search = container_of(observer, struct search, observer);
+	const struct perf_sample *sample = s->sample;
 	struct marker marker;
 	const char *text;
 	size_t len;
 
-	if (!search->marker || !evsel__is_marker(evsel) || !is_timed(sample))
+	if (!evsel__is_marker(s->evsel) || !is_timed(sample))
 		return 0;
 	text = marker__text(sample, &len);
 	marker__parse(&marker, text, len);
@@ -98,16 +97,15 @@ static void start__update(struct start *start, pid_t pid, u64 time)
 		start->time = max(start->time, time);
 }
 
-static int search_comm(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample, struct machine *machine __maybe_unused)
+static void search_comm(struct search *search, const union perf_event *event,
+			const struct perf_sample *sample)
 {
-	struct search *search = container_of(tool, struct search, tool);
 	const struct perf_record_comm *comm = &event->comm;
 
 	if (!search->workload.pid && !strncmp(comm->comm, WORKLOAD_COMM, sizeof(comm->comm)))
 		search->workload.pid = comm->pid;
 	if (!(event->header.misc & PERF_RECORD_MISC_COMM_EXEC) || !is_timed(sample))
-		return 0;
+		return;
 
 	start__update(&search->by_pid, comm->pid, sample->time);
 	start__update(&search->workload, comm->pid, sample->time);
@@ -117,81 +115,64 @@ static int search_comm(const struct perf_tool *tool, union perf_event *event,
 		if (search->by_comm.pid == (pid_t)comm->pid)
 			search->by_comm.time = sample->time;
 	}
-	return 0;
 }
 
-static int search_fork(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample, struct machine *machine __maybe_unused)
+static int search_process(struct run_observer *observer, struct perf_session *run __maybe_unused,
+			  const union perf_event *event, const struct perf_sample *sample)
 {
-	struct search *search = container_of(tool, struct search, tool);
+	struct search *search = container_of(observer, struct search, observer);
 
-	if (event->fork.pid == event->fork.tid && is_timed(sample) &&
-	    !(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+	if (event->header.type == PERF_RECORD_COMM)
+		search_comm(search, event, sample);
+	if (event->header.type == PERF_RECORD_FORK && event->fork.pid == event->fork.tid &&
+	    is_timed(sample) && !(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		start__update(&search->by_pid, event->fork.pid, sample->time);
 	return 0;
 }
 
-static int search_feature(struct perf_session *session, union perf_event *event)
+/* Only a saved pipe without anchors has to be read for its clocks. */
+static int skip_records(struct run_observer *observer __maybe_unused, struct perf_session *session)
 {
-	return event->feat.feat_id < HEADER_LAST_FEATURE ?
-	       perf_event__process_feature(session, event) : 0;
+	return perf_session__clocks_streamed(session) ? 0 : RUN_SKIP;
 }
 
-static void run__close(struct run *run)
+static int add_run(struct run_observer *observer, struct perf_session *session)
 {
-	if (run->session) {
-		zstd_fini(&run->session->zstd_data);
-		perf_session__delete(run->session);
-	}
-	run->session = NULL;
-	run->map = NULL;
+	struct source_recording *recording = container_of(observer, struct source_recording,
+							  observer);
+	struct clock_range range;
+	struct run *run;
+
+	if (!perf_session__clock_range(session, &range))
+		return 0;
+
+	run = malloc(sizeof(*run));
+	if (!run)
+		return -ENOMEM;
+	*run = (struct run){
+		.session = session, .map = perf_session__clocks(session), .range = range
+	};
+	list_add_tail(&run->node, &recording->runs);
+	return 0;
 }
 
-/* A session is read once, so each search has a new one. With @search, it is read. */
-static void run__open(struct run *run, const struct search *search)
-{
-	struct perf_tool *tool = &run->search.tool;
-	const int was_verbose = verbose;
-	const bool was_quiet = quiet;
-	struct perf_session *session;
-
-	run__close(run);
-	run->search = search ? *search : (struct search){};
-	perf_tool__init(tool, /*ordered_events=*/false);
-	tool->sample	= search_sample;
-	tool->comm	= search_comm;
-	tool->fork	= search_fork;
-	tool->attr	= perf_event__process_attr;
-	tool->feature	= search_feature;
-	tool->no_warn	= true;
-	run->data =
-		(struct perf_data){ .path = run->path, .mode = PERF_DATA_MODE_READ, .force = true };
-
-	/* The command's own session reports whatever is wrong with the file. */
-	verbose = -1;
-	quiet = true;
-	session = perf_session__new(&run->data, tool);
-	if (!IS_ERR(session)) {
-		run->session = session;
-		zstd_init(&session->zstd_data, 0);
-		perf_session__clocks(session);
-		if (search || perf_session__clocks_streamed(session))
-			perf_session__process_events(session);
-		if (perf_session__clock_range(session, &run->range))
-			run->map = perf_session__clocks(session);
-	}
-	verbose = was_verbose;
-	quiet = was_quiet;
-}
-
+/* The command's own session reports whatever is wrong with a file. */
 static struct list_head *open_runs(struct source_context *ctx)
 {
 	struct source_recording *recording = to_recording(ctx);
-	struct run *run;
+	struct input *input;
 
-	if (!recording->opened) {
-		list_for_each_entry(run, &recording->runs, node)
-			run__open(run, NULL);
+	if (recording->opened)
+		return &recording->runs;
+
+	list_for_each_entry(input, &recording->inputs, node) {
+		if (input->session)
+			continue;
+		input->session = recording__peek(input->path);
+		if (!input->session)
+			continue;
+		recording__observe(input->session, &recording->observer);
+		recording__read(input->session);
 	}
 	recording->opened = true;
 	return &recording->runs;
@@ -204,8 +185,6 @@ static int context__range(struct source_context *ctx, s64 *first_wall_ns, s64 *l
 	const struct run *run;
 
 	list_for_each_entry(run, runs, node) {
-		if (!run->map)
-			continue;
 		first_ns = min(first_ns, run->range.min_wall_ns);
 		last_ns = max(last_ns, run->range.max_wall_ns);
 	}
@@ -226,13 +205,13 @@ static const struct run *choose_boot(struct source_context *ctx)
 	const struct run *run, *boot = NULL;
 
 	list_for_each_entry(run, runs, node) {
-		if (run->map && (!boot || run->input == boot->input))
+		if (!boot || recording__first(run->session) == recording__first(boot->session))
 			boot = run;
 	}
 	list_for_each_entry(run, runs, node) {
-		if (run->map && !same_boot(run, boot)) {
+		if (!same_boot(run, boot)) {
 			pr_warning("The recordings are of several boots. Stamps that count from boot are taken to be of %s; start= gives another boot's time.\n",
-				   boot->path);
+				   boot->session->data->path);
 			break;
 		}
 	}
@@ -254,13 +233,13 @@ static int context__to_wall(struct source_context *ctx, enum source_clock clock,
 
 	if (!recording->boot)
 		recording->boot = choose_boot(ctx);
-	if (!recording->boot || !recording->boot->map || id < 0 || ns < 0)
+	if (!recording->boot || id < 0 || ns < 0)
 		return -ENODATA;
 
 	list_for_each_entry(run, &recording->runs, node) {
 		u64 start, end, distance;
 
-		if (!run->map || !same_boot(run, recording->boot) || !clock_map__has(run->map, id))
+		if (!same_boot(run, recording->boot) || !clock_map__has(run->map, id))
 			continue;
 		start = clock_map__to_clock(run->map, id, run->range.start);
 		end = clock_map__to_clock(run->map, id, run->range.end);
@@ -285,23 +264,22 @@ static int context__to_wall(struct source_context *ctx, enum source_clock clock,
 static int context__process_start(struct source_context *ctx, pid_t *pid, const char *comm,
 				  s64 *wall_ns)
 {
-	const struct search search = { .comm = comm, .by_pid.pid = *pid };
+	const pid_t wanted = *pid;
 	struct list_head *runs = open_runs(ctx);
 	int err = -ESRCH;
 	struct run *run;
 
 	list_for_each_entry(run, runs, node) {
-		const struct start *start = search.by_pid.pid ? &run->search.by_pid :
-								&run->search.by_comm;
+		struct search search = {
+			.observer.record = search_process, .comm = comm, .by_pid.pid = wanted
+		};
+		const struct start *start = wanted ? &search.by_pid : &search.by_comm;
 		bool sure;
 
-		if (run->map)
-			run__open(run, &search);
-		if (!run->map)
-			continue;
+		recording__read_ahead(run->session->data->path, &search.observer);
 		sure = start->time;
-		if (!sure && !search.by_pid.pid && err)
-			start = &run->search.workload;
+		if (!sure && !wanted && err)
+			start = &search.workload;
 		if (!start->time)
 			continue;
 
@@ -316,18 +294,17 @@ static int context__process_start(struct source_context *ctx, pid_t *pid, const 
 
 static int context__marker(struct source_context *ctx, const char *name, bool last, s64 *wall_ns)
 {
-	const struct search search = { .marker = name };
 	struct list_head *runs = open_runs(ctx);
 	int err = -ENOENT;
 	struct run *run;
 
 	list_for_each_entry(run, runs, node) {
-		if (run->map)
-			run__open(run, &search);
-		if (!run->map || !run->search.first_time)
+		struct search search = { .observer.sample = search_sample, .marker = name };
+
+		recording__read_ahead(run->session->data->path, &search.observer);
+		if (!search.first_time)
 			continue;
-		*wall_ns = clock_map__wall(run->map, last ? run->search.last_time :
-							    run->search.first_time);
+		*wall_ns = clock_map__wall(run->map, last ? search.last_time : search.first_time);
 		err = 0;
 		if (!last)
 			break;
@@ -341,7 +318,10 @@ struct source_context *source_recording__new(void)
 
 	if (!recording)
 		return NULL;
+	INIT_LIST_HEAD(&recording->inputs);
 	INIT_LIST_HEAD(&recording->runs);
+	recording->observer.begin_run = skip_records;
+	recording->observer.end_run = add_run;
 	recording->ctx = (struct source_context){
 		.range		= context__range,
 		.to_wall	= context__to_wall,
@@ -351,55 +331,39 @@ struct source_context *source_recording__new(void)
 	return &recording->ctx;
 }
 
-static bool is_pipe(const char *path)
-{
-	struct stat st;
-
-	return !strcmp(path, "-") ||
-	       (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
-}
-
 int source_recording__add(struct source_context *ctx, const char *path)
 {
 	struct source_recording *recording = to_recording(ctx);
-	struct run_list names;
-	int err;
+	struct input *input;
 
-	if (!path || is_pipe(path))
+	if (!path)
 		return 0;
-	err = run_list__init(&names, path);
-	if (err)
-		return err;
 
-	for (unsigned int i = 0; !err && i < names.nr; i++) {
-		struct run *run = zalloc(sizeof(*run));
-
-		if (run)
-			run->path = strdup(names.names[i]);
-		if (!run || !run->path) {
-			free(run);
-			err = -ENOMEM;
-			break;
-		}
-		run->input = recording->nr_inputs;
-		list_add_tail(&run->node, &recording->runs);
+	input = zalloc(sizeof(*input));
+	if (input)
+		input->path = strdup(path);
+	if (!input || !input->path) {
+		free(input);
+		return -ENOMEM;
 	}
-	recording->nr_inputs++;
+	list_add_tail(&input->node, &recording->inputs);
 	recording->opened = false;
-	run_list__exit(&names);
-	return err;
+	return 0;
 }
 
 void source_recording__delete(struct source_context *ctx)
 {
-	struct run *run, *next;
+	struct input *input, *next_input;
+	struct run *run, *next_run;
 
 	if (!ctx)
 		return;
-	list_for_each_entry_safe(run, next, &to_recording(ctx)->runs, node) {
-		run__close(run);
-		free(run->path);
+	list_for_each_entry_safe(run, next_run, &to_recording(ctx)->runs, node)
 		free(run);
+	list_for_each_entry_safe(input, next_input, &to_recording(ctx)->inputs, node) {
+		perf_session__delete(input->session);
+		free(input->path);
+		free(input);
 	}
 	free(to_recording(ctx));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The source_context of one or more recordings. */
-#ifndef __PERF_RECORDING_PLACEMENT_H
-#define __PERF_RECORDING_PLACEMENT_H
+#ifndef __PERF_REPORT_PLACEMENT_H
+#define __PERF_REPORT_PLACEMENT_H
 
 #include "util/logs/source.h"
 
@@ -15,4 +15,4 @@ void source_recording__delete(struct source_context *ctx);
  */
 int source_recording__add(struct source_context *ctx, const char *path);
 
-#endif /* __PERF_RECORDING_PLACEMENT_H */
+#endif /* __PERF_REPORT_PLACEMENT_H */
