@@ -139,12 +139,14 @@ struct hwlat_spin {
  * Every cycle from the first read to the last lies in exactly one interval. The
  * one that spans two calls holds a gap's bookkeeping: it is a gap too if it
  * exceeds the threshold by the allowance, and else stays out of the extremes.
+ *
+ * An interval between the extremes so far changes nothing, and one comparison
+ * tells that: it falls short of @high by no more than @range.
  */
 static noinline u64 hwlat_spin(struct hwlat_spin *s, bool first)
 {
-	u64 shortest = s->shortest, longest = s->longest, end = s->end;
 	u32 nmi_before = s->nmi_next, nmi_next = hwlat_nmi_count();
-	const u64 threshold = s->threshold;
+	u64 high = S64_MAX, range = 0, end = s->end;
 	unsigned long left = s->left;
 	u64 now = hwlat_counter();
 	u64 delta = now - s->now;
@@ -152,25 +154,30 @@ static noinline u64 hwlat_spin(struct hwlat_spin *s, bool first)
 	if (first) {
 		s->start = now;
 		end += now;
-	} else if (delta > threshold + s->allowance) {
+	} else if (delta > s->threshold + s->allowance) {
 		goto out;
 	} else if (!--left || now >= end) {
 		goto over;
 	}
 
 	do {
-		u64 next;
+		u64 shortfall = now + high;
 
+		OPTIMIZER_HIDE_VAR(shortfall);	/* spares a copy of the old @now */
 		nmi_before = nmi_next;
 		nmi_next = hwlat_nmi_count();
-		next = hwlat_counter();
-		delta = next - now;
-		now = next;
-		OPTIMIZER_HIDE_VAR(now);	/* spares a copy of its old value */
-		shortest = min(shortest, delta);
-		if (unlikely(delta > threshold))
+		now = hwlat_counter();
+		shortfall -= now;
+		if (likely(shortfall <= range))
+			continue;
+
+		delta = high - shortfall;
+		s->shortest = min(s->shortest, delta);
+		if (delta > s->threshold)
 			goto out;
-		longest = max(longest, delta);
+		s->longest = max(s->longest, delta);
+		high = s->longest;
+		range = high - s->shortest;
 	} while (--left && now < end);
 over:
 	delta = 0;
@@ -178,8 +185,6 @@ out:
 	s->end = end;
 	s->now = now;
 	s->left = left;
-	s->shortest = shortest;
-	s->longest = longest;
 	s->nmi_before = nmi_before;
 
 	return delta;
