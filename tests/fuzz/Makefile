@@ -18,7 +18,7 @@ targets := $(addprefix $(out)/,stamp log table)
 all: $(targets)
 
 $(targets): $(out)/%: $(out)/obj/%.o $(objects)
-	$(CC) -fsanitize=fuzzer,address,undefined -o $@ $^ -lcsv -ljansson -lz -lm
+	$(CC) -fsanitize=fuzzer,address,undefined -o $@ $^ -lz -lm
 
 $(out)/obj/%.o: $(tools)/%.c
 	mkdir -p $(@D)

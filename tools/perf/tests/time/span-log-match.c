@@ -71,6 +71,10 @@ static int test__lines(struct test_suite *test __maybe_unused, int subtest __may
 {
 	struct log_match *match;
 
+	if (log_match__new(&match, &(struct log_match_opts){ "x" }) == -EOPNOTSUPP)
+		return TEST_SKIP;
+	log_match__delete(match);
+
 	for (size_t i = 0; i < ARRAY_SIZE(line_cases); i++)
 		TEST_ASSERT_VAL(line_cases[i].line, check_line(&line_cases[i]));
 

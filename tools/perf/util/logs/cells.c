@@ -17,14 +17,12 @@
 void cells__init(struct cells *cells, struct lines *lines, const struct stamp_choice *choice)
 {
 	*cells = (struct cells){ .lines = lines, .choice = choice, .unquoted = STRBUF_INIT };
-	csv_init(&cells->csv, 0);
 }
 
 void cells__exit(struct cells *cells)
 {
 	if (!cells->lines)
 		return;
-	csv_free(&cells->csv);
 	strbuf_release(&cells->unquoted);
 	free(cells->cell);
 }
@@ -55,60 +53,57 @@ static void split_plain(struct cells *cells, struct text line)
 	add(cells, p, end - p);
 }
 
-static void on_field(void *s, size_t len, void *arg)
+/* Copies a line's cells to @cells->unquoted. Returns whether the last goes on in the next line. */
+static bool unquote_line(struct cells *cells, struct text line, bool quoted)
 {
-	struct cells *cells = arg;
+	struct strbuf *out = &cells->unquoted;
+	bool blank = !quoted;
 
-	if (len && strbuf_add(&cells->unquoted, s, len))
-		cells->err = -ENOMEM;
-	add(cells, NULL, len);
-}
-
-static void on_row(int terminator __maybe_unused, void *arg)
-{
-	((struct cells *)arg)->complete = true;
-}
-
-static int is_line_end(unsigned char c)
-{
-	return c == '\n';
+	for (const char *p = line.s, *end = p + line.len; p < end && !cells->err; p++) {
+		if (!quoted && *p == cells->separator) {
+			add(cells, NULL, out->len);
+			blank = true;
+			continue;
+		}
+		if (*p != '"' || (!quoted && !blank))
+			out->buf[out->len++] = *p;
+		else if (quoted && p + 1 < end && p[1] == '"')
+			out->buf[out->len++] = *p++;
+		else
+			quoted = !quoted;
+		blank &= is_blank(*p);
+	}
+	if (quoted)
+		out->buf[out->len++] = '\n';
+	return quoted;
 }
 
 static int split_quoted(struct cells *cells, struct text line)
 {
-	const char *s;
-	size_t len = 0;
-	int ret = 1;
+	struct strbuf *out = &cells->unquoted;
+	bool quoted = false;
+	size_t start = 0;
+	int ret = 0;
 
-	csv_set_delim(&cells->csv, cells->separator);
-	csv_set_term_func(&cells->csv, is_line_end);
-	cells->complete = false;
-	cells->unquoted.len = 0;
-
-	for (int nr = 0; ret > 0; nr++) {
-		/* libcsv grows its buffer by this much each time. */
-		csv_set_blk_size(&cells->csv, line.len + 128);
-		if (csv_parse(&cells->csv, line.s, line.len, on_field, on_row, cells) != line.len ||
-		    csv_parse(&cells->csv, "\n", 1, on_field, on_row, cells) != 1)
+	out->len = 0;
+	do {
+		if (strbuf_grow(out, line.len + 1))
 			cells->err = -ENOMEM;
-		len += line.len;
-		if (cells->complete || cells->err || nr == QUOTED_LINES || len > SOURCE_LINE_MAX)
-			break;
-		ret = lines__next(cells->lines, &line);
-	}
-	if (!cells->complete) {
-		csv_fini(&cells->csv, on_field, on_row, cells);
-		/* A last line that is merely cut short hides no others. */
-		if (!cells->err && cells->lines->nr > cells->line)
-			cells->err = -EILSEQ;
-	}
+		else
+			quoted = unquote_line(cells, line, quoted);
+	} while (quoted && !cells->err && cells->lines->nr - cells->line < QUOTED_LINES &&
+		 out->len <= SOURCE_LINE_MAX && (ret = lines__next(cells->lines, &line)) > 0);
+	add(cells, NULL, out->len);
+	/* A last line that is merely cut short hides no others. */
+	if (quoted && !cells->err && cells->lines->nr > cells->line)
+		cells->err = -EILSEQ;
 
-	s = cells->unquoted.buf;
+	/* The buffer may have moved, so each cell has held only where it ends. */
 	for (unsigned int i = 0; !cells->err && i < cells->nr; i++) {
-		cells->cell[i].s = s;
-		s += cells->cell[i].len;
+		cells->cell[i] = (struct text){ out->buf + start, cells->cell[i].len - start };
+		start += cells->cell[i].len;
 	}
-	return ret < 0 ? ret : 0;
+	return min(ret, 0);
 }
 
 static const char *parse_stamp(struct cells *cells, const char *s, const char *end,

@@ -3,7 +3,6 @@
 #ifndef __PERF_LOGS_CELLS_H
 #define __PERF_LOGS_CELLS_H
 
-#include <csv.h>
 #include "util/strbuf.h"
 #include "util/logs/lines.h"
 #include "util/walltime/stamp.h"
@@ -23,9 +22,7 @@ struct cells {
 
 	unsigned int size;
 	struct stamp_parser parser;
-	struct csv_parser csv;
 	struct strbuf unquoted;
-	bool complete;
 	int err;
 };
 

@@ -9,7 +9,7 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/logs/json-scan.h"
+#include "util/text/json-scan.h"
 #include "util/logs/log-layout.h"
 #include "util/logs/say.h"
 

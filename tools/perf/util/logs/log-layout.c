@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the timestamp in each line of a log whose layout is known. This is the hot path. */
 #include <stdio.h>
-#include <jansson.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "util/text/decimal.h"
-#include "util/logs/json-scan.h"
+#include "util/text/json-scan.h"
 #include "util/logs/log-layout.h"
 
 /* How far into a line to look for a stamp that is not in its place. */
@@ -135,11 +134,10 @@ static bool match_key(struct log_layout *layout, const char *start, const char *
 
 static bool json_member_ns(struct text object, const char *key, s64 unit_ns, s64 *ns)
 {
-	struct json_hint hint = {};
 	struct decimal number;
 	struct text value;
 
-	return json_scan__find(object, text__of(key), &hint, &value) &&
+	return json_scan__find(object, key, &value) &&
 	       decimal__parse(&number, value.s, value.s + value.len, '.') &&
 	       decimal__to_ns(&number, unit_ns, ns);
 }
@@ -179,25 +177,17 @@ static inline bool parse_json_text(struct stamp_parser *parser, const struct sta
 bool log_json__parse(struct stamp_parser *parser, const struct stamp_choice *detect,
 		     struct text value, struct stamp *stamp)
 {
-	char quoted[128];
-	json_t *string;
-	bool ok;
+	char plain[128];
 
 	if (value.len && *value.s == '{') {
 		if (detect)
 			*parser = (struct stamp_parser){ .form = stamp_form__find("epoch") };
 		return parse_json_pair(value, stamp);
 	}
-	if (likely(!memchr(value.s, '\\', value.len)) || value.len > sizeof(quoted) - 3)
-		return parse_json_text(parser, detect, value.s, value.len, stamp);
-
 	/* PHP escapes a date's slashes, and .NET its plus sign. */
-	scnprintf(quoted, sizeof(quoted), "\"%.*s\"", (int)value.len, value.s);
-	string = json_loads(quoted, JSON_DECODE_ANY, NULL);
-	ok = json_is_string(string) && parse_json_text(parser, detect, json_string_value(string),
-						       json_string_length(string), stamp);
-	json_decref(string);
-	return ok;
+	if (memchr(value.s, '\\', value.len))
+		value = json_scan__unescape(value, plain, sizeof(plain));
+	return parse_json_text(parser, detect, value.s, value.len, stamp);
 }
 
 static bool match_json(struct log_layout *layout, const char *p, const char *end,
@@ -206,7 +196,7 @@ static bool match_json(struct log_layout *layout, const char *p, const char *end
 	struct text value = { p, end - p };
 
 	for (int i = 0; i < layout->nr_keys; i++) {
-		if (!json_scan__find(value, text__of(layout->keys[i]), &layout->hints[i], &value))
+		if (!json_scan__find(value, layout->keys[i], &value))
 			return false;
 	}
 	found->s = value.s;

@@ -3,7 +3,7 @@
 #ifndef __PERF_LOGS_LOG_LAYOUT_H
 #define __PERF_LOGS_LOG_LAYOUT_H
 
-#include "util/logs/json-scan.h"
+#include "util/text/json-scan.h"
 #include "util/logs/lines.h"
 #include "util/walltime/stamp.h"
 
@@ -29,7 +29,6 @@ struct log_layout {
 
 	/* Where it was in the last line. */
 	size_t last_at;
-	struct json_hint hints[LOG_KEY_DEPTH];
 };
 
 struct log_stamp {

@@ -4,8 +4,8 @@
  * whole object for the sake of one member, would round a number to a double,
  * and would refuse a line that was cut short.
  */
-#ifndef __PERF_LOGS_JSON_SCAN_H
-#define __PERF_LOGS_JSON_SCAN_H
+#ifndef __PERF_TEXT_JSON_SCAN_H
+#define __PERF_TEXT_JSON_SCAN_H
 
 #include "util/text/scan.h"
 
@@ -15,13 +15,13 @@
  */
 bool json_scan__next(struct text *rest, struct text *key, struct text *value);
 
-/* How far from either end of the last object a key was. In the next, one is likely the same. */
-struct json_hint {
-	size_t from_start, from_end;
-};
+/* The same for the items of an array. @rest starts from its bracket. */
+bool json_scan__next_item(struct text *rest, struct text *value);
 
 /* The member @key of @object itself, not of an object within it. */
-bool json_scan__find(struct text object, struct text key, struct json_hint *hint,
-		     struct text *value);
+bool json_scan__find(struct text object, const char *key, struct text *value);
 
-#endif /* __PERF_LOGS_JSON_SCAN_H */
+/* As much of @string as fits in @buf, with the escapes of ASCII characters undone. */
+struct text json_scan__unescape(struct text string, char *buf, size_t size);
+
+#endif /* __PERF_TEXT_JSON_SCAN_H */

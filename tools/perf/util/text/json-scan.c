@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
-#include "util/logs/json-scan.h"
+#include <linux/types.h>
+#include "util/text/json-scan.h"
 
 static bool is_space(char c)
 {
@@ -78,54 +79,55 @@ bool json_scan__next(struct text *rest, struct text *key, struct text *value)
 	return true;
 }
 
-static inline bool is_key_at(struct text object, struct text key, size_t at)
+bool json_scan__find(struct text object, const char *key, struct text *value)
 {
-	const char *p;
-
-	if (at < 2 || at >= object.len || object.len - at < key.len + 2)
-		return false;
-	p = object.s + at;
-	return p[key.len] == '"' && p[key.len + 1] == ':' && p[-1] == '"' && p[-2] != '\\' &&
-	       !memcmp(p, key.s, key.len);
-}
-
-/* Where @key is a whole key, or 0. Searching is far quicker than stepping through members. */
-static size_t search(struct text object, struct text key, const struct json_hint *hint)
-{
-	const char *end = object.s + object.len;
-
-	if (is_key_at(object, key, hint->from_start))
-		return hint->from_start;
-	if (is_key_at(object, key, object.len - hint->from_end))
-		return object.len - hint->from_end;
-	for (const char *p = object.s; (p = memchr(p, *key.s, end - p)); p++) {
-		if (is_key_at(object, key, p - object.s))
-			return p - object.s;
-	}
-	return 0;
-}
-
-bool json_scan__find(struct text object, struct text key, struct json_hint *hint,
-		     struct text *value)
-{
-	const char *end = object.s + object.len;
 	struct text name;
-	size_t at;
-
-	if (!object.len || *object.s != '{')
-		return false;
-
-	/* It is the object's own if no other has opened before it. */
-	at = search(object, key, hint);
-	if (at && !memchr(object.s + 1, '{', at - 1)) {
-		*hint = (struct json_hint){ at, object.len - at };
-		scan_value(skip_space(object.s + at + key.len + 2, end), end, value);
-		return true;
-	}
 
 	while (json_scan__next(&object, &name, value)) {
-		if (text__equal(name, key))
+		if (text__equal(name, text__of(key)))
 			return true;
 	}
 	return false;
+}
+
+bool json_scan__next_item(struct text *rest, struct text *value)
+{
+	const char *end = rest->s + rest->len;
+	const char *p = skip_space(rest->s, end);
+
+	if (p == end || (*p != '[' && *p != ','))
+		return false;
+	p = skip_space(p + 1, end);
+	if (p == end || *p == ']')
+		return false;
+	p = scan_value(p, end, value);
+	*rest = (struct text){ p, end - p };
+	return true;
+}
+
+struct text json_scan__unescape(struct text string, char *buf, size_t size)
+{
+	static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
+	const char *p = string.s, *end = p + string.len;
+	size_t len = 0;
+
+	while (p < end && len < size) {
+		const char *letter;
+		u8 c = *p++;
+
+		if (c != '\\' || p == end) {
+			buf[len++] = c;
+		} else if (end - p >= 5 && !memcmp(p, "u00", 3) && p[3] < '8' && isxdigit(p[3]) &&
+			   isxdigit(p[4])) {
+			buf[len++] = (p[3] - '0') << 4 | (isdigit(p[4]) ? p[4] - '0' : (p[4] & 7) + 9);
+			p += 5;
+		} else if (*p == 'u') {
+			buf[len++] = c;
+		} else {
+			letter = memchr(letters, *p, sizeof(letters) - 1);
+			buf[len++] = letter ? controls[letter - letters] : *p;
+			p++;
+		}
+	}
+	return (struct text){ buf, len };
 }

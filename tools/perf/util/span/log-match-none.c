@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+/* In place of log-match.c in a build without PCRE2. No match is ever made. */
+#include <errno.h>
+#include <linux/compiler.h>
+#include "util/debug.h"
+#include "util/span/log-match.h"
+
+int log_match__new(struct log_match **match, const struct log_match_opts *opts __maybe_unused)
+{
+	*match = NULL;
+	pr_err("--match needs PCRE2, which this perf was built without. Install pcre2-devel or libpcre2-dev and build it again.\n");
+	return -EOPNOTSUPP;
+}
+
+void log_match__delete(struct log_match *match __maybe_unused)
+{
+}
+
+bool log_match__has_window(const struct log_match *match __maybe_unused)
+{
+	return false;
+}
+
+int log_match__apply(struct log_match *match __maybe_unused, const char *text __maybe_unused,
+		     size_t len __maybe_unused, s64 resolution_ns __maybe_unused,
+		     struct log_span *span __maybe_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+void log_match__print_notes(struct log_match *match __maybe_unused,
+			    const char *log_name __maybe_unused)
+{
+}
