@@ -38,9 +38,10 @@ static DEFINE_PER_CPU(struct hwlat_cpu, hwlat_cpus);
 
 /* The clocks, and the counts that are too slow to read in the loop */
 struct hwlat_probe {
-	struct ktime_timestamps	time;
-	u64			steal_ns;
-	u32			smi;
+	u64	mono_ns;
+	u64	real_ns;
+	u64	steal_ns;
+	u32	smi;
 };
 
 struct hwlat_window {
@@ -60,7 +61,8 @@ static u64 cycles_to_ns(const struct hwlat_window *w, u64 cycles)
 
 static void hwlat_probe(struct hwlat_window *w)
 {
-	ktime_get_fast_timestamps(&w->probe.time);
+	w->probe.mono_ns = ktime_get_mono_fast_ns();
+	w->probe.real_ns = ktime_mono_to_real(w->probe.mono_ns);
 	if (w->result.known & PERF_HWLAT_KNOWN_SMI)
 		hwlat_read_smi(&w->probe.smi);
 	hwlat_read_steal(&w->probe.steal_ns);
@@ -113,8 +115,8 @@ static void hwlat_gap(struct hwlat_window *w, u64 cycles, u32 nmi)
 		return;
 
 	w->gaps[r->nr_listed - 1] = (struct perf_hwlat_gap) {
-		.mono_ns	= w->probe.time.mono - ns,
-		.real_ns	= w->probe.time.real - ns,
+		.mono_ns	= w->probe.mono_ns - ns,
+		.real_ns	= w->probe.real_ns - ns,
 		.duration_ns	= ns,
 		.steal_ns	= w->probe.steal_ns - steal_ns,
 		.smi		= w->probe.smi - smi,
@@ -245,8 +247,8 @@ static int hwlat_measure(struct hwlat_window *w)
 	hwlat_probe(w);
 	r->smi = w->probe.smi - first.smi;
 	r->steal_ns = w->probe.steal_ns - first.steal_ns;
-	r->mono_ns = first.time.mono;
-	r->real_ns = first.time.real;
+	r->mono_ns = first.mono_ns;
+	r->real_ns = first.real_ns;
 
 	return ret;
 }

@@ -9,6 +9,7 @@
 
 #include <linux/hardirq.h>
 #include <linux/jump_label.h>
+#include <linux/sched/cputime.h>
 #include <linux/smp.h>
 
 #ifdef CONFIG_PARAVIRT
@@ -18,6 +19,7 @@
 #if defined(CONFIG_X86)
 
 #include <asm/msr.h>
+#include <asm/nmi.h>
 #include <asm/tsc.h>
 
 #define HWLAT_COUNTS_NMIS	true
@@ -34,18 +36,15 @@ static inline u32 hwlat_counter_khz(void)
 
 static __always_inline u32 hwlat_nmi_count(void)
 {
-	return this_cpu_read(irq_stat.__nmi_count);
+	return local_nmi_count();
 }
 
 static inline bool hwlat_read_smi(u32 *count)
 {
-	u64 msr;
+	u32 high;
 
-	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL || rdmsrl_safe(MSR_SMI_COUNT, &msr))
-		return false;
-
-	*count = msr;
-	return true;
+	return boot_cpu_data.x86_vendor == X86_VENDOR_INTEL &&
+	       !rdmsr_safe(MSR_SMI_COUNT, count, &high);
 }
 
 #elif defined(CONFIG_ARM64)

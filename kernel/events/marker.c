@@ -210,7 +210,7 @@ static void marker_output_plain(struct perf_event *event, const struct marker *m
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		put_word(&handle, primary->id);
 	if (fields & PERF_SAMPLE_IP)
-		put_word(&handle, perf_instruction_pointer(regs));
+		put_word(&handle, instruction_pointer(regs));
 	if (fields & PERF_SAMPLE_TID)
 		put_halves(&handle, pid_nr_ns(task_tgid(current), primary->ns),
 			   pid_nr_ns(task_pid(current), primary->ns));

@@ -15,15 +15,13 @@
 #include <linux/timex.h>
 #include <linux/workqueue.h>
 
-#include "timekeeping_internal.h"
-
 #define CREATE_TRACE_POINTS
 #include <trace/events/timekeeping.h>
 
 #define NR_STEPS	256
 
-/* Readers take no lock, so that they cannot hold up the timekeeper. */
-static seqcount_raw_spinlock_t steps_seq = SEQCNT_RAW_SPINLOCK_ZERO(steps_seq, &timekeeper_lock);
+/* Written under the timekeeper's lock. Readers take none, so that they cannot hold it up. */
+static seqcount_t steps_seq = SEQCNT_ZERO(steps_seq);
 static struct clock_step steps[NR_STEPS];
 static u64 latest;
 
@@ -103,7 +101,7 @@ static void announce_steps(struct irq_work *work)
 			traced = step.seq;
 		}
 	}
-	queue_work(system_unbound_wq, &wake_work);
+	queue_work(system_dfl_wq, &wake_work);
 }
 
 static struct irq_work announce_work = IRQ_WORK_INIT_HARD(announce_steps);
