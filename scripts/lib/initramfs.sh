@@ -41,7 +41,7 @@ make_initramfs() {
 	cat >"$root/etc/job" <<-END
 		work=$(shell_quote "$(pwd -P)")
 		perf=$(shell_quote "$top/$perf")
-		in_ram=$in_ram user=$user uid=$uid gid=$gid
+		in_ram=$in_ram empty_tmp=$empty_tmp user=$user uid=$uid gid=$gid
 		environment() { "\$@" $(shell_quote "LANG=C.UTF-8" ${TZ:+"TZ=$TZ"} "${@:2}"); }
 	END
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$1"

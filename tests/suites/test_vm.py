@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """scripts/vm keeps its promises, since every other guest test leans on them."""
+import tempfile
+
 import harness
 
 
 class Vm(harness.Case):
     def test_streams_status_arguments_and_files(self):
+        harness.needs_guest()
         (self.dir / "work").mkdir()
         (self.dir / "outside").write_text("kept")
         script = ('printf "%s|" "$@"; echo err >&2; id -u >uid; echo x >../outside || true; '
@@ -16,6 +19,10 @@ class Vm(harness.Case):
         self.assertNotEqual(int((self.dir / "work/uid").read_text()), 0)
         self.assertEqual((self.dir / "work/perf").read_text().strip(), str(harness.PERF))
         self.assertEqual((self.dir / "outside").read_text(), "kept")
+
+    def test_tests_see_nothing_of_the_hosts_tmp(self):
+        with tempfile.TemporaryDirectory(dir="/tmp") as litter:
+            harness.guest(f"mkdir {litter}; perf version", cwd=self.dir)
 
     def test_a_kernel_warning_fails_the_run(self):
         result = harness.guest("echo '<4>WARNING: made up by a test' >/dev/kmsg",
