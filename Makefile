@@ -131,4 +131,4 @@ clean:	## remove build/
 
 help:	## this list
 	sed -n 's/^\([a-z_.-]*\):.*## /\1\t/p' Makefile | expand -t 24
-	echo 'BASE=path builds against another Linux 6.12 tree or tarball.'
+	echo 'BASE=path builds against another Linux tree or tarball: 6.12, or 7.3 for the kernel.'

@@ -21,14 +21,38 @@ usage() {
 
 case ${1-} in -h | --help) usage; exit ;; esac
 
+base_version() {
+	awk '/^(VERSION|PATCHLEVEL|SUBLEVEL) =/ { print $3 }' "$base/Makefile" | paste -sd.
+}
+
+# Set $hooks to the folder with this base's diffs: patches/, or the newest port in
+# it that is no newer than the base. A port has the kernel's patches alone.
+choose_hooks() {
+	local port
+
+	hooks=$top/patches ported=false
+	[ -e "$base/Makefile" ] || return 0
+	for port in $(find "$hooks" -mindepth 1 -type d -printf '%P\n' | sort -V); do
+		printf '%s\n' "$port" "$(base_version)" | sort -CV || break
+		hooks=$top/patches/$port ported=true
+	done
+}
+
 # The names of the patches, in the order of the series.
 patch_names() {
-	local msg
+	local name
 
-	for msg in "$top"/patches/*.msg; do
-		msg=${msg##*/}
-		echo "${msg%.msg}"
+	for name in "$top"/patches/*.msg; do
+		name=${name##*/}
+		name=${name%.msg}
+		if ! $ported || [ -e "$hooks/$name.diff" ]; then echo "$name"; fi
 	done
+}
+
+# Our own files, as they lie in the checkout.
+checked_out_files() {
+	(cd "$top" && find Documentation include kernel tools ! -type d ! -name '.*' ! -name '*~' \
+		2>/dev/null || true) | if $ported; then grep -v ^tools/perf/; else cat; fi | sort
 }
 
 # Our own files that the named patches add; with no name, all of them.
@@ -48,7 +72,7 @@ own_files() {
 
 # Upstream's files that any patch changes.
 hooked_files() {
-	cat "$top"/patches/*.diff | sed -n 's,^+++ b/,,p' | sort -u
+	cat "$hooks"/*.diff | sed -n 's,^+++ b/,,p' | sort -u
 }
 
 # Upstream's files in the work tree that were written since it was copied.
@@ -106,4 +130,5 @@ start_from_default() {
 	mv "$2.new" "$2"
 }
 
+choose_hooks
 jobs=${JOBS:-$(nproc)}

@@ -98,10 +98,41 @@ class Tree(harness.Case):
         self.hook("line 10", "hook")
         self.script("refresh", "2-second")
         shutil.copytree(self.top / "upstream", self.top / "other")
-        self.write("other/kernel/events/core.c", "".join(self.lines).replace("line 9", "nine"))
+        self.write("other/kernel/events/core.c", "".join(self.lines).replace("line 10", "ten"))
         error = self.script("tree", env={"BASE": str(self.top / "other")}, status=1).stderr
         self.assertRegex(error, r"(?s)kernel/events/core.c: .*FAILED.*2-second.diff does not apply")
 
         loose = self.script("tree", env={"BASE": "", "FUZZ": "3"}).stderr
         self.assertRegex(loose, r"kernel/events/core.c: .*with fuzz")
-        self.assertIn("nine\nline 10\nhook\n", self.core.read_text())
+        self.assertIn("ten\nhook\n", self.core.read_text())
+
+    def move_to(self, text, **options):
+        """Make a hook in f(), then take `text` for the base's file."""
+        def base(name, source):
+            shutil.copytree(self.top / "upstream", self.top / name)
+            self.write(f"{name}/kernel/events/core.c", source)
+            return {"BASE": str(self.top / name)}
+
+        self.script("tree", env=base("old", "f()\n{\n 1\n 2\n 3\n 4\n 5\n 6\n 7\n}\n"))
+        self.hook(" 4", " hook")
+        self.script("refresh", "2-second")
+        return self.script("tree", env=base("new", text), **options).stderr
+
+    def test_a_hook_follows_its_context_within_its_function(self):
+        self.move_to("f()\n{\n 1\n two\n 3\n 4\n 5\n 6\n seven\n}\n")
+        self.assertIn(" 4\n hook\n 5\n", self.core.read_text())
+
+    def test_a_hook_does_not_stray_into_another_function(self):
+        error = self.move_to("f()\n{\n}\ng()\n{\n 1\n two\n 3\n 4\n 5\n 6\n seven\n}\n", status=1)
+        self.assertIn("2-second: a hook has strayed into: g", error)
+
+    def test_a_newer_base_takes_its_ports_hooks(self):
+        self.hook("line 3", "old")
+        self.script("refresh", "1-first")
+        self.write("patches/7.3/1-first.diff",
+                   (self.top / "patches/1-first.diff").read_text().replace("+old", "+ported"))
+        for major, minor, hook in ((7, 2, "old"), (7, 3, "ported"), (7, 10, "ported")):
+            other = shutil.copytree(self.top / "upstream", self.top / f"linux-{major}.{minor}")
+            (other / "Makefile").write_text(f"VERSION = {major}\nPATCHLEVEL = {minor}\n")
+            self.script("tree", env={"BASE": str(other)})
+            self.assertIn(f"line 3\n{hook}\nline 4\n", self.core.read_text())

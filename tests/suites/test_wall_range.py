@@ -2,7 +2,7 @@
 """Wall times in --time."""
 import datetime
 
-from harness import STOCK_PERF, compile_c, guest, perf_test
+from harness import STOCK_PERF, compile_c, guest
 from recordings import TRY, RecordingCase
 
 BERLIN = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
@@ -20,11 +20,6 @@ uncached --tod -o back.data -- ./run-work 300 back
 at '2030-05-06 00:30:00'; uncached --tod -o forward.data -- ./run-work 100 3000
 at '2030-10-27 01:29:00'; uncached --tod -o second.data -- ./run-work 100
 """
-
-
-class Logic(RecordingCase):
-    def test_parser(self):
-        perf_test("Wall range:")
 
 
 class Selection(RecordingCase):
