@@ -71,7 +71,7 @@ static int test__lines(struct test_suite *test __maybe_unused, int subtest __may
 {
 	struct log_match *match;
 
-	if (log_match__new(&match, &(struct log_match_opts){ "x" }) == -EOPNOTSUPP)
+	if (log_match__new(&match, &(struct log_match_opts){ { "x" } }) == -EOPNOTSUPP)
 		return TEST_SKIP;
 	log_match__delete(match);
 
