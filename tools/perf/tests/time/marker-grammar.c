@@ -39,13 +39,25 @@ static const struct form {
 	{ "C|1|x|5.", MARKER_COUNTER, 1, "x", 0, 5, "" },
 	{ "C|1|x|2.5e-3 W\n", MARKER_COUNTER, 1, "x", 0, 0.0025, "W" },
 	{ "C|1|x|+1E+06", MARKER_COUNTER, 1, "x", 0, 1e6, "" },
+	{ "C|3209|bytes|7|Blob", MARKER_COUNTER, 3209, "bytes", 0, 7, "" },
+	{ "C|1|x|5|7", MARKER_COUNTER, 1, "x|5", 0, 7, "" },
+	{ "N|1|disk|full", MARKER_INSTANT, 1, "full", 0, 0, "" },
+	{ "G|1|disk|read|9", MARKER_ASYNC_BEGIN, 1, "read", 9, 0, "" },
+	{ "H|1|disk|9", MARKER_ASYNC_END, 1, "", 9, 0, "" },
+	{ "H|1|disk|read|9", MARKER_ASYNC_END, 1, "read", 9, 0, "" },
+	{ "R|1|a|b|42", MARKER_ENTER, 1, "a|b", 42, 0, "" },
+	{ "A||a|42", MARKER_ENTER_ALSO, -1, "a", 42, 0, "" },
+	{ "Y|1", MARKER_LEAVE, 1, "", 0, 0, "" },
+	{ "Y|", MARKER_LEAVE, -1, "", 0, 0, "" },
+	{ "E|1|#3/x", MARKER_END, 1, "#3/x", 0, 0, "" },
 };
 
 static const char * const near_misses[] = {
 	"B", "B|", "B|12", "B|x|y", "B|-1|y", "B|2147483648|y", "b|1|x", "X|1|x", " B|1|x",
 	"End", "E|x", "E|1x", "E ", "S|1|a", "S|1|a|", "S|1|a|1x", "F|1|a|18446744073709551616",
 	"C|1|5", "C|1|x|", "C|1|x|.", "C|1|x|-", "C|1|x|nan", "C|1|x|1e999", "C|1|x|1e",
-	"C|1|x|1,5", "C|1|x|0x10", "C|1|x|1.2.3",
+	"C|1|x|1,5", "C|1|x|0x10", "C|1|x|1.2.3", "C|1|x|y|z", "N|1|x", "G|1|x|9", "H|1|9",
+	"R|1|x", "Y", "Y|1|x",
 };
 
 static bool equals(const char *got, size_t len, const char *want)
@@ -77,6 +89,29 @@ static int test__forms(struct test_suite *test __maybe_unused, int subtest __may
 	return TEST_OK;
 }
 
+static struct marker parse(const char *text)
+{
+	struct marker m;
+
+	marker__parse(&m, text, strlen(text));
+	return m;
+}
+
+static int test__ties(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct marker m = parse("E|7|#17/19");
+
+	TEST_ASSERT_VAL("an outer end", m.numbered && m.closes == 17 && m.latest == 19);
+	m = parse("E||#4294967295\n");
+	TEST_ASSERT_VAL("an inner end", m.numbered && m.closes == -1U && m.latest == -1U);
+	TEST_ASSERT_VAL("a plain end", !parse("E|7").numbered && !parse("E|7|#1x").numbered);
+	m = parse("H|1|disk|read|9");
+	TEST_ASSERT_VAL("a track", equals(m.track, m.track_len, "disk"));
+	m = parse("F|1|a|b|9");
+	TEST_ASSERT_VAL("no track", equals(m.track, m.track_len, "a|b"));
+	return TEST_OK;
+}
+
 static int test__near_misses(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(near_misses); i++) {
@@ -91,11 +126,11 @@ static int test__near_misses(struct test_suite *test __maybe_unused, int subtest
 /* What lies past the end of a text has no say in its meaning. */
 static int test__bounds(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	static const char alphabet[] = "||||0119.e- x\n";
+	static const char alphabet[] = "||||0119.e- x#/\n";
 	unsigned int seed = 1;
 
 	for (int round = 0; round < 200000; round++) {
-		char text[16] = { "BECSFI"[round % 6], '|', '1', '|' };
+		char text[16] = { "BECSFIGHNRAY"[round % 12], '|', '1', '|' };
 		const size_t len = rand_r(&seed) % sizeof(text);
 		struct marker a, b;
 
@@ -119,6 +154,7 @@ static int test__bounds(struct test_suite *test __maybe_unused, int subtest __ma
 
 static struct test_case tests__marker_grammar[] = {
 	TEST_CASE("Marker grammar: each form", forms),
+	TEST_CASE("Marker grammar: what ties an end to its begin", ties),
 	TEST_CASE("Marker grammar: anything else is an instant", near_misses),
 	TEST_CASE("Marker grammar: bounds", bounds),
 	{ .name = NULL, }

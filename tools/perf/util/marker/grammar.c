@@ -106,6 +106,35 @@ static bool split_last(struct cursor *c, struct cursor *field)
 	return true;
 }
 
+/* Move the first field of @c, which may be its only one, into the track. */
+static bool parse_track(struct marker *marker, struct cursor *c)
+{
+	const char *bar = memchr(c->pos, '|', c->end - c->pos);
+
+	marker->track = c->pos;
+	marker->track_len = (bar ?: c->end) - c->pos;
+	c->pos += marker->track_len;
+	return take(c, '|');
+}
+
+/* Whatever else follows an end is a name. */
+static void parse_numbers(struct marker *marker, struct cursor *c)
+{
+	struct cursor rest = *c;
+	u64 closes, latest;
+
+	if (!take(&rest, '#') || !take_u64(&rest, &closes))
+		return;
+	latest = closes;
+	if ((take(&rest, '/') && !take_u64(&rest, &latest)) || !at_end(&rest))
+		return;
+
+	marker->numbered = true;
+	marker->closes = closes;
+	marker->latest = latest;
+	*c = rest;
+}
+
 static bool parse_cookie(struct marker *marker, struct cursor *c)
 {
 	struct cursor field;
@@ -155,10 +184,11 @@ static bool parse_pid(struct marker *marker, struct cursor *c)
 static bool parse_fields(struct marker *marker, struct cursor *c)
 {
 	const char letter = *c->pos++;
+	const bool has_fields = !at_end(c);
 
-	if (!at_end(c) && (!take(c, '|') || !parse_pid(marker, c)))
+	if (has_fields && (!take(c, '|') || !parse_pid(marker, c)))
 		return false;
-	if (!take(c, '|') && !(letter == 'E' && at_end(c)))
+	if (!take(c, '|') && !(at_end(c) && (letter == 'E' || (letter == 'Y' && has_fields))))
 		return false;
 
 	switch (letter) {
@@ -167,18 +197,38 @@ static bool parse_fields(struct marker *marker, struct cursor *c)
 		return true;
 	case 'E':
 		marker->kind = MARKER_END;
+		parse_numbers(marker, c);
 		return true;
 	case 'I':
 		return true;
+	case 'N':
+		return parse_track(marker, c);
 	case 'C':
+		/* If the last field is no value, it is Chromium's category. */
 		marker->kind = MARKER_COUNTER;
-		return parse_value(marker, c);
+		return parse_value(marker, c) || parse_value(marker, c);
 	case 'S':
 		marker->kind = MARKER_ASYNC_BEGIN;
 		return parse_cookie(marker, c);
 	case 'F':
 		marker->kind = MARKER_ASYNC_END;
 		return parse_cookie(marker, c);
+	case 'G':
+		marker->kind = MARKER_ASYNC_BEGIN;
+		return parse_cookie(marker, c) && parse_track(marker, c);
+	case 'H':
+		marker->kind = MARKER_ASYNC_END;
+		if (!parse_cookie(marker, c))
+			return false;
+		parse_track(marker, c);
+		return true;
+	case 'R':
+	case 'A':
+		marker->kind = letter == 'R' ? MARKER_ENTER : MARKER_ENTER_ALSO;
+		return parse_cookie(marker, c);
+	case 'Y':
+		marker->kind = MARKER_LEAVE;
+		return at_end(c);
 	default:
 		return false;
 	}
@@ -197,4 +247,8 @@ void marker__parse(struct marker *marker, const char *text, size_t len)
 	}
 	marker->name = name.pos;
 	marker->name_len = name.end - name.pos;
+	if (!marker->track) {
+		marker->track = marker->name;
+		marker->track_len = marker->name_len;
+	}
 }

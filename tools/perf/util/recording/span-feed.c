@@ -60,6 +60,9 @@ static int span_feed__marker(struct span_feed *feed, const struct span_stamp *at
 	if (marker.kind == MARKER_END)
 		return min(span_matcher__end(m, at), 0);
 
+	if (marker.kind > MARKER_ASYNC_END)
+		return 0;
+
 	key = (struct span_key){ marker.name, marker.name_len, marker.cookie, marker.pid };
 	if (marker.kind == MARKER_ASYNC_BEGIN)
 		return span_matcher__async_begin(m, at, &key);
