@@ -32,6 +32,7 @@
 
 COVERAGE(minute, { T - S(30), T + S(30) });
 COVERAGE(midnight, { XMAS - S(30), XMAS + S(30) });
+COVERAGE(new_year, { XMAS + H(168) - S(30), XMAS + H(168) + S(30) });
 COVERAGE(two_days, { T - H(24) - S(30), T - H(24) + S(30) }, { T - S(30), T + S(30) });
 COVERAGE(two_runs, { T - H(30), T - H(29) }, { T - S(30), T + S(30) });
 COVERAGE(stepped_back, { T - S(30), T + S(5) }, { T - S(5), T + S(30) });
@@ -84,6 +85,24 @@ static const struct range_case {
 	{ BERLIN, &minute, "12:15:18,12:15:20 cet", 0, T, T + S(2), NULL },
 	{ BERLIN, &minute, "11:15:18Z,12:15:20", 0, T, T + S(2), NULL },
 	{ BERLIN, &all_autumn, "02:30 CEST,02:30+01:00", 0, FALL - S(1800), FALL + S(1800), NULL },
+	{ UTC, &minute, "11:15:18,+1d", 0, T, T + H(24), "part of the range" },
+	{ UTC, &minute, "-2d,11:15:18", 0, T - H(48), T, "part of the range" },
+	{ UTC, &minute, "11:15,+1w", 0, T - S(18), T - S(18) + H(168), "part of the range" },
+	{ UTC, &minute, "11:00,+2d", 0, T - S(918), T - S(918) + H(48), "part of the range" },
+	{ BERLIN, &minute, "2026-12-25 11:15:18+00", 0, T, WALL_OPEN_END, NULL },
+	{ BERLIN, &minute, "11:15:18+00,11:15:20 utc", 0, T, T + S(2), NULL },
+	{ BERLIN, &minute, "03:15:18 PST,12:15:20+1", 0, T, T + S(2), NULL },
+	{ UTC, &minute, "20261225T1115Z,T11:15:20", 0, T - S(18), T + S(2), NULL },
+	{ UTC, &minute, "25 Dec 2026,12/25/2026", 0, XMAS, XMAS + H(24) - 1, NULL },
+	{ UTC, &minute, "Dec 25, 2026 11:15:18 AM,Fri, 25 Dec 2026 11:15:20 GMT",
+	  0, T, T + S(2), NULL },
+	{ UTC, &minute, "[25/Dec/2026:12:15:18 +0100],Dec 25 11:15:20", 0, T, T + S(2), NULL },
+	{ UTC, &minute, "25.12.2026 11:15:18,12/25/26 11:15:20", 0, T, T + S(2), NULL },
+	{ UTC, &minute, "1798197318000,1798197320000000000", 0, T, T + S(2), NULL },
+	{ UTC, &minute, "261225 111518,20261225-11:15:18:7", 0, T, T + MS(7), NULL },
+	{ UTC, &new_year, "Dec 31 23:59:58,Jan  1 00:00:02",
+	  0, XMAS + H(168) - S(2), XMAS + H(168) + S(2), NULL },
+	{ UTC, &new_year, "01/01/27 00:00:02,", 0, XMAS + H(168) + S(2), WALL_OPEN_END, NULL },
 }, messages[] = {
 	{ UTC, &minute, "11:00,11:15:18", 0, T - S(918), T, "11:00:00 +0000 lies outside" },
 	{ UTC, &minute, "12:00,13:00", -ERANGE, 0, 0,
@@ -100,13 +119,17 @@ static const struct range_case {
 	{ BERLIN, &late_autumn, "02:30,02:40", 0, FALL + S(1800), FALL + S(2400), "the second" },
 	{ BERLIN, &nothing, "2026-10-25 02:30,", -EINVAL, 0, 0, "occurred twice" },
 	{ BERLIN, &spring, "2026-03-29 02:30,", -EINVAL, 0, 0, "never occurred" },
-	{ BERLIN, &minute, "12:15:18 PST,", -EINVAL, 0, 0, "does not call that time PST" },
+	{ BERLIN, &minute, "12:15:18 CST,", -EINVAL, 0, 0, "does not call that time CST" },
 	{ UTC, &minute, "11:15:20,11:15:18", -EINVAL, 0, 0, "before its start" },
 	{ UTC, &minute, "2026-02-30 11:15,", -EINVAL, 0, 0, "no such date" },
-	{ UTC, &minute, "9999-01-01,", -EINVAL, 0, 0, "the year" },
-	{ UTC, &minute, "25.12.2026 11:15,", -EINVAL, 0, 0, "starts with its year" },
-	{ UTC, &minute, "11:15:18,11:61", -EINVAL, 0, 0, "'11:61': there is no such time" },
-	{ UTC, &minute, "11:15:18,+200", -EINVAL, 0, 0, "needs a unit" },
+	{ UTC, &minute, "9999-01-01,", -EINVAL, 0, 0, "no such date" },
+	{ UTC, &nothing, "03/04/2026 11:15,", -EINVAL, 0, 0, "which date" },
+	{ UTC, &nothing, "Dec 25 11:15,", -EINVAL, 0, 0, "which date" },
+	{ UTC, &minute, "13/13/2026 11:15,", -EINVAL, 0, 0, "no such date" },
+	{ UTC, &minute, "24:01,", -EINVAL, 0, 0, "no such date or time" },
+	{ UTC, &two_days, "11:00,+30m", -EINVAL, 0, 0, "Add the date" },
+	{ UTC, &minute, "11:15:18,11:61", -EINVAL, 0, 0, "'11:61': there is no such date or time" },
+	{ UTC, &minute, "11:15:18,+200", -EINVAL, 0, 0, "needs a number and a unit" },
 	{ UTC, &minute, "11:15:18,+999999999999d", -EINVAL, 0, 0, "too long" },
 	{ UTC, &minute, "+1s,11:15:18", -EINVAL, 0, 0, "goes with a time" },
 	{ UTC, &minute, "11:15:18,11:15:19,11:15:20", -EINVAL, 0, 0, "Cannot read" },
@@ -155,7 +178,8 @@ static int test__other_forms(struct test_suite *test __maybe_unused, int subtest
 {
 	static const char * const forms[] = {
 		"1234.5,1236", "1234.5,", ",1236", "1.1,2.2 3.3,4.4", "20261225,20261226",
-		"2026.12,2026.25", "10%/2", "10%/1,10%/2", "0%-10%,30%-40%", "50%",
+		"2026.12,2026.25", "1798197318.5,1798197320", "1234.5,+200ms",
+		"10%/2", "10%/1,10%/2", "0%-10%,30%-40%", "50%",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)

@@ -258,7 +258,7 @@ static int log_reader__survey(struct log_reader *reader, struct source_context *
 	struct log_sample *sample = &reader->sample;
 	int ret;
 
-	stamp_choice__init(&reader->choice, spec);
+	stamp_choice__init(&reader->choice, spec->format, spec->unit_ns);
 	ret = lines__open(&reader->lines, spec) ?:
 	      log_layout__detect(&reader->lines, &reader->choice, sample);
 	if (ret < 0)

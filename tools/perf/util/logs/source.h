@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 #include <linux/types.h>
+#include "util/walltime/stamp.h"
 
 struct option;
 
@@ -20,18 +21,6 @@ struct option;
 enum source_kind {
 	SOURCE_LOG,
 	SOURCE_TABLE,
-};
-
-enum source_clock {
-	SOURCE_CLOCK_AUTO,
-	SOURCE_CLOCK_REALTIME,
-	SOURCE_CLOCK_MONOTONIC,
-	SOURCE_CLOCK_MONOTONIC_RAW,
-	SOURCE_CLOCK_BOOTTIME,
-	SOURCE_CLOCK_TAI,
-	SOURCE_CLOCK_PERF,
-	SOURCE_CLOCK_PROCESS,	/* since a process started */
-	SOURCE_CLOCK_OWN,	/* a meter's, unrelated to any other */
 };
 
 enum source_rows {

@@ -151,7 +151,7 @@ static int table_reader__survey(struct table_reader *reader, struct source_conte
 	struct table_layout *first;
 	int err;
 
-	stamp_choice__init(&reader->choice, spec);
+	stamp_choice__init(&reader->choice, spec->format, spec->unit_ns);
 	err = series_set__init(&reader->set, spec) ?: lines__open(&reader->lines, spec);
 	if (err)
 		return err;

@@ -345,7 +345,7 @@ static int relative_range(const char *str, struct perf_session *session, bool re
 	snprintf(start, sizeof(start), "%.*s", (int)(end - str), str);
 	if (perf_time__parse_for_ranges_reltime(start, session, ranges, &size, &nr, reltime))
 		return -EINVAL;
-	(*ranges)[nr - 1].end = (*ranges)[nr - 1].start + length.ns;
+	(*ranges)[nr - 1].end = (*ranges)[nr - 1].start + length.length_ns;
 	return nr;
 }
 

@@ -37,6 +37,12 @@ static inline bool year__is_leap(int year)
 	return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 }
 
+/* A year of two digits is from 1969 to 2068. */
+static inline int year__full(int year)
+{
+	return year >= 100 ? year : year + (year < 69 ? 2000 : 1900);
+}
+
 /* With no year, 29 February is valid. */
 static inline bool date__valid(struct date date)
 {

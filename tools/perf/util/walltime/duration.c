@@ -23,7 +23,8 @@ static const struct duration_unit {
 } units[] = {
 	{ "ns",   1,		    1,			"ns nsec nano nanosecond" },
 	/* With the micro sign, and the Greek letter that looks like it */
-	{ "us",   NSEC_PER_USEC,    NSEC_PER_USEC,	"us usec micro microsecond \u00b5s \u03bcs" },
+	{ "us",   NSEC_PER_USEC,    NSEC_PER_USEC,
+	  "us usec micro microsecond \u00b5s \u03bcs" },
 	{ "ms",   NSEC_PER_MSEC,    NSEC_PER_MSEC,	"ms msec milli millisecond" },
 	{ "s",    NSEC_PER_SEC,	    NSEC_PER_SEC,	"s sec second" },
 	{ "min",  NSEC_PER_MIN,	    10 * NSEC_PER_MIN,	"m min minute" },
@@ -42,6 +43,13 @@ u64 duration__unit(const char *name, size_t len)
 			return units[i].ns;
 	}
 	return 0;
+}
+
+u64 duration__unit_strict(const char *name, size_t len)
+{
+	const u64 unit_ns = duration__unit(name, len);
+
+	return unit_ns > NSEC_PER_HOUR || (unit_ns == NSEC_PER_MIN && len == 1) ? 0 : unit_ns;
 }
 
 const char *duration__unit_name(u64 unit_ns)
@@ -136,14 +144,15 @@ static int take_number(const char **pos, const char *end, enum duration_comma co
 		       struct decimal *number)
 {
 	const char *s = *pos, *mark = skip_digits(s, end), *rest;
-	enum duration_comma shown;
+	enum duration_comma shown = DURATION_COMMA_DECIMAL;
 	char plain[48];
 	size_t len = 0;
 
 	if (mark == s && !at_mark(s, end, '.'))
 		return -EINVAL;
 
-	shown = at_mark(mark, end, ',') ? duration__comma_shown(s, end - s) : DURATION_COMMA_DECIMAL;
+	if (at_mark(mark, end, ','))
+		shown = duration__comma_shown(s, end - s);
 	if (shown != DURATION_COMMA_UNKNOWN)
 		comma = shown;
 	if (comma == DURATION_COMMA_UNKNOWN)
@@ -187,7 +196,7 @@ static int parse_clock_form(const char *s, const char *end, u64 unit_ns, u64 *ns
 			return err;
 		if (unit_ns == NSEC_PER_SEC)
 			return s == end ? 0 : -EINVAL;
-		if (s == end || *s++ != ':')
+		if (number.has_point || s == end || *s++ != ':')
 			return -EINVAL;
 	}
 }

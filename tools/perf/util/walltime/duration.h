@@ -48,6 +48,8 @@ int duration_option__parse(const struct duration_option *option, const char *tex
 
 /* The nanoseconds in the unit of that name, or 0 */
 u64 duration__unit(const char *name, size_t len);
+/* The same where it may be any unit: "m" and "W" are not times, and "day" names a column. */
+u64 duration__unit_strict(const char *name, size_t len);
 /* The symbol of the unit that is so long, or NULL */
 const char *duration__unit_name(u64 unit_ns);
 /* The unit that @text starts with, after any space: " ms, 3 rows". 0 for none. */

@@ -20,12 +20,14 @@
 /**
  * struct range_end - one end of the range, on its way to an instant
  * @point:    as it was written
+ * @day:      its date, if it has one
  * @text:     the words that it was written in, for messages
  * @instants: what it may mean on the day last tried
  * @nr:	      how many of those there are
  */
 struct range_end {
 	struct wall_point	point;
+	s64			day;
 	char			text[MAX_TEXT_LEN + 1];
 	s64			instants[2];
 	int			nr;
@@ -58,7 +60,7 @@ static struct time_text time_text(s64 wall_ns)
 	return text;
 }
 
-static void __printf(2, 3) say(const struct resolver *r, const char *fmt, ...)
+static void __printf(2, 3) note(const struct resolver *r, const char *fmt, ...)
 {
 	const size_t len = strlen(r->range->message);
 	va_list args;
@@ -134,9 +136,9 @@ static const char *range_end__parse(struct range_end *end, const char *str, cons
 }
 
 /*
- * A comma may part the two ends or be a decimal sign. At most one reading makes
- * sense, since a bare number is not a time. With no comma to part them, the end
- * is open or is a duration that follows at once.
+ * A comma may part the two ends or be a decimal sign. The first reading that makes
+ * sense is taken. With no comma to part them, the end is open or is a duration
+ * that follows at once.
  */
 static int resolver__split(struct resolver *r, const char *str)
 {
@@ -161,8 +163,8 @@ static int resolver__split(struct resolver *r, const char *str)
 		}
 	}
 
-	say(r, "Cannot read the time '%s': %s.\n", culprit, problem);
-	say(r, "Give START,END, as in '2026-12-25 11:15:18.5,11:15:20' or '11:15:18,+200ms'.\n");
+	note(r, "Cannot read the time '%s': %s.\n", culprit, problem);
+	note(r, "Give START,END, as in '2026-12-25 11:15:18.5,11:15:20' or '11:15:18,+200ms'.\n");
 	return -EINVAL;
 }
 
@@ -195,7 +197,7 @@ static const struct range_end *resolver__try_day(struct resolver *r, s64 day)
 	if (!is_absolute(other))
 		return NULL;
 
-	day = has_date(other) ? other->point.day :
+	day = has_date(other) ? other->day :
 				wall_point__day_of(&other->point, anchor->instants[0]);
 	if (!range_end__try_day(other, day))
 		return other;
@@ -205,29 +207,65 @@ static const struct range_end *resolver__try_day(struct resolver *r, s64 day)
 	return NULL;
 }
 
-/* How far the range, as last tried, is from the input. An open end does not count. */
+/*
+ * Ranks the day last tried: 0 if the anchor is in the input, 1 if some of the
+ * range is, and more the further off it is. An open end does not count, nor
+ * does a length beyond a day, which would reach the input from any day before.
+ */
 static u64 resolver__distance(struct resolver *r)
 {
 	const struct range_end *first = is_absolute(&r->start) ? &r->start : &r->end;
 	const struct range_end *last = is_absolute(&r->end) ? &r->end : &r->start;
+	const struct range_end *anchor = resolver__anchor(r);
 	s64 start_ns = first->instants[0], end_ns = last->instants[last->nr - 1];
 
-	if (r->start.point.kind == WALL_POINT_BEFORE)
-		start_ns = add_saturating(start_ns, -r->start.point.ns);
-	if (r->end.point.kind == WALL_POINT_AFTER)
-		end_ns = add_saturating(end_ns, r->end.point.ns);
-	return coverage__distance(r->input, start_ns, max(start_ns, end_ns));
+	if (!coverage__distance(r->input, anchor->instants[0], anchor->instants[anchor->nr - 1]))
+		return 0;
+	start_ns -= min_t(s64, r->start.point.length_ns, NSEC_PER_DAY - 1);
+	end_ns += min_t(s64, r->end.point.length_ns, NSEC_PER_DAY - 1);
+	return 1 + coverage__distance(r->input, start_ns, max(start_ns, end_ns));
+}
+
+/* Settles the year, or the order of day and month: the reading that is nearest to the input. */
+static int resolver__find_date(const struct resolver *r, struct range_end *end)
+{
+	const struct wall_coverage *input = r->input;
+	s64 days[WALL_POINT_MAX_DAYS];
+	u64 best = UINT64_MAX;
+	bool tied = false;
+	int nr;
+
+	if (!has_date(end))
+		return 0;
+
+	nr = wall_point__days(&end->point, input->nr ? input->stretches[0].start_ns : 0, days);
+	for (int i = 0; i < nr; i++) {
+		u64 distance = coverage__distance(input, days[i] * NSEC_PER_DAY,
+						  (days[i] + 1) * NSEC_PER_DAY);
+
+		if (distance > best)
+			continue;
+		tied = i && distance == best;
+		best = distance;
+		end->day = days[i];
+	}
+	if (nr && !tied)
+		return 0;
+
+	note(r, "Nothing says which date '%s' means. Write it as in 2026-12-25.\n", end->text);
+	return -EINVAL;
 }
 
 /* Finds the day for a time of day: the one that the input covers, or the nearest. */
 static int resolver__find_day(struct resolver *r, s64 *best_day)
 {
 	const struct range_end *anchor = resolver__anchor(r);
-	s64 best_ns = 0, previous_first = INT64_MIN, previous_last = INT64_MIN;
+	s64 best_ns = 0, rival_ns = 0, previous_first = INT64_MIN, previous_last = INT64_MIN;
 	u64 best = UINT64_MAX;
+	bool tied = false;
 
 	if (!r->input->nr) {
-		say(r, "Nothing says on which day '%s' is. Add the date.\n", anchor->text);
+		note(r, "Nothing says on which day '%s' is. Add the date.\n", anchor->text);
 		return -EINVAL;
 	}
 
@@ -249,21 +287,23 @@ static int resolver__find_day(struct resolver *r, s64 *best_day)
 			if (resolver__try_day(r, day))
 				continue;
 			distance = resolver__distance(r);
-			if (!distance && !best && day != *best_day) {
-				say(r,
-				    "'%s' occurred twice or more in %s: at %s and at %s. Add the date.\n",
-				    anchor->text, r->input->what, time_text(best_ns).str,
-				    time_text(anchor->instants[0]).str);
-				return -EINVAL;
-			}
 			if (distance < best) {
 				best = distance;
 				best_ns = anchor->instants[0];
 				*best_day = day;
+				tied = false;
+			} else if (distance == best && best <= 1 && day != *best_day && !tied) {
+				rival_ns = anchor->instants[0];
+				tied = true;
 			}
 		}
 	}
-	return 0;
+	if (!tied)
+		return 0;
+
+	note(r, "'%s' occurred twice or more in %s: at %s and at %s. Add the date.\n",
+	     anchor->text, r->input->what, time_text(best_ns).str, time_text(rival_ns).str);
+	return -EINVAL;
 }
 
 /* Chooses between the two instants that a time has when summer time ends. */
@@ -276,38 +316,41 @@ static int resolver__choose_instant(const struct resolver *r, const struct range
 	if (end->nr == 1)
 		return 0;
 
-	say(r, "'%s' occurred twice, as the clocks went back: at %s and at %s.\n", end->text,
-	    time_text(end->instants[0]).str, time_text(end->instants[1]).str);
+	note(r, "'%s' occurred twice, as the clocks went back: at %s and at %s.\n", end->text,
+	     time_text(end->instants[0]).str, time_text(end->instants[1]).str);
 	earlier = coverage__distance(r->input, end->instants[0], end->instants[0]);
 	later = coverage__distance(r->input, end->instants[1], end->instants[1]);
 	if (earlier == later) {
-		say(r, "That is ambiguous: add the zone's offset.\n");
+		note(r, "That is ambiguous: add the zone's offset.\n");
 		return -EINVAL;
 	}
 	*wall_ns = end->instants[later < earlier];
-	say(r, "Taking the %s, which is the nearer to %s.\n", later < earlier ? "second" : "first",
-	    r->input->what);
+	note(r, "Taking the %s, which is the nearer to %s.\n", later < earlier ? "second" : "first",
+	     r->input->what);
 	return 0;
 }
 
 static int resolver__place(struct resolver *r)
 {
 	struct wall_interval *interval = &r->range->interval;
-	s64 day = resolver__anchor(r)->point.day;
 	const struct range_end *missing;
+	s64 day;
 
+	if (resolver__find_date(r, &r->start) || resolver__find_date(r, &r->end))
+		return -EINVAL;
+	day = resolver__anchor(r)->day;
 	if (!has_date(resolver__anchor(r)) && resolver__find_day(r, &day))
 		return -EINVAL;
 
 	missing = resolver__try_day(r, day);
-	if (missing && missing->point.zone_name[0]) {
-		say(r,
-		    "Cannot place '%s': TZ does not call that time %s. Give an offset such as +01:00.\n",
-		    missing->text, missing->point.zone_name);
+	if (missing && missing->point.stamp.abbr[0]) {
+		note(r,
+		     "Cannot place '%s': TZ does not call that time %s. Give an offset such as +01:00.\n",
+		    missing->text, missing->point.stamp.abbr);
 		return -EINVAL;
 	}
 	if (missing) {
-		say(r, "'%s' never occurred: the clocks went forward over it.\n", missing->text);
+		note(r, "'%s' never occurred: the clocks went forward over it.\n", missing->text);
 		return -EINVAL;
 	}
 
@@ -317,12 +360,12 @@ static int resolver__place(struct resolver *r)
 		return -EINVAL;
 
 	if (r->start.point.kind == WALL_POINT_BEFORE)
-		interval->start_ns = add_saturating(interval->end_ns, -r->start.point.ns);
+		interval->start_ns = add_saturating(interval->end_ns, -r->start.point.length_ns);
 	if (r->end.point.kind == WALL_POINT_AFTER)
-		interval->end_ns = add_saturating(interval->start_ns, r->end.point.ns);
+		interval->end_ns = add_saturating(interval->start_ns, r->end.point.length_ns);
 
 	/* An end that was copied from perf's six-digit output keeps its own sample. */
-	if (is_absolute(&r->end) && r->end.point.digits == 6)
+	if (is_absolute(&r->end) && r->end.point.stamp.resolution_ns == NSEC_PER_USEC)
 		interval->end_ns += NSEC_PER_USEC - 1;
 	return 0;
 }
@@ -334,12 +377,12 @@ static void resolver__check_end(const struct resolver *r, const struct range_end
 	if (end->point.kind == WALL_POINT_OPEN || end->point.kind == WALL_POINT_DATE)
 		return;
 	if (count > 1)
-		say(r,
-		    "%s occurred twice%s, as the clock was stepped back: each occurrence is selected.\n",
+		note(r,
+		     "%s occurred twice%s, as the clock was stepped back: each occurrence is selected.\n",
 		    time_text(wall_ns).str, count > 2 ? " or more" : "");
 	else if (!count)
-		say(r, "%s lies outside %s: the part of the range within it is selected.\n",
-		    time_text(wall_ns).str, r->input->what);
+		note(r, "%s lies outside %s: the part of the range within it is selected.\n",
+		     time_text(wall_ns).str, r->input->what);
 }
 
 static int resolver__check(const struct resolver *r)
@@ -348,8 +391,8 @@ static int resolver__check(const struct resolver *r)
 	struct wall_interval hull;
 
 	if (interval->end_ns < interval->start_ns) {
-		say(r, "The range ends at %s, before its start at %s.\n",
-		    time_text(interval->end_ns).str, time_text(interval->start_ns).str);
+		note(r, "The range ends at %s, before its start at %s.\n",
+		     time_text(interval->end_ns).str, time_text(interval->start_ns).str);
 		return -EINVAL;
 	}
 	if (!r->input->nr)
@@ -361,24 +404,16 @@ static int resolver__check(const struct resolver *r)
 		return 0;
 	}
 
-	say(r, "The range");
+	note(r, "The range");
 	if (interval->start_ns != WALL_OPEN_START)
-		say(r, " from %s", time_text(interval->start_ns).str);
+		note(r, " from %s", time_text(interval->start_ns).str);
 	if (interval->end_ns != WALL_OPEN_END)
-		say(r, " up to %s", time_text(interval->end_ns).str);
+		note(r, " up to %s", time_text(interval->end_ns).str);
 	hull = coverage__hull(r->input);
-	say(r, " lies outside %s%s.\n", r->input->what,
-	    wall_interval__contains(&hull, interval->start_ns) ?
-	    ", in a gap between runs or one left by a step or a suspend" : "");
+	note(r, " lies outside %s%s.\n", r->input->what,
+	     wall_interval__contains(&hull, interval->start_ns) ?
+	     ", in a gap between runs or one left by a step or a suspend" : "");
 	return -ERANGE;
-}
-
-bool wall_range__is_wall(const char *str)
-{
-	const char *comma = strchr(str, ',');
-
-	return strpbrk(str, ":@") || wall_point__starts_with_date(str) ||
-	       (comma && wall_point__starts_with_date(comma + 1));
 }
 
 static int resolver__read(struct resolver *r, const char *str)
@@ -386,7 +421,7 @@ static int resolver__read(struct resolver *r, const char *str)
 	r->range->interval = (struct wall_interval) { WALL_OPEN_START, WALL_OPEN_END };
 	r->range->message[0] = '\0';
 	if (strlen(str) > MAX_TEXT_LEN) {
-		say(r, "A range of wall times has at most %d characters.\n", MAX_TEXT_LEN);
+		note(r, "A range of wall times has at most %d characters.\n", MAX_TEXT_LEN);
 		return -EINVAL;
 	}
 
@@ -394,16 +429,37 @@ static int resolver__read(struct resolver *r, const char *str)
 		return -EINVAL;
 	if ((!is_absolute(&r->start) && !is_absolute(&r->end)) ||
 	    r->start.point.kind == WALL_POINT_AFTER || r->end.point.kind == WALL_POINT_BEFORE) {
-		say(r,
-		    "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
+		note(r,
+		     "Cannot read the range '%s': a duration goes with a time, as in 'TIME,+200ms' or '-200ms,TIME'.\n",
 		    str);
 		return -EINVAL;
 	}
 
 	/* As an end, a date stands for its last instant. */
 	if (r->end.point.kind == WALL_POINT_DATE)
-		r->end.point.ns = NSEC_PER_DAY - 1;
+		r->end.point.stamp.ns = NSEC_PER_DAY - 1;
 	return 0;
+}
+
+/* Seconds since the epoch are also what a sample's time may look like. */
+static bool may_be_seconds(const struct range_end *end)
+{
+	return !is_absolute(end) || (end->point.bare && strspn(end->text, "0123456789") <= 10);
+}
+
+bool wall_range__is_wall(const char *str)
+{
+	struct wall_range range;
+	struct resolver r = { .range = &range };
+
+	if (strpbrk(str, ":@"))
+		return true;
+	if (strchr(str, '%'))
+		return false;
+	if (!resolver__read(&r, str))
+		return !may_be_seconds(&r.start) || !may_be_seconds(&r.end);
+	/* A mistyped date deserves the message about dates. */
+	return isdigit(*str) && strpbrk(str, "-/");
 }
 
 int wall_range__check_syntax(struct wall_range *range, const char *str)
@@ -422,12 +478,14 @@ int wall_range__parse(struct wall_range *range, const char *str, const struct wa
 		return err;
 
 	tzset();
-	err = resolver__place(&r) ?: resolver__check(&r);
+	err = resolver__place(&r);
+	if (!err)
+		err = resolver__check(&r);
 	if (range->message[0] && input->nr) {
 		const struct wall_interval hull = coverage__hull(input);
 
-		say(&r, "The range of %s is %s to %s.\n", input->what,
-		    time_text(hull.start_ns).str, time_text(hull.end_ns).str);
+		note(&r, "The range of %s is %s to %s.\n", input->what,
+		     time_text(hull.start_ns).str, time_text(hull.end_ns).str);
 	}
 	return err;
 }

@@ -8,7 +8,7 @@
 #include "util/text/decimal.h"
 #include "util/walltime/stamp.h"
 #include "util/text/scan.h"
-#include "util/text/unit.h"
+#include "util/walltime/duration.h"
 
 #define USER_CONVERSIONS	"YymdeHIMSfbBhaApzZsTF%"
 
@@ -57,9 +57,11 @@ static inline const char *scan_int(const char *p, const char *end, int least, in
 /* The no-break spaces are blanks too: Java and browsers put one before AM. */
 static const char *skip_blanks(const char *p, const char *end)
 {
-	while (p < end && (is_blank(*p) || nbsp_len(p, end)))
-		p += nbsp_len(p, end) ?: 1;
-	return p;
+	for (;; p += nbsp_len(p, end) ?: 1) {
+		p = skip_colours(p, end);
+		if (p == end || (!is_blank(*p) && !nbsp_len(p, end)))
+			return p;
+	}
 }
 
 static const char *scan_blanks(const char *p, const char *end)
@@ -128,13 +130,26 @@ static inline const char *scan_fraction(const char *p, const char *end, struct s
 	return after;
 }
 
-/* After a colon, only three or six digits are a fraction. */
-static bool colon_fraction_at(const char *p, const char *end)
+/*
+ * After a colon comes a count of milliseconds, which need not be padded where a
+ * date vouches for it, or six or nine digits. Other numbers are the next field.
+ */
+static const char *scan_colon_fraction(const char *colon, const char *end, struct stamp *stamp)
 {
-	int value;
-	const char *after = scan_int(p, end, 3, 7, &value);
+	int ms;
+	const char *after = scan_int(colon + 1, end, 1, 9, &ms);
+	const size_t digits = after - colon - 1;
 
-	return after && (after - p) % 3 == 0;
+	if (digit_at(after, end) || (after < end && *after == '.' && digit_at(after + 1, end)))
+		return colon;
+	if (digits % 3 == 0)
+		return scan_fraction(colon + 1, end, stamp);
+	if (digits > 3 || !stamp->date.month ||
+	    (after < end && (is_letter(*after) || *after == ':')))
+		return colon;
+	stamp->ns += ms * NSEC_PER_MSEC;
+	stamp->resolution_ns = NSEC_PER_MSEC;
+	return after;
 }
 
 static inline const char *scan_seconds(const char *p, const char *end, int least, bool fraction,
@@ -145,12 +160,14 @@ static inline const char *scan_seconds(const char *p, const char *end, int least
 	p = scan_int(p, end, least, 2, &seconds);
 	if (!p || seconds > 60)
 		return NULL;
-	stamp->ns += (s64)seconds * NSEC_PER_SEC;
+	/* The system clock has no leap second: it shows the 59th again. */
+	stamp->ns += (s64)min(seconds, 59) * NSEC_PER_SEC;
 	stamp->resolution_ns = NSEC_PER_SEC;
-	if (fraction && end - p >= 2 && isdigit(p[1]) &&
-	    (*p == '.' || *p == ',' || (*p == ':' && colon_fraction_at(p + 1, end))))
+	if (!fraction || end - p < 2 || !isdigit(p[1]))
+		return p;
+	if (*p == '.' || *p == ',')
 		return scan_fraction(p + 1, end, stamp);
-	return p;
+	return *p == ':' ? scan_colon_fraction(p, end, stamp) : p;
 }
 
 static const char *scan_meridiem(const char *p, const char *end, struct stamp *stamp)
@@ -253,7 +270,7 @@ static const char *scan_field(const char *p, const char *end, int least, int lim
 /* Four digits, or two. */
 static int full_year(int year, long digits)
 {
-	return digits > 2 ? year ?: -1 : year + (year < 69 ? 2000 : 1900);
+	return digits > 2 ? year ?: -1 : year__full(year);
 }
 
 static const char *scan_year(const char *p, const char *end, int digits, struct stamp *stamp)
@@ -325,9 +342,9 @@ static const char *scan_time_unit(const char *p, const char *end, s64 *unit_ns)
 	const char *after = p;
 	s64 ns;
 
-	while (after < end && after - p < UNIT_NAME_SIZE && (is_letter(*after) || !isascii(*after)))
+	while (after < end && (is_letter(*after) || !isascii(*after)))
 		after++;
-	ns = unit__time_ns(p, after - p);
+	ns = duration__unit_strict(p, after - p);
 	if (!ns)
 		return NULL;
 	*unit_ns = ns;
@@ -442,7 +459,9 @@ static const char *scan_conversion(const struct stamp_parser *parser, char conve
 	case 'K':
 		p = scan_field(p, end, 2, 24, NSEC_PER_HOUR, stamp);
 		p = scan_field(p, end, 2, 60, NSEC_PER_MIN, stamp);
-		return scan_suffixes(parser, scan_seconds(p, end, 2, true, stamp), end, stamp);
+		if (p && (!parser->typed || digit_at(p, end)))
+			p = scan_seconds(p, end, 2, true, stamp);
+		return scan_suffixes(parser, p, end, stamp);
 	case 'f':
 		return scan_fraction(p, end, stamp);
 	case 'p':
@@ -488,12 +507,19 @@ static const char *scan_clock(struct stamp_parser *parser, char conversion, cons
 			      const char *s, const char *p, const char *end, struct stamp *stamp)
 {
 	const char *seconds;
+	char mark = ':';
 
-	p = scan_char(scan_field(p, end, 1, 24, NSEC_PER_HOUR, stamp), end, ':');
-	p = scan_field(p, end, stamp->date.month ? 1 : 2, 60, NSEC_PER_MIN, stamp);
-	seconds = scan_char(p, end, ':');
-	if (!seconds || !digit_at(seconds, end))
-		return conversion == 't' ? scan_suffixes(parser, p, end, stamp) : NULL;
+	p = scan_field(p, end, 1, parser->typed ? 25 : 24, NSEC_PER_HOUR, stamp);
+	if (p && p < end && stamp->date.year && (*p == '.' || *p == '-'))
+		mark = *p;
+	p = scan_char(p, end, mark);
+	p = scan_field(p, end, stamp->date.month && mark == ':' ? 1 : 2, 60, NSEC_PER_MIN, stamp);
+	seconds = scan_char(p, end, mark);
+	if (!seconds || !digit_at(seconds, end)) {
+		if (mark != ':' || (conversion != 't' && !parser->typed))
+			return NULL;
+		return scan_suffixes(parser, p, end, stamp);
+	}
 
 	if (seconds - s <= STAMP_PREFIX_MAX &&
 	    (!stamp->date.month || (stamp->flags & STAMP_UNORDERED) || date__valid(stamp->date))) {

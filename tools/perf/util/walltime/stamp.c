@@ -7,7 +7,8 @@
 /*
  * Patterns are strptime()'s, with %f for a fraction. A blank stands for one or
  * more. Seconds may always have a fraction, and %T takes AM or PM and a zone if
- * they follow. These conversions are for this table alone:
+ * they follow; after a full date its colons may be dots or dashes. These
+ * conversions are for this table alone:
  *
  *   %t  %T, or hours and minutes alone		%K  HHMMSS, and a zone
  *   %~  any number of blanks			%L  glog's level
@@ -29,6 +30,11 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "ymd",	.pattern = "%Y%-%m%-%d%_%t" },
 	{ .name = "ymd",	.pattern = "%Y%-%b%-%d%_%t" },
 	{ .name = "ymd",	.pattern = "%C%_%T" },
+	{ .name = "ymd",	.pattern = "%C%K", .flags = FORM_WEAK },
+	{ .name = "ymd",	.pattern = "%Y\u5e74%m\u6708%d\u65e5%~%t" },
+	/* MariaDB and MySQL 5; Hadoop */
+	{ .name = "yymmdd",	.pattern = "%y%G %T", .flags = FORM_LOG | FORM_WEAK },
+	{ .name = "yymmdd",	.pattern = "%y%G %K", .flags = FORM_LOG | FORM_LEADING },
 	/* The access logs of nginx and Apache */
 	{ .name = "clf",	.pattern = "%d/%b/%Y:%T" },
 	/* Redis, Tomcat, Django, RFC 2822 */
@@ -66,6 +72,9 @@ const struct stamp_form stamp_forms[] = {
 	/* -XX:+PrintGCTimeStamps */
 	{ .name = "jvm",	.pattern = "%n: ", .flags = FORM_LOG | FORM_LEADING,
 	  .clock = SOURCE_CLOCK_PROCESS, .comm = "java" },
+	/* GODEBUG=gctrace=1 */
+	{ .name = "gctrace",	.pattern = "gc %i @%N", .flags = FORM_LOG | FORM_LEADING,
+	  .clock = SOURCE_CLOCK_PROCESS },
 	/* ftrace and perf script: after the CPU, and perhaps flags */
 	{ .name = "trace",	.pattern = "%n: ", .flags = FORM_LOG | FORM_WEAK,
 	  .clock = SOURCE_CLOCK_PERF },
@@ -76,6 +85,16 @@ const struct stamp_form stamp_forms[] = {
 	  .clock = SOURCE_CLOCK_PROCESS },
 	{ .name = "number",	.pattern = "%v", .flags = FORM_NAMED, .clock = SOURCE_CLOCK_OWN },
 	{ .name = "serial",	.pattern = "%X", .flags = FORM_NAMED },
+	/* A day alone, as in a file's banner */
+	{ .name = "date",	.pattern = "%Y%-%m%-%d", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "date",	.pattern = "%d%-%b%-%Y", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "date",	.pattern = "%b %d%_%Y", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "date",	.pattern = "%D", .flags = FORM_NAMED | FORM_TYPED },
+	/* Parts of the above, as they are copied from a line */
+	{ .name = "ctime",	.pattern = "%b %d %T %Y", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "month-day",	.pattern = "%a%_%b %d%_%Y%_%t", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "glog",	.pattern = "%G %T", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "time",	.pattern = "T%T", .flags = FORM_NAMED | FORM_TYPED },
 	{}
 };
 
@@ -90,12 +109,11 @@ const struct stamp_form *stamp_form__find(const char *name)
 	return NULL;
 }
 
-void stamp_choice__init(struct stamp_choice *choice, const struct source_spec *spec)
+void stamp_choice__init(struct stamp_choice *choice, const char *format, s64 unit_ns)
 {
-	*choice = (struct stamp_choice){ .name = spec->format, .unit_ns = spec->unit_ns };
-	if (spec->format && strchr(spec->format, '%'))
-		choice->custom =
-			(struct stamp_form){ .name = spec->format, .pattern = spec->format };
+	*choice = (struct stamp_choice){ .name = format, .unit_ns = unit_ns };
+	if (format && strchr(format, '%'))
+		choice->custom = (struct stamp_form){ .name = format, .pattern = format };
 }
 
 static const char *try_form(const struct stamp_form *form, const char *s, const char *end,

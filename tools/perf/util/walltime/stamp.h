@@ -1,12 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Timestamps as they are written. timebase.h turns them into times. */
+/* Timestamps as they are written, in a log or on the command line. */
 #ifndef __PERF_WALLTIME_STAMP_H
 #define __PERF_WALLTIME_STAMP_H
 
 #include "util/walltime/calendar.h"
-#include "util/logs/source.h"
 #include "util/text/scan.h"
 #include "util/walltime/zone.h"
+
+/* The clock that a file's stamps are on */
+enum source_clock {
+	SOURCE_CLOCK_AUTO,
+	SOURCE_CLOCK_REALTIME,
+	SOURCE_CLOCK_MONOTONIC,
+	SOURCE_CLOCK_MONOTONIC_RAW,
+	SOURCE_CLOCK_BOOTTIME,
+	SOURCE_CLOCK_TAI,
+	SOURCE_CLOCK_PERF,
+	SOURCE_CLOCK_PROCESS,	/* since a process started */
+	SOURCE_CLOCK_OWN,	/* a meter's, unrelated to any other */
+};
 
 /* Where a form is looked for, when the user has not named it. */
 enum {
@@ -14,6 +26,7 @@ enum {
 	FORM_LEADING	= 1 << 1,	/* only at the start of a log's line */
 	FORM_LOG	= 1 << 2,	/* not in tables */
 	FORM_NAMED	= 1 << 3,	/* nowhere */
+	FORM_TYPED	= 1 << 4,	/* but a person may give it as a wall time */
 };
 
 struct stamp_form {
@@ -57,6 +70,7 @@ struct stamp_parser {
 	s64 unit_ns;		/* of a bare number, if known */
 	char point;		/* its decimal mark, or 0 for either */
 	bool no_zone_apart;	/* in this log, a word such as WET after the time is no zone */
+	bool typed;		/* by a person, who may leave out seconds or write 24:00 */
 
 	/* Most stamps are the same as the one before as far as the seconds. */
 	char prefix[STAMP_PREFIX_MAX];
@@ -94,7 +108,7 @@ struct stamp_choice {
 	s64 unit_ns;
 };
 
-void stamp_choice__init(struct stamp_choice *choice, const struct source_spec *spec);
+void stamp_choice__init(struct stamp_choice *choice, const char *format, s64 unit_ns);
 
 /*
  * Tries each form in @choice (NULL for all) that has none of the flags in

@@ -128,11 +128,13 @@ static bool is_posix_rule(const char *name)
 	return p - name >= 3 && isdigit(p[*p == '-' || *p == '+']);
 }
 
-static bool parse_fixed(const char *name, int *offset_s)
+bool zone__parse_fixed(const char *name, int *offset_s)
 {
 	char padded[16];
 	const char *end;
 
+	if (!strcasecmp(name, "Z"))
+		name = "UTC";
 	/* UTC+2 is east of Greenwich to people, though west of it to POSIX. */
 	if (!strncasecmp(name, "UTC", 3) || !strncasecmp(name, "GMT", 3)) {
 		name += 3;
@@ -140,7 +142,7 @@ static bool parse_fixed(const char *name, int *offset_s)
 		if (!*name)
 			return true;
 	}
-	if (name[0] && isdigit(name[1]) && !isdigit(name[2])) {
+	if (name[0] && isdigit(name[1]) && strspn(name + 1, "0123456789") % 2) {
 		scnprintf(padded, sizeof(padded), "%c0%s", name[0], name + 1);
 		name = padded;
 	}
@@ -156,7 +158,7 @@ int zone__init(struct zone *zone, const char *name)
 	if (!name || !strcmp(name, "local"))
 		return 0;
 
-	if (!parse_fixed(name, &zone->before_s)) {
+	if (!zone__parse_fixed(name, &zone->before_s)) {
 		/* libc takes a name that it does not know for UTC, and says nothing. */
 		if (in_database(name) || is_posix_rule(name)) {
 			zone->tz = name;

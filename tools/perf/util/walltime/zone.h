@@ -48,5 +48,7 @@ int zone__abbr_offset(const struct zone *zone, const char *abbr, s64 utc_s, int 
 
 /* Parses +HH, +HHMM or +HH:MM. Returns what follows it, or NULL. */
 const char *zone__parse_offset(const char *s, const char *end, int *offset_s);
+/* All of @name is an offset, as a person writes it: +2, -03:30, UTC, GMT+1. */
+bool zone__parse_fixed(const char *name, int *offset_s);
 
 #endif /* __PERF_WALLTIME_ZONE_H */
