@@ -159,7 +159,7 @@ static struct perf_session *open_runs(struct recording *recording, struct perf_d
 		session = perf_session__new(data, recording->tool);
 		if (IS_ERR(session)) {
 			if (recording->has_runs)
-				salvage__warn(data->path, "cannot be read, and is left out.\n");
+				damage__warn(data->path, "cannot be read, and is left out.\n");
 			*data = settings;
 			continue;
 		}
@@ -230,9 +230,10 @@ void run__exit(struct perf_session *session)
 
 	recording = session->run->recording;
 	if (session->data && !(recording && recording->quiet))
-		salvage__report(session);
+		damage__report(session);
 	perf_session__free_clocks(session);
 	free(session->run->time);
+	free(session->run->damage.stretches);
 
 	if (recording)
 		zstd_fini(&session->zstd_data);

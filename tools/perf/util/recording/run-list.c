@@ -50,7 +50,7 @@ int run_list__init(struct run_list *runs, const char *path)
 	if (err)
 		return err;
 	if (table.missing)
-		salvage__warn(path, "is cut off or damaged: only %u of its %u runs can be found.\n",
+		damage__warn(path, "is cut off or damaged: only %u of its %u runs can be found.\n",
 			      table.nr, table.nr + table.missing);
 
 	runs->names = calloc(table.nr, sizeof(*runs->names));

@@ -133,7 +133,7 @@ static void open_end(struct perf_session *session, struct perf_file_header *f_he
 	header->feat_offset = end;
 	f_header->data.size = header->data_size;
 
-	session->run->damage.open_ended = true;
+	session->run->damage.cut_off = true;
 	session->run->damage.lost_features = ALL_FEATURES_LOST;
 
 	/* The recorder sets the bits at the start, and some tell how to read the records. */
@@ -157,16 +157,16 @@ int salvage__check_header(struct perf_session *session, struct perf_file_header 
 	}
 
 	if (!data->size)
-		salvage__warn(path,
+		damage__warn(path,
 			      "is incomplete: its recorder was killed, ran out of space or is still running.\n"
 			      READING_THE_REST);
 	else if (!is_inside(run, data))
-		salvage__warn(path,
+		damage__warn(path,
 			      "is cut off after %" PRIu64 " of %" PRIu64 " bytes of records.\n"
 			      READING_THE_REST,
 			      run->end - data->offset, data->size);
 	else if (!check_features(session))
-		salvage__warn(path, "is cut off or damaged at the end of its records.\n"
+		damage__warn(path, "is cut off or damaged at the end of its records.\n"
 			      READING_THE_REST);
 	else
 		return 0;
@@ -212,8 +212,8 @@ static void replace_tracepoints(struct perf_session *session __maybe_unused)
 		attr->type = PERF_TYPE_RAW;
 		if (!evsel->name && asprintf(&evsel->name, "tracepoint:%llu", attr->config) < 0)
 			evsel->name = NULL;
-		if (!session->run->damage.open_ended)
-			salvage__warn(session->data->path,
+		if (!session->run->damage.cut_off)
+			damage__warn(session->data->path,
 				      "is damaged: it lacks the format of a tracepoint, whose fields cannot be shown.\n");
 	}
 #endif
@@ -234,8 +234,8 @@ void salvage__replace_features(struct perf_session *session)
 	if (!damage->lost_features)
 		return;
 
-	if (!damage->open_ended)
-		salvage__warn(session->data->path,
+	if (!damage->cut_off)
+		damage__warn(session->data->path,
 			      "is cut off or damaged after its records: %lu of its header's features cannot be read.\n"
 			      "'perf report --header-only' shows the others.\n",
 			      hweight64(damage->lost_features));

@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 
 #include "perf.h"
+#include "util/clocks/anchor.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -155,8 +156,8 @@ u64 salvage__find_record(struct perf_session *session, const void *window, u64 h
 		skip = left;
 
 	/* That the last record of a cut-off file is not whole is no news. */
-	if (skip < left || left > PERF_SAMPLE_MAX_SIZE || !session->run->damage.open_ended)
-		salvage__note(session, offset, skip);
+	if (skip < left || left > PERF_SAMPLE_MAX_SIZE || !session->run->damage.cut_off)
+		damage__add_hole(session, offset, skip);
 	return skip;
 }
 
@@ -166,7 +167,7 @@ bool salvage__skip_decompressed(struct perf_session *session, struct decomp *dec
 
 	if (likely(header_is_sound(&event->header)))
 		return false;
-	salvage__note(session, decomp->file_pos, decomp->size - decomp->head);
+	damage__add_hole(session, decomp->file_pos, decomp->size - decomp->head);
 	decomp->head = decomp->size;
 	return true;
 }
@@ -176,7 +177,7 @@ bool salvage__ends_stream(struct perf_session *session, const struct perf_event_
 {
 	if (likely(header_is_sound(header)))
 		return false;
-	salvage__warn(session->data->path ?: "-",
+	damage__warn(session->data->path ?: "-",
 		      "is damaged at offset %#" PRIx64 ": nothing after that can be read.\n",
 		      offset);
 	return true;
@@ -326,17 +327,23 @@ bool salvage__skip_unparsed(struct perf_session *session, const union perf_event
 {
 	if (!is_read(session))
 		return false;
-	salvage__note(session, offset, event->header.size);
+	damage__add_hole(session, offset, event->header.size);
 	return true;
 }
 
 bool salvage__skip_record(struct perf_session *session, const union perf_event *event, u64 offset)
 {
 	const struct perf_event_header *header = &event->header;
+	u64 time = 0;
 
 	/* The kernel's records are parsed by their event, which a pipe may have lost. */
 	if (header->type < PERF_RECORD_USER_TYPE_START && !session->evlist->core.nr_entries)
 		return salvage__skip_unparsed(session, event, offset);
+	if (header->type == PERF_RECORD_FINISHED_ROUND)
+		damage__pass_round(session);
+	if (header->type < PERF_RECORD_USER_TYPE_START && !clock_anchor__is(header) &&
+	    !evlist__parse_sample_timestamp(session->evlist, (void *)event, &time) && time)
+		damage__pass_time(session, time);
 	if (likely(header->type == PERF_RECORD_SAMPLE))
 		return false;
 	if (header_is_sound(header) && !is_stray_sample(header) && content_is_sound(session, event))

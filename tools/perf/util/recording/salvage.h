@@ -13,6 +13,8 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
+#include "util/recording/damage.h"
+
 struct decomp;
 struct perf_event_header;
 struct perf_file_header;
@@ -22,15 +24,6 @@ struct perf_session;
 union perf_event;
 
 #define ALL_FEATURES_LOST	(~0ULL)
-
-/* Warns "PATH ...", but only once, however many sessions read @path. */
-void salvage__warn(const char *path, const char *fmt, ...) __printf(2, 3);
-
-/* Counts @size bytes of records at @offset as left out. */
-void salvage__note(struct perf_session *session, u64 offset, u64 size);
-
-/* Tells the user what salvage__note() has counted. */
-void salvage__report(const struct perf_session *session);
 
 /*
  * Fits the session's idea of the file to what is really there. Returns 0, or

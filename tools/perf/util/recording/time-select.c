@@ -259,7 +259,7 @@ static int wall_ranges(const char *str, struct perf_session *session,
 		return err;
 	}
 	if (!clock_map__has_wall(perf_session__clocks(session)))
-		salvage__warn(session->data->path, "has no wall-clock time, and is left out.\n");
+		damage__warn(session->data->path, "has no wall-clock time, and is left out.\n");
 
 	err = stretches__select(&own, perf_session__clocks(session), &range.interval);
 	free(own.walls);
