@@ -76,7 +76,7 @@ def vm_command(script, *vm_options):
     global kernel_booted
     needs_guest()
     kernel_booted |= "--kernel" not in vm_options
-    return [str(word) for word in (VM, "--kernel", kernel, *vm_options,
+    return [str(word) for word in (VM, "--empty-tmp", "--kernel", kernel, *vm_options,
                                    "--", "sh", "-euc", script)]
 
 
