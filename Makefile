@@ -86,6 +86,7 @@ build/stamp/kernel build/stamp/perf build/stamp/selftests build/base.id: tree ;
 build/perf: build/stamp/perf scripts/build-perf
 	echo "  PERF    $@" >&2
 	scripts/build-perf build/linux build/obj/perf
+	install build/linux/tools/perf/perf-archive.sh $@-archive
 	cp build/obj/perf/perf $@.new
 	mv $@.new $@
 

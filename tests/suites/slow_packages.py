@@ -39,6 +39,38 @@ perf evlist -i compat.data
 man -w perf-latency
 """
 
+COMPLETE = """
+. /usr/share/bash-completion/completions/perf-time
+COMP_WORDS=(perf-time timel) COMP_CWORD=1
+$(complete -p perf-time | grep -o '_perf')
+echo $COMPREPLY
+"""
+
+
+def debootstrap(suite, root):
+    """A new Debian, from the mirror that this machine uses."""
+    mirror = harness.run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian",
+                         "Identifier: Packages").stdout.split()[0]
+    harness.run("debootstrap", "--variant=minbase", suite, root, mirror, timeout=3600)
+    shutil.copytree("/etc/apt/apt.conf.d", root / "etc/apt/apt.conf.d", dirs_exist_ok=True,
+                    ignore=shutil.ignore_patterns("docker*"))
+
+
+@unittest.skipIf(os.geteuid(), "debootstrap needs root")
+class Debian13(harness.Case):
+    def test_the_tool_builds_installs_and_passes_its_host_tests(self):
+        root = self.dir / "root"
+        debootstrap("trixie", root)
+        harness.run("git", "clone", f"file://{harness.TOP}", root / "perf-time")
+        harness.run("unshare", "--mount", "sh", "-euc", """
+            for dir in dev proc sys; do mount --rbind /$dir $0/$dir; done
+            chroot $0 sh -euc '
+                apt-get install -y make
+                cd perf-time
+                make deps perf install test-host
+                /usr/local/bin/perf --version | grep perf-time'
+        """, root, env={"DEBIAN_FRONTEND": "noninteractive", "MAKEFLAGS": ""}, timeout=7200)
+
 
 class Install(harness.Case):
     def test_it_runs_with_the_checkout_gone(self):
@@ -84,20 +116,21 @@ def cloud_config():
 class Packages(harness.Case):
     @classmethod
     def install_debian(cls, root):
-        sources = harness.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
-                              "Codename: bookworm", "Identifier: Packages").stdout.split()
-        harness.run("debootstrap", "--variant=minbase", "bookworm", root, sources[0], timeout=3600)
+        debootstrap("bookworm", root)
         shutil.copytree("/etc/apt", root / "etc/apt", dirs_exist_ok=True,
                         ignore=shutil.ignore_patterns("docker*"))
         shutil.copytree(harness.BUILD / "deb", root / "debs")
-        for name, text in (("job", JOB), ("as-root", AS_ROOT), ("job.service", SERVICE)):
+        for name, text in (("job", JOB), ("as-root", AS_ROOT), ("job.service", SERVICE),
+                           ("complete", COMPLETE)):
             (root / name).write_text(text)
         # The kernel comes last: it gets an initrd only if initramfs-tools is already set up.
         harness.run("chroot", root, "sh", "-euc", """
             apt-get update
-            apt-get install -y --no-install-recommends systemd-sysv initramfs-tools procps man-db \\
-                linux-perf
-            apt-get install -y --no-install-recommends /debs/linux-image-*.deb /debs/perf-time_*.deb
+            install='apt-get install -y --no-install-recommends'
+            $install systemd-sysv initramfs-tools procps man-db
+            $install /debs/linux-image-*-perf-time_*.deb /debs/perf-time_*.deb
+            bash /complete >/completed
+            $install linux-perf
             useradd -m user
             mv /job.service /etc/systemd/system/
             systemctl add-wants multi-user.target job.service
@@ -130,6 +163,9 @@ class Packages(harness.Case):
 
     def test_debians_perf_stays_and_reads_the_copy(self):
         self.assertRegex(self.result, r"(?s)perf version 6\.1\..*\nmarker:u\n")
+
+    def test_completion_needs_no_other_perf(self):
+        self.assertEqual((self.dir / "root/completed").read_text(), "timeline\n")
 
     def test_man_finds_our_pages(self):
         self.assertRegex(self.result, r"/man1/perf-latency\.1")

@@ -37,6 +37,22 @@ class Mails(harness.Case):
             self.assertEqual(len({name.startswith("tools/") for name in files}), 1, mail.name)
 
 
+class Build(harness.Case):
+    def test_without_apt_what_is_missing_is_named(self):
+        for name in ("awk dirname echo find nproc paste sed sort xargs"
+                     " gcc git patch pkg-config xz").split():
+            (self.dir / name).symlink_to(shutil.which(name))
+        check = (harness.TOP / "scripts/deps", "--check", "perf")
+        error = harness.run(*check, env={"PATH": f"{self.dir}"}, status=1).stderr
+        self.assertEqual(re.findall(r"^  (\S+)", error, re.M), ["bison", "flex"])
+
+    def test_the_built_tool_can_archive(self):
+        harness.perf("record", "-e", "cpu-clock:u", "-o", "perf.data",
+                     "sh", "-c", "seq 3000000 >/dev/null", cwd=self.dir)
+        harness.perf("archive", cwd=self.dir)
+        self.assertIn("/seq/", harness.run("tar", "tf", self.dir / "perf.data.tar.bz2").stdout)
+
+
 class Tree(harness.Case):
     """A checkout of our scripts, with two patches on a base of two files."""
 
