@@ -156,7 +156,7 @@ class OtherClocks(ClockCase):
                               ("missing", "/dev/ptp9: No such file"),
                               ("noclock", "/dev/null is not a clock"),
                               ("unknown", "Unknown clock 'sundial'"),
-                              ("interval", "Bad clock interval"),
+                              ("interval", "--clock-interval=0 is out of range"),
                               ("carried", "cannot carry the clock 'tsc'"),
                               ("untimed", "without timestamps")):
             with self.subTest(name):

@@ -166,9 +166,9 @@ class WithoutAGuest(Case):
             ("--sensor rapl0/name", "not a file that holds an integer"),
             ("--sensor fifo", "not a file that holds an integer"),
             ("--sensor-interval 5", "needs a --sensor"),
-            ("--sensor plain --sensor-interval 0", "not a sensor interval"),
-            ("--sensor plain --sensor-interval 0.5s", "not a sensor interval"),
-            ("--sensor plain --sensor-interval 9999999999s", "not a sensor interval"),
+            ("--sensor plain --sensor-interval 0", "is out of range"),
+            ("--sensor plain --sensor-interval soon", "is not a time"),
+            ("--sensor plain --sensor-interval 9999999999s", "is out of range"),
         ]:
             with self.subTest(options):
                 result = perf("record", *options.split(), "true", cwd=self.dir, status=None)

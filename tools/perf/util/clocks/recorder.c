@@ -20,6 +20,7 @@
 #include "util/debug.h"
 #include "util/env.h"
 #include "util/string2.h"
+#include "util/walltime/duration.h"
 
 #define DEFAULT_INTERVAL_NS	(200 * NSEC_PER_MSEC)
 /* With many clocks the default interval grows, to keep the anchors under 1 KB/s. */
@@ -517,18 +518,14 @@ void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env 
 
 void clock_recorder__warn(const struct clock_recorder *rec)
 {
-	double unsure_ms = (double)rec->unsure_ns / NSEC_PER_MSEC;
+	if (rec->lost_steps)
+		pr_warning("%llu clock steps overran the kernel's log: wall times are unsure for %s.\n"
+			   "'perf report --header-only' shows when.\n",
+			   (unsigned long long)rec->lost_steps, duration__text(rec->unsure_ns).s);
 
-	if (rec->lost_steps) {
-		pr_warning("%llu clock steps overran the kernel's log: wall times are unsure for %.3f ms.\n",
-			   (unsigned long long)rec->lost_steps, unsure_ms);
-		pr_warning("'perf report --header-only' shows when.\n");
-	}
-
-	if (rec->watch.approximate && rec->polled_ns) {
-		pr_warning("Wall times are approximate: without %s a clock step is noticed late, by up to %g ms\n",
-			   PERF_CLOCK_DEVICE, (double)rec->opts.interval_ns / NSEC_PER_MSEC);
-		pr_warning("(unsure in this recording: %.3f ms). A kernel with the perf-time patches (CONFIG_PERF_CLOCK) makes them exact.\n",
-			   unsure_ms);
-	}
+	if (rec->watch.approximate && rec->unsure_ns)
+		pr_warning("Wall times are approximate: without %s a clock step is noticed late, by up to %s\n"
+			   "(unsure in this recording: %s). A kernel with the perf-time patches (CONFIG_PERF_CLOCK) makes them exact.\n",
+			   PERF_CLOCK_DEVICE, duration__text(rec->opts.interval_ns).s,
+			   duration__text(rec->unsure_ns).s);
 }

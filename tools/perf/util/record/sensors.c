@@ -32,6 +32,7 @@
 #include "util/record/sensor-file.h"
 #include "util/sample.h"
 #include "util/session.h"
+#include "util/walltime/duration.h"
 
 /* How long a reading may wait for the main thread to wake by itself */
 #define MAX_QUEUED_NS	NSEC_PER_SEC
@@ -61,7 +62,7 @@ struct reading {
 struct sensor_recorder {
 	struct list_head	pollers;
 	/* 0 leaves it to each kind of sensor */
-	unsigned int		interval_ms;
+	u64			interval_ns;
 	struct evsel		*evsel;
 	struct record_hooks	*hooks;
 	/* Eventfds: for the main thread to flush, and for the others to end */
@@ -95,24 +96,15 @@ static int parse_path(const struct option *opt, const char *path, int unset)
 
 static int parse_interval(const struct option *opt, const char *str, int unset)
 {
+	static const struct duration_option interval = {
+		.name		= "--sensor-interval",
+		.bare_unit_ns	= NSEC_PER_MSEC,
+		.min_ns		= NSEC_PER_MSEC,
+		.max_ns		= 25 * NSEC_PER_DAY,
+	};
 	struct sensor_recorder *rec = opt->value;
-	long long count;
-	long unit_ms;
-	char *unit;
 
-	if (unset)
-		return -1;
-
-	count = strtoll(str, &unit, 10);
-	unit_ms = !strcmp(unit, "s") ? MSEC_PER_SEC : !*unit || !strcmp(unit, "ms");
-	if (!unit_ms || count < 1 || count > INT_MAX / unit_ms) {
-		pr_err("'%s' is not a sensor interval.  Give whole milliseconds or seconds, such as 5ms or 2s.\n",
-		       str);
-		return -1;
-	}
-
-	rec->interval_ms = count * unit_ms;
-	return 0;
+	return unset ? -1 : duration_option__parse(&interval, str, &rec->interval_ns);
 }
 
 /* Two sockets each have a "dram", and a reader would take them for one counter. */
@@ -180,7 +172,7 @@ static bool sensors__wanted(struct record_hooks *hooks __maybe_unused, void *pri
 {
 	const struct sensor_recorder *rec = priv;
 
-	return !list_empty(&rec->pollers) || rec->interval_ms;
+	return !list_empty(&rec->pollers) || rec->interval_ns;
 }
 
 static int sensors__prepare(struct record_hooks *hooks, void *priv)
@@ -257,8 +249,9 @@ static void *poll_sensor(void *arg)
 
 static int start_poller(struct poller *poller)
 {
-	const long ms = poller->rec->interval_ms ?: poller->sensor.kind->default_interval_ms;
-	const struct timespec interval = { ms / MSEC_PER_SEC, ms % MSEC_PER_SEC * NSEC_PER_MSEC };
+	const u64 ns = poller->rec->interval_ns ?:
+		       (u64)poller->sensor.kind->default_interval_ms * NSEC_PER_MSEC;
+	const struct timespec interval = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
 	const struct itimerspec timer = { .it_interval = interval, .it_value = interval };
 	sigset_t all, old;
 	int err;

@@ -23,9 +23,8 @@
 #include "util/record.h"
 #include "util/record/hooks.h"
 #include "util/session.h"
+#include "util/walltime/duration.h"
 
-#define MIN_INTERVAL_NS		NSEC_PER_MSEC
-#define MAX_INTERVAL_NS		(3600ULL * NSEC_PER_SEC)
 /*
  * A pipe's reader cannot look ahead, so a large batch of samples is followed by
  * a pair at once. That leaves the reader little to extrapolate.
@@ -150,37 +149,16 @@ static int parse_clocks(const struct option *opt, const char *str, int unset)
 
 static int parse_interval(const struct option *opt, const char *str, int unset)
 {
-	static const struct {
-		const char	*name;
-		u64		ns;
-	} units[] = {
-		{ "", NSEC_PER_MSEC },
-		{ "us", NSEC_PER_USEC },
-		{ "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC },
-		{ "m", 60ULL * NSEC_PER_SEC },
+	static const struct duration_option interval = {
+		.name		= "--clock-interval",
+		.bare_unit_ns	= NSEC_PER_MSEC,
+		.min_ns		= NSEC_PER_MSEC,
+		.max_ns		= NSEC_PER_HOUR,
 	};
 	struct tod *tod = opt->value;
-	double number;
-	char *unit;
 
 	tod->wanted.interval_ns = 0;
-	if (unset)
-		return 0;
-
-	number = strtod(str, &unit);
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		double ns = number * units[i].ns;
-
-		if (!strcmp(unit, units[i].name) &&
-		    ns >= MIN_INTERVAL_NS && ns <= MAX_INTERVAL_NS) {
-			tod->wanted.interval_ns = ns;
-			return 0;
-		}
-	}
-
-	pr_err("Bad clock interval '%s'. Give a time from 1ms to 60m, such as 50ms or 2s.\n", str);
-	return -1;
+	return unset ? 0 : duration_option__parse(&interval, str, &tod->wanted.interval_ns);
 }
 
 static int parse_sample_clock(const struct option *opt, const char *str, int unset)

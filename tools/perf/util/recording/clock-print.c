@@ -6,6 +6,7 @@
 #include <linux/time64.h>
 
 #include "util/recording/session-clocks.h"
+#include "util/walltime/duration.h"
 #include "util/walltime/format.h"
 
 #define MAX_LISTED	100
@@ -106,9 +107,9 @@ void perf_session__fprintf_clock_steps(struct perf_session *session, bool full, 
 	const struct clock_map *map = perf_session__clocks(session);
 	size_t first, nr = clock_map__steps(map, &first), left_out = 0;
 
-	if (map->approximate)
-		fprintf(fp, APPROXIMATE "the kernel gave no log; steps seen up to %g ms late\n",
-			(double)map->interval_ns / NSEC_PER_MSEC);
+	if (map->approximate && nr)
+		fprintf(fp, APPROXIMATE "the kernel gave no log; steps seen up to %s late\n",
+			duration__text(map->interval_ns).s);
 	if (map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER)
 		fprintf(fp, APPROXIMATE "recorded without --tod, so clock steps are missed\n");
 
