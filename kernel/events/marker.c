@@ -45,21 +45,27 @@ static DEFINE_PER_CPU(struct hlist_head, active_events);
 
 static struct perf_marker_page *marker_page __ro_after_init;
 static DEFINE_SPINLOCK(listeners_lock);
-static unsigned long nr_listeners;
+static unsigned long nr_listeners, nr_shared_listeners;
 
 static struct pmu marker_pmu;
 
-static void add_listeners(int n)
+static void add_listeners(const struct perf_event *event, int n)
 {
 	spin_lock(&listeners_lock);
 	nr_listeners += n;
-	WRITE_ONCE(marker_page->listening, !!nr_listeners);
+	if (event->attr.config2 & PERF_MARKER_ATTR_SHARED)
+		nr_shared_listeners += n;
+
+	if (nr_listeners && nr_listeners == nr_shared_listeners)
+		WRITE_ONCE(marker_page->listening, PERF_MARKER_LISTENING_SHARED);
+	else
+		WRITE_ONCE(marker_page->listening, !!nr_listeners);
 	spin_unlock(&listeners_lock);
 }
 
 static void marker_event_destroy(struct perf_event *event)
 {
-	add_listeners(-1);
+	add_listeners(event, -1);
 }
 
 /* Have perf_init_event() try our PMU next, as it does for cpu-clock. */
@@ -97,7 +103,7 @@ static int marker_event_init(struct perf_event *event)
 
 	/* An inherited event holds a reference on its parent. */
 	if (!event->parent) {
-		add_listeners(1);
+		add_listeners(event, 1);
 		event->destroy = marker_event_destroy;
 	}
 

@@ -11,6 +11,12 @@
 /* The longest text, with its terminating NUL */
 #define PERF_MARKER_MAX_SIZE	4096
 
+/* In attr.config2: the event's owner also collects markers from writers' memory. */
+#define PERF_MARKER_ATTR_SHARED	0x1
+
+/* The value of @listening while every marker event has PERF_MARKER_ATTR_SHARED */
+#define PERF_MARKER_LISTENING_SHARED	2
+
 /**
  * struct perf_marker_page - the start of the page that mmap() gives
  * @listening: not 0 while a marker event exists anywhere on the system

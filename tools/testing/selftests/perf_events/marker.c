@@ -300,6 +300,27 @@ TEST(the_page_says_whether_anyone_listens)
 	EXPECT_EQ(0, __atomic_load_n(&page->listening, __ATOMIC_RELAXED));
 }
 
+TEST_F(marker, the_page_tells_whether_all_listeners_share_memory)
+{
+	struct perf_event_attr attr = marker_attr();
+	struct perf_marker_page *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, self->dev, 0);
+	int shared, plain;
+
+	ASSERT_NE(MAP_FAILED, page);
+	if (page->listening)
+		SKIP(return, "someone else is recording markers");
+
+	plain = open_attr(&attr, 0, -1);
+	attr.config2 = PERF_MARKER_ATTR_SHARED;
+	shared = open_attr(&attr, 0, -1);
+	EXPECT_EQ(1, __atomic_load_n(&page->listening, __ATOMIC_RELAXED));
+	close(plain);
+	EXPECT_EQ(PERF_MARKER_LISTENING_SHARED,
+		  __atomic_load_n(&page->listening, __ATOMIC_RELAXED));
+	close(shared);
+	EXPECT_EQ(0, __atomic_load_n(&page->listening, __ATOMIC_RELAXED));
+}
+
 TEST_F(marker, the_page_is_read_only)
 {
 	long size = getpagesize();
