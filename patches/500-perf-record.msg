@@ -23,6 +23,9 @@ The readings are synthesized samples of a dummy event.  That needs no
 new record type and nothing from the kernel, and an older perf still
 reads the file.
 
+--waits adds the events that say where a thread sleeps, who wakes it and
+who holds its CPU. Only the sleeper pays for a user call chain.
+
 A problem that shows once in several boots needs one recording of them all.
 The old --append went because it mixed the records of different runs under
 one header. This one adds a whole run to the end of the file.
@@ -37,4 +40,5 @@ tools/perf/Documentation/clock-record-options.txt
 tools/perf/Documentation/record-append.txt
 tools/perf/Documentation/record-markers.txt
 tools/perf/Documentation/record-sensor.txt
+tools/perf/Documentation/record-waits.txt
 tools/perf/util/record/

@@ -22,6 +22,8 @@
 /* Each stage runs from the top. */
 static const struct record_ops *const table[] = {
 	&record_markers_ops,
+	/* Adds events of no cgroup, which the markers are not to follow. */
+	&record_waits_ops,
 	/* Chooses the clock, so it precedes the rows that use one. */
 	&record_tod_ops,
 	&record_sensors_ops,

@@ -69,6 +69,7 @@ extern const struct record_ops record_append_ops;
 extern const struct record_ops record_markers_ops;
 extern const struct record_ops record_sensors_ops;
 extern const struct record_ops record_tod_ops;
+extern const struct record_ops record_waits_ops;
 
 /**
  * struct record_hooks - what the rows share

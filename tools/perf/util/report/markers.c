@@ -6,13 +6,14 @@
 
 #include "util/evlist.h"
 #include "util/marker/event.h"
+#include "util/recording/wait-event.h"
 
 bool evsel__only_annotates(struct evsel *evsel)
 {
 	struct evsel *other;
 
 	if (!evsel__is_marker(evsel))
-		return false;
+		return evsel__explains_waits(evsel);
 	/* Nothing was running when a dummy event's markers were made up. */
 	if (evsel__is_dummy_event(evsel))
 		return true;
@@ -20,7 +21,8 @@ bool evsel__only_annotates(struct evsel *evsel)
 		return false;
 
 	evlist__for_each_entry(evsel->evlist, other) {
-		if (!evsel__is_marker(other) && !evsel__is_dummy_event(other))
+		if (!evsel__is_marker(other) && !evsel__is_dummy_event(other) &&
+		    !evsel__explains_waits(other))
 			return true;
 	}
 	return false;

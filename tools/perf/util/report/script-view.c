@@ -194,7 +194,7 @@ bool script_view__begin_sample(struct script_view *view, struct evsel *evsel, bo
 		return false;
 
 	if (script_view__is_comment(view, evsel)) {
-		if (!view->args.fields.marker)
+		if (!view->args.fields.marker || !evsel__is_marker(evsel))
 			return false;
 		script_view__begin_comment(view, fp);
 		fputs("# ", fp);

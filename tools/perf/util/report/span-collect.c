@@ -12,6 +12,7 @@
 #include "util/report/span-options.h"
 #include "util/report/span-stacks.h"
 #include "util/recording/session-clocks.h"
+#include "util/recording/wait-event.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -288,7 +289,8 @@ static int span_collector__choose_profile(struct span_collector *c)
 	struct evsel *evsel, *profile = NULL;
 
 	evlist__for_each_entry(c->session->evlist, evsel) {
-		if (evsel__is_marker(evsel) || evsel__is_dummy_event(evsel))
+		if (evsel__is_marker(evsel) || evsel__is_dummy_event(evsel) ||
+		    evsel__explains_waits(evsel))
 			continue;
 		if (!profile || (samples_time(evsel) && !samples_time(profile)))
 			profile = evsel;

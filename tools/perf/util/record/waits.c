@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf record --waits
+ *
+ * User stacks are most of the cost, so a wait gets just one: the sleeper's. The
+ * scheduler's tracepoints are by default taken for all tasks, since a wake-up
+ * is recorded under whoever runs then, and a CPU may be held by any task.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <subcmd/parse-options.h>
+#include <unistd.h>
+
+#include "util/callchain.h"
+#include "util/cap.h"
+#include "util/cgroup.h"
+#include "util/debug.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/parse-events.h"
+#include "util/record.h"
+#include "util/record/hooks.h"
+#include "util/recording/wait-event.h"
+
+/* For each CPU: the default fills in a few milliseconds of heavy switching. */
+#define BUFFER_BYTES	(4 << 20)
+
+struct waits {
+	bool		wanted;
+	bool		system_wide;
+	/* Both NULL if there are no tracepoints to be had */
+	struct evsel	*switches;
+	struct evsel	*wakings;
+};
+
+static int parse_scope(const struct option *opt, const char *arg, int unset)
+{
+	struct waits *waits = opt->value;
+
+	waits->wanted = !unset;
+	waits->system_wide = !arg || !strcmp(arg, "all");
+	if (waits->system_wide || !strcmp(arg, "target"))
+		return 0;
+
+	pr_err("--waits takes 'all' or 'target', not '%s'.\n", arg);
+	return -1;
+}
+
+static int waits__init(struct record_hooks *hooks, void *priv)
+{
+	const struct option options[] = {
+		OPT_CALLBACK_OPTARG(0, "waits", priv, NULL, "all|target",
+				    "also record where threads wait, and who wakes them",
+				    parse_scope),
+		OPT_END()
+	};
+
+	return record_hooks__add_options(hooks, options);
+}
+
+static bool waits__wanted(struct record_hooks *hooks __maybe_unused, void *priv)
+{
+	return ((struct waits *)priv)->wanted;
+}
+
+static struct evsel *add_event(struct evlist *evlist, const char *name)
+{
+	if (parse_event(evlist, name))
+		return NULL;
+
+	evlist__last(evlist)->core.attr.config1 = WAIT_EVENT_TAG;
+	return evlist__last(evlist);
+}
+
+static bool has_sleep_event(struct evlist *evlist, const struct cgroup *cgrp)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__explains_waits(evsel) && (!evsel->cgrp || evsel->cgrp == cgrp))
+			return true;
+	}
+	return false;
+}
+
+/* One event, or with -G one for each cgroup */
+static int add_sleep_events(struct evlist *evlist)
+{
+	struct evsel *evsel, *added;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_dummy_event(evsel) || has_sleep_event(evlist, evsel->cgrp))
+			continue;
+
+		added = add_event(evlist, "context-switches");
+		if (!added)
+			return -ENOMEM;
+		added->cgrp = cgroup__get(evsel->cgrp);
+	}
+	return 0;
+}
+
+static struct evsel *add_tracepoint(struct evlist *evlist, const char *name, bool system_wide)
+{
+	struct evsel *evsel = add_event(evlist, name);
+
+	if (evsel) {
+		evsel->core.system_wide = system_wide;
+		evsel->no_aux_samples = true;
+	}
+	return evsel;
+}
+
+static int add_tracepoints(struct waits *waits, struct record_hooks *hooks)
+{
+	const char *remedy = "Run as root, or set kernel.perf_event_paranoid to -1.";
+
+	if (perf_event_paranoid_check(-1)) {
+		remedy = "That needs read access to /sys/kernel/tracing, and libtraceevent.";
+		waits->switches = add_tracepoint(hooks->evlist, "sched:sched_switch",
+						 waits->system_wide);
+	}
+	if (!waits->switches) {
+		pr_warning("--waits: cannot record who ends a wait, or who holds the CPU.\n%s\n",
+			   remedy);
+		return 0;
+	}
+	waits->wakings = add_tracepoint(hooks->evlist, "sched:sched_waking", waits->system_wide);
+	if (!waits->wakings)
+		return -ENOMEM;
+
+	/* All that it adds to the target's own switch records is who preempted it. */
+	if (!waits->system_wide && evsel__set_filter(waits->switches, "!(prev_state & 255)"))
+		return -ENOMEM;
+	return 0;
+}
+
+static int waits__add_events(struct record_hooks *hooks, void *priv)
+{
+	struct record_opts *opts = hooks->opts;
+	bool used_root;
+	int err;
+
+	opts->record_switch_events = true;
+	opts->sample_time_set = true;
+	opts->sample_identifier = true;
+	opts->sample_cpu = true;
+	callchain_param.enabled = true;
+	if (callchain_param.record_mode == CALLCHAIN_NONE)
+		callchain_param.record_mode = CALLCHAIN_FP;
+
+	if (!perf_event_paranoid_check(1)) {
+		pr_warning("--waits: can record only how long threads wait, not where or for whom.\n"
+			   "Run as root, or set kernel.perf_event_paranoid to 1 (where) or -1 (both).\n");
+		return 0;
+	}
+	if (opts->mmap_pages == UINT_MAX && perf_cap__capable(CAP_IPC_LOCK, &used_root))
+		opts->mmap_pages = BUFFER_BYTES / sysconf(_SC_PAGESIZE);
+
+	err = add_sleep_events(hooks->evlist);
+	if (err)
+		return err;
+
+	return add_tracepoints(priv, hooks);
+}
+
+/* An event of a CPU sees no exec, and perf enables nothing else for a command. */
+static int waits__prepare(struct record_hooks *hooks, void *priv)
+{
+	struct target *target = &hooks->opts->target;
+	struct waits *waits = priv;
+
+	if (waits->wakings && waits->system_wide && target__none(target) &&
+	    !target->initial_delay) {
+		waits->switches->immediate = true;
+		waits->wakings->immediate = true;
+	}
+	return 0;
+}
+
+/* Undoes the options that are meant for the profile. */
+static void config_event(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+
+	attr->inherit &= !evsel->core.system_wide;
+	attr->freq = 0;
+	attr->sample_period = 1;
+	attr->exclude_kernel = 0;
+	attr->exclude_callchain_kernel = 0;
+	attr->branch_sample_type = 0;
+	evsel__reset_sample_bit(evsel, BRANCH_STACK);
+	evsel__reset_sample_bit(evsel, ADDR);
+	evsel__reset_sample_bit(evsel, DATA_SRC);
+	evsel__set_sample_bit(evsel, PERIOD);
+}
+
+static int waits__config(struct record_hooks *hooks, void *priv)
+{
+	struct waits *waits = priv;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(hooks->evlist, evsel) {
+		if (evsel__explains_waits(evsel))
+			config_event(evsel);
+		/* Even with -c, so that perf script can weigh samples against waits */
+		else if (evsel__is_clock(evsel) || evsel->core.attr.type == PERF_TYPE_HARDWARE)
+			evsel__set_sample_bit(evsel, PERIOD);
+	}
+
+	/* The kernel's part tells a timer from a device, and a pipe from a socket. */
+	if (waits->wakings) {
+		evsel__set_sample_bit(waits->wakings, CALLCHAIN);
+		waits->wakings->core.attr.exclude_callchain_user = 1;
+	}
+	return 0;
+}
+
+const struct record_ops record_waits_ops = {
+	.priv_size	= sizeof(struct waits),
+	.init		= waits__init,
+	.wanted		= waits__wanted,
+	.add_events	= waits__add_events,
+	.prepare	= waits__prepare,
+	.config		= waits__config,
+};
