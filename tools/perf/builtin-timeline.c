@@ -9,6 +9,7 @@
 #include "builtin.h"
 #include "util/debug.h"
 #include "util/symbol.h"
+#include "util/text/array.h"
 #include "util/timeline/timeline.h"
 
 #define DEFAULT_INPUT	"perf.data"
@@ -21,13 +22,7 @@ static const struct timeline_format formats[] = {
 
 static int add_input(struct timeline_opts *opts, const char *path)
 {
-	const char **inputs = reallocarray(opts->inputs, opts->nr_inputs + 1, sizeof(*inputs));
-
-	if (!inputs)
-		return -ENOMEM;
-	opts->inputs = inputs;
-	opts->inputs[opts->nr_inputs++] = path;
-	return 0;
+	return array__append(opts->inputs, opts->nr_inputs, opts->alloc_inputs, path);
 }
 
 static int parse_input(const struct option *opt, const char *arg, int unset)

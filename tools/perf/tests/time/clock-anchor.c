@@ -8,7 +8,7 @@
 
 #include "debug.h"
 #include "tests/tests.h"
-#include "util/recording/anchor-scan.h"
+#include "util/recording/anchors.h"
 #include "util/clocks/anchor.h"
 #include "util/memswap.h"
 #include "util/session.h"

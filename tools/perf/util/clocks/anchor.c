@@ -7,14 +7,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <internal/evlist.h>
-#include <internal/evsel.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <string.h>
-
-#include "util/evlist.h"
-#include "util/evsel.h"
 
 enum { ENTRY_START = 1, ENTRY_CLOCK, ENTRY_STEP, ENTRY_PAIR, ENTRY_END };
 
@@ -46,71 +41,6 @@ struct entry {
 	u32		error_ns;
 	const u64	*words;
 };
-
-/*
- * An anchor reports that its counter stands at zero. Every perf drops such a
- * sample before its tools see it, so anchors are in nobody's profile.
- */
-int evlist__add_clock_anchor(struct evlist *evlist)
-{
-	struct perf_event_attr attr = {
-		.type		= PERF_TYPE_SOFTWARE,
-		.size		= sizeof(attr),
-		.config		= PERF_COUNT_SW_DUMMY,
-		.config1	= CLOCK_ANCHOR_ID,
-		.sample_period	= 1,
-		.sample_type	= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				  PERF_SAMPLE_CPU | PERF_SAMPLE_READ | PERF_SAMPLE_RAW,
-		.read_format	= PERF_FORMAT_ID,
-		.disabled	= 1,
-		.exclude_kernel	= 1,
-		.exclude_hv	= 1,
-		.sample_id_all	= 1,
-	};
-	struct evsel *evsel;
-
-	if (evlist->core.nr_entries) {
-		const struct perf_event_attr *first = &evlist__first(evlist)->core.attr;
-
-		attr.sample_id_all = first->sample_id_all;
-		attr.use_clockid = first->use_clockid;
-		attr.clockid = first->clockid;
-	}
-
-	evsel = evsel__new(&attr);
-	if (!evsel)
-		return -ENOMEM;
-
-	evsel->name = strdup("clocks");
-	if (!evsel->name || perf_evsel__alloc_id(&evsel->core, 1, 1)) {
-		evsel__delete(evsel);
-		return -ENOMEM;
-	}
-
-	evsel->supported = true;
-	evlist__add(evlist, evsel);
-	perf_evlist__id_add(&evlist->core, &evsel->core, 0, 0, CLOCK_ANCHOR_ID);
-	return 0;
-}
-
-bool evsel__is_clock_anchor(const struct evsel *evsel)
-{
-	const struct perf_event_attr *attr = &evsel->core.attr;
-
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY &&
-	       attr->config1 == CLOCK_ANCHOR_ID;
-}
-
-bool evlist__has_clock_anchor(struct evlist *evlist)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel__is_clock_anchor(evsel))
-			return true;
-	}
-	return false;
-}
 
 static size_t nr_words(const struct perf_event_header *header)
 {

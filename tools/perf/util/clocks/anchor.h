@@ -13,9 +13,6 @@
 
 #include "util/clocks/clock-map.h"
 
-struct evlist;
-struct evsel;
-
 #define CLOCK_ANCHOR_VERSION	1
 /* The ID of the anchors' event. It is no kernel ID, address or pid. */
 #define CLOCK_ANCHOR_ID		0x434c4f434b530000ULL
@@ -60,15 +57,6 @@ static inline bool clock_anchor__is(const struct perf_event_header *header)
 	       header->size >= offsetof(struct clock_anchor, words) &&
 	       *(const u64 *)(header + 1) == CLOCK_ANCHOR_ID;
 }
-
-/*
- * Adds the anchors' event, which is never opened: call this after opening the
- * others, and before writing the header. They all need PERF_SAMPLE_IDENTIFIER.
- */
-int evlist__add_clock_anchor(struct evlist *evlist);
-/* From the attributes alone, so these work on a file that lost its features. */
-bool evsel__is_clock_anchor(const struct evsel *evsel);
-bool evlist__has_clock_anchor(struct evlist *evlist);
 
 void clock_anchor__init(struct clock_anchor *anchor);
 bool clock_anchor__empty(const struct clock_anchor *anchor);

@@ -28,6 +28,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/recording/anchors.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/synthetic-events.h"

@@ -19,6 +19,7 @@
 #include "util/clocks/anchor.h"
 #include "util/debug.h"
 #include "util/record/hooks.h"
+#include "util/recording/anchors.h"
 #include "util/recording/run-file.h"
 #include "util/session.h"
 

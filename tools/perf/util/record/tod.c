@@ -22,6 +22,7 @@
 #include "util/off_cpu.h"
 #include "util/record.h"
 #include "util/record/hooks.h"
+#include "util/recording/anchors.h"
 #include "util/session.h"
 #include "util/walltime/duration.h"
 

@@ -16,7 +16,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/recording/anchor-scan.h"
+#include "util/recording/anchors.h"
 #include "util/recording/recording.h"
 #include "util/recording/run.h"
 #include "util/sample.h"
@@ -60,19 +60,21 @@ struct session_clocks {
 
 static struct session_clocks *session_clocks(struct perf_session *session)
 {
+	struct session_clocks *clocks = session->run->clocks;
 	struct stat st;
 
-	if (session->run->clocks)
-		return session->run->clocks;
+	if (clocks)
+		return clocks;
 
-	session->run->clocks = zalloc(sizeof(*session->run->clocks));
-	if (!session->run->clocks)
+	clocks = zalloc(sizeof(*clocks));
+	if (!clocks)
 		return NULL;
 
-	clock_map__init(&session->run->clocks->map);
-	session->run->clocks->streamed = !session->data || fstat(perf_data__fd(session->data), &st) ||
-				    !S_ISREG(st.st_mode);
-	return session->run->clocks;
+	clock_map__init(&clocks->map);
+	clocks->streamed = !session->data || fstat(perf_data__fd(session->data), &st) ||
+			   !S_ISREG(st.st_mode);
+	session->run->clocks = clocks;
+	return clocks;
 }
 
 void perf_session__free_clocks(struct perf_session *session)

@@ -16,8 +16,8 @@
 #include "util/recording/salvage.h"
 #include "util/recording/session-clocks.h"
 #include "util/session.h"
+#include "util/text/array.h"
 #include "util/time-utils.h"
-#include "util/util.h"
 #include "util/walltime/point.h"
 #include "util/walltime/range.h"
 
@@ -71,8 +71,8 @@ static int stretches__add(struct stretches *s, const struct clock_map *map, u64 
 
 	if (to_ns < from_ns)
 		return 0;
-	if (realloc_array_as_needed(s->walls, s->walls_size, s->nr, NULL) ||
-	    realloc_array_as_needed(s->times, s->times_size, s->nr, NULL))
+	if (array__make_room(s->walls, s->nr, s->walls_size) ||
+	    array__make_room(s->times, s->nr, s->times_size))
 		return -ENOMEM;
 
 	/* By way of a drifting clock, an end could come back on the far side of its step. */
@@ -326,7 +326,7 @@ static const char *relative_end(const char *str)
 {
 	const char *end = strstr(str, ",+");
 
-	return end && isalpha(str[strlen(str) - 1]) ? end + 1 : NULL;
+	return end && (isalpha(str[strlen(str) - 1]) || strchr(end, ':')) ? end + 1 : NULL;
 }
 
 static int relative_range(const char *str, struct perf_session *session, bool reltime,

@@ -18,6 +18,7 @@
 #include "util/map.h"
 #include "util/report/merge.h"
 #include "util/symbol.h"
+#include "util/text/array.h"
 
 /* The low bits of a key of annotated_source::samples */
 #define EVENT_INDEX_MASK	0xffff
@@ -90,38 +91,25 @@ static int share_symbol(struct hist_entry *he, struct map_symbol *shared)
 	return 0;
 }
 
-/* Stores the entries that have code in @entries, unless that is NULL. Returns how many. */
-static size_t list_entries(struct evlist *evlist, struct hist_entry **entries)
+int run_merge__annotations(struct evlist *evlist)
 {
+	struct hist_entry **entries = NULL;
+	size_t nr = 0, alloc = 0;
 	struct evsel *evsel;
-	size_t nr = 0;
+	int err = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
 		struct rb_node *node = rb_first_cached(evsel__hists(evsel)->entries_in);
 
-		for (; node; node = rb_next(node)) {
+		for (; node && !err; node = rb_next(node)) {
 			struct hist_entry *he = rb_entry(node, struct hist_entry, rb_node_in);
 
-			if (!he->ms.map || !he->ms.sym || he->ms.sym->inlined)
-				continue;
-			if (entries)
-				entries[nr] = he;
-			nr++;
+			if (he->ms.map && he->ms.sym && !he->ms.sym->inlined)
+				err = array__append(entries, nr, alloc, he);
 		}
 	}
-	return nr;
-}
-
-int run_merge__annotations(struct evlist *evlist)
-{
-	const size_t nr = list_entries(evlist, NULL);
-	struct hist_entry **entries = calloc(nr + 1, sizeof(*entries));
-	int err = 0;
-
-	if (!entries)
-		return -ENOMEM;
-	list_entries(evlist, entries);
-	qsort(entries, nr, sizeof(*entries), entry_cmp);
+	if (nr)
+		qsort(entries, nr, sizeof(*entries), entry_cmp);
 
 	for (size_t i = 1, first = 0; i < nr && !err; i++) {
 		if (code_cmp(&entries[first]->ms, &entries[i]->ms))

@@ -3,28 +3,101 @@
 
 #include <errno.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "ui/ui.h"
 #include "util/debug.h"
 #include "util/evsel.h"
+#include "util/evswitch.h"
 #include "util/hist.h"
-#include "util/report/tod.h"
+#include "util/marker/profile.h"
+#include "util/recording/clock-print.h"
+#include "util/recording/session-clocks.h"
+#include "util/session.h"
+#include "util/sort.h"
+#include "util/symbol_conf.h"
+#include "util/walltime/format.h"
+
+static int no_wall_time(void)
+{
+	ui__error(NO_WALL_TIME_MSG);
+	return -EINVAL;
+}
+
+static int fraction_digits(void)
+{
+	return symbol_conf.nanosecs ? 9 : 6;
+}
+
+static int hist_entry__wall_snprintf(struct hist_entry *he, char *bf, size_t size,
+				     unsigned int width)
+{
+	struct wall_format format;
+	int len;
+
+	wall_format__init(&format, NULL, fraction_digits(), /*utc=*/false);
+	len = scnprintf(bf, size, "%-.*s", width, wall_format__text(&format, he->time, NULL));
+	if (symbol_conf.field_sep && *symbol_conf.field_sep)
+		strreplace(bf, *symbol_conf.field_sep, '.');
+	return len;
+}
+
+/* Checks each run, as far as can be told yet, and makes the time sort key show wall time. */
+static int setup_tod(struct perf_session *session)
+{
+	struct perf_session *run;
+
+	recording__for_each_run(session, run) {
+		if (!perf_data__is_pipe(run->data) &&
+		    !clock_map__has_wall(perf_session__clocks(run)))
+			return no_wall_time();
+	}
+	sort_time.se_snprintf = hist_entry__wall_snprintf;
+	return 0;
+}
+
+/* The range and steps of each run, unless the header has shown them */
+static void fprintf_tod(struct perf_session *session, bool header_shown, FILE *fp)
+{
+	struct perf_session *run;
+
+	recording__for_each_run(session, run) {
+		if (!header_shown)
+			recording__fprintf_run(run, fp);
+		else if (perf_session__clocks(run)->anchored && !perf_session__clocks_streamed(run))
+			continue;
+
+		perf_session__fprintf_wall_range(run, fp);
+		perf_session__fprintf_clock_steps(run, /*full=*/false, fp);
+	}
+}
 
 static int report_view__sample(struct run_observer *observer, struct run_sample *s)
 {
 	struct report_view *view = container_of(observer, struct report_view, observer);
 	struct hist_keys *keys = &evsel__hists(s->evsel)->sample_keys;
-	int err = span_view__set_key(&view->spans, s->sample, keys);
+	int err;
 
+	/* Such a marker is in no profile, but may be what --switch-on waits for. */
+	if (evsel__only_annotates(s->evsel)) {
+		evswitch__discard(view->args.evswitch, s->evsel);
+		return RUN_SKIP;
+	}
+
+	err = span_view__set_key(&view->spans, s->sample, keys);
 	if (err || !view->tod)
 		return err;
-	return report_tod__set_key(s, keys);
+
+	keys->time_width = strlen("2026-12-25 11:15:18.") + fraction_digits();
+	if (!perf_session__sample_wall(s->run, s->evsel, s->sample, &keys->wall_ns))
+		return no_wall_time();
+	return 0;
 }
 
 int report_view__open(struct report_view *view, const struct report_view_args *args)
 {
 	struct perf_session *session = args->session;
-	int err = view->tod ? report_tod__setup(session) : 0;
+	int err = view->tod ? setup_tod(session) : 0;
 
 	if (err)
 		return err;
@@ -59,7 +132,7 @@ int report_view__read(struct report_view *view)
 {
 	view->err = recording__read(view->args.session);
 	if (!view->err && view->tod && use_browser == 0 && !quiet)
-		report_tod__fprintf(view->args.session, view->args.header_shown, stdout);
+		fprintf_tod(view->args.session, view->args.header_shown, stdout);
 	return view->err;
 }
 

@@ -15,6 +15,7 @@
  * struct report_view_args - what perf report tells the view
  * @session:      the recording
  * @time:         --time
+ * @evswitch:     --switch-on and --switch-off
  * @max_stack:    --max-stack
  * @header_shown: --header
  * @no_profile:   --stats or --tasks
@@ -22,6 +23,7 @@
 struct report_view_args {
 	struct perf_session	*session;
 	struct time_option	time;
+	struct evswitch		*evswitch;
 	int			max_stack;
 	bool			header_shown;
 	bool			no_profile;

@@ -117,15 +117,13 @@ void script_clock__fprintf_faults(const struct script_clock *sc, FILE *fp)
 		clock_map__fprintf_faults(map, clock, /*full=*/false, fp);
 }
 
-int script_clock__fprintf_tod(struct script_clock *sc, const struct evsel *evsel,
-			      const struct perf_sample *sample, FILE *fp)
+static int fprintf_tod(struct script_clock *sc, const struct evsel *evsel,
+		       const struct perf_sample *sample, FILE *fp)
 {
 	const char *text;
 	u64 wall_ns;
 	size_t len;
 
-	if (!sc)
-		return fprintf(fp, " ");
 	if (!perf_session__sample_wall(sc->run, evsel, sample, &wall_ns))
 		return fprintf(fp, "disabled ");
 
@@ -135,13 +133,8 @@ int script_clock__fprintf_tod(struct script_clock *sc, const struct evsel *evsel
 	return len + 1;
 }
 
-bool script_clock__has_time(const struct script_clock *sc)
-{
-	return sc && (sc->name || recording__has_runs(sc->run));
-}
-
-int script_clock__fprintf_time(struct script_clock *sc, const struct evsel *evsel,
-			       const struct perf_sample *sample, FILE *fp)
+static int fprintf_time(struct script_clock *sc, const struct evsel *evsel,
+			const struct perf_sample *sample, FILE *fp)
 {
 	int clock = sc->name ? chosen_clock(sc, perf_session__clocks(sc->run)) : -ENOENT;
 	u64 value = sample->time, size;
@@ -177,11 +170,39 @@ int script_clock__fprintf_time(struct script_clock *sc, const struct evsel *evse
 	return fprintf(fp, "%*s: ", symbol_conf.nanosecs ? 15 : 12, text + !negative);
 }
 
-int script_clock__fprintf_raw(const struct evsel *evsel, const struct perf_sample *sample, FILE *fp)
+static int fprintf_raw(const struct evsel *evsel, const struct perf_sample *sample, FILE *fp)
 {
 	char text[32] = "-";
 
 	if (evsel && evsel__sample_clock(evsel) >= 0 && sample->clock_raw)
 		timestamp__scnprintf_nsec(sample->clock_raw, text, sizeof(text));
 	return fprintf(fp, "%15s ", text);
+}
+
+/* Recorded with -k alone, so that the header tells all there is of wall time */
+static bool has_one_reading(struct perf_session *run)
+{
+	const struct clock_map *map = perf_session__clocks(run);
+
+	return map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER &&
+	       !perf_data__is_pipe(run->data);
+}
+
+int script_clock__fprintf(struct script_clock *sc, struct time_fields fields,
+			  const struct evsel *evsel, const struct perf_sample *sample, FILE *fp)
+{
+	int printed = 0;
+
+	/* A relative time has one origin, so all events must take the same way. */
+	if (!sc->run || !(sc->tod || sc->name || sc->raw_field || recording__has_runs(sc->run) ||
+			  (sc->tod_field && !has_one_reading(sc->run))))
+		return 0;
+
+	if (fields.tod || sc->tod)
+		printed += fprintf_tod(sc, evsel, sample, fp);
+	if (fields.time)
+		printed += fprintf_time(sc, evsel, sample, fp);
+	if (fields.clock_raw)
+		printed += fprintf_raw(evsel, sample, fp);
+	return printed;
 }

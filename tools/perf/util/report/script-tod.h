@@ -54,15 +54,18 @@ void script_clock__begin_run(struct script_clock *sc, struct perf_session *run);
 /* Where --clock jumped or stood still in this run */
 void script_clock__fprintf_faults(const struct script_clock *sc, FILE *fp);
 
-/* Whether the time field is ours: it is on another clock, or starts anew with each run. */
-bool script_clock__has_time(const struct script_clock *sc);
+/* The fields that tell the time, in the order in which they are printed */
+struct time_fields {
+	bool	tod;
+	bool	time;
+	bool	clock_raw;
+};
 
-/* The fields. @evsel is NULL for a record that is no sample, and @sc on a line of metrics. */
-int script_clock__fprintf_tod(struct script_clock *sc, const struct evsel *evsel,
-			      const struct perf_sample *sample, FILE *fp);
-int script_clock__fprintf_time(struct script_clock *sc, const struct evsel *evsel,
-			       const struct perf_sample *sample, FILE *fp);
-int script_clock__fprintf_raw(const struct evsel *evsel, const struct perf_sample *sample,
-			      FILE *fp);
+/*
+ * Returns the length printed, or 0 if perf script's own code is right for
+ * @fields. @evsel is NULL for a record that is no sample.
+ */
+int script_clock__fprintf(struct script_clock *sc, struct time_fields fields,
+			  const struct evsel *evsel, const struct perf_sample *sample, FILE *fp);
 
 #endif /* __PERF_REPORT_SCRIPT_TOD_H */

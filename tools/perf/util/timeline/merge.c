@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/zalloc.h>
+#include "util/text/array.h"
 #include "util/timeline/merge.h"
 
 static bool stream__before(const struct timeline_stream *a, const struct timeline_stream *b)
@@ -23,10 +24,9 @@ int timeline_merge__add(struct timeline_merge *merge, struct timeline_stream *st
 	if (ret <= 0)
 		return ret;
 
-	heap = reallocarray(merge->heap, merge->nr + 1, sizeof(*heap));
-	if (!heap)
+	if (array__make_room(merge->heap, merge->nr, merge->alloc))
 		return -ENOMEM;
-	merge->heap = heap;
+	heap = merge->heap;
 
 	for (i = merge->nr++; i && stream__before(stream, heap[(i - 1) / 2]); i = (i - 1) / 2)
 		heap[i] = heap[(i - 1) / 2];

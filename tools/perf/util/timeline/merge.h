@@ -11,6 +11,7 @@
 struct timeline_merge {
 	struct timeline_stream	**heap;
 	size_t			nr;
+	size_t			alloc;
 	bool			started;
 };
 

@@ -18,6 +18,7 @@ struct timeline_format {
 struct timeline_opts {
 	const char			**inputs;
 	size_t				nr_inputs;
+	size_t				alloc_inputs;
 	struct source_list		files;
 	const char			*time;
 	const char			*tids;

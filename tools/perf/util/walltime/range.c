@@ -12,6 +12,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "util/walltime/format.h"
 #include "util/walltime/point.h"
 #include "util/walltime/range.h"
 
@@ -46,17 +47,11 @@ struct time_text {
 
 static struct time_text time_text(s64 wall_ns)
 {
-	const s64 fraction_ns = (wall_ns % NSEC_PER_SEC + NSEC_PER_SEC) % NSEC_PER_SEC;
-	const time_t wall_s = wall_ns / NSEC_PER_SEC - (wall_ns % NSEC_PER_SEC < 0);
+	struct wall_format format;
 	struct time_text text;
-	struct tm tm = {};
-	size_t len;
 
-	localtime_r(&wall_s, &tm);
-	len = strftime(text.str, sizeof(text.str), "%F %T", &tm);
-	if (fraction_ns)
-		len += scnprintf(text.str + len, sizeof(text.str) - len, ".%09d", (int)fraction_ns);
-	strftime(text.str + len, sizeof(text.str) - len, " %z", &tm);
+	wall_format__init(&format, "%F %T %z", wall_ns % NSEC_PER_SEC ? 9 : 0, /*utc=*/false);
+	scnprintf(text.str, sizeof(text.str), "%s", wall_format__text(&format, wall_ns, NULL));
 	return text;
 }
 
@@ -452,7 +447,8 @@ bool wall_range__is_wall(const char *str)
 	struct wall_range range;
 	struct resolver r = { .range = &range };
 
-	if (strpbrk(str, ":@"))
+	/* A colon after the plus is that of a duration. */
+	if (strcspn(str, ":@") < strcspn(str, "+"))
 		return true;
 	if (strchr(str, '%'))
 		return false;

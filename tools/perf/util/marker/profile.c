@@ -2,7 +2,7 @@
 /*
  * Keep markers out of the way of the profile that they annotate.
  */
-#include "util/report/markers.h"
+#include "util/marker/profile.h"
 
 #include "util/evlist.h"
 #include "util/marker/event.h"

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds the anchors of a file by hopping from one record's header to the next.
- * perf record never compresses them.
+ * The event that clock anchors are samples of, and finding them in a file by
+ * hopping from one record's header to the next. perf record never compresses them.
  */
-#include "util/recording/anchor-scan.h"
+#include "util/recording/anchors.h"
 
 #include <byteswap.h>
 #include <errno.h>
+#include <internal/evlist.h>
+#include <internal/evsel.h>
 #include <linux/kernel.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,8 @@
 
 #include "util/clocks/anchor.h"
 #include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
 #include "util/memswap.h"
 #include "util/session.h"
 
@@ -26,6 +30,63 @@ struct scan {
 	void	*ctx;
 	int	err;
 };
+
+/*
+ * An anchor reports that its counter stands at zero. Every perf drops such a
+ * sample before its tools see it, so anchors are in nobody's profile.
+ */
+int evlist__add_clock_anchor(struct evlist *evlist)
+{
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_SOFTWARE,
+		.size		= sizeof(attr),
+		.config		= PERF_COUNT_SW_DUMMY,
+		.config1	= CLOCK_ANCHOR_ID,
+		.sample_period	= 1,
+		.sample_type	= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				  PERF_SAMPLE_CPU | PERF_SAMPLE_READ | PERF_SAMPLE_RAW,
+		.read_format	= PERF_FORMAT_ID,
+		.disabled	= 1,
+		.exclude_kernel	= 1,
+		.exclude_hv	= 1,
+		.sample_id_all	= 1,
+	};
+	struct evsel *evsel;
+
+	if (evlist->core.nr_entries) {
+		const struct perf_event_attr *first = &evlist__first(evlist)->core.attr;
+
+		attr.sample_id_all = first->sample_id_all;
+		attr.use_clockid = first->use_clockid;
+		attr.clockid = first->clockid;
+	}
+
+	evsel = evsel__new(&attr);
+	if (!evsel)
+		return -ENOMEM;
+
+	evsel->name = strdup("clocks");
+	if (!evsel->name || perf_evsel__alloc_id(&evsel->core, 1, 1)) {
+		evsel__delete(evsel);
+		return -ENOMEM;
+	}
+
+	evsel->supported = true;
+	evlist__add(evlist, evsel);
+	perf_evlist__id_add(&evlist->core, &evsel->core, 0, 0, CLOCK_ANCHOR_ID);
+	return 0;
+}
+
+bool evlist__has_clock_anchor(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_dummy_event(evsel) && evsel->core.attr.config1 == CLOCK_ANCHOR_ID)
+			return true;
+	}
+	return false;
+}
 
 /* Two kinds of record are followed by data that their size leaves out. */
 static u64 trailing_size(const union perf_event *event, bool needs_swap)
