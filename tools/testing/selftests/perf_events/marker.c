@@ -300,11 +300,11 @@ TEST(the_page_says_whether_anyone_listens)
 	EXPECT_EQ(0, __atomic_load_n(&page->listening, __ATOMIC_RELAXED));
 }
 
-TEST_F(marker, the_page_tells_whether_all_listeners_share_memory)
+TEST(the_page_says_whether_all_listeners_share_memory)
 {
-	struct perf_event_attr attr = marker_attr();
-	struct perf_marker_page *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, self->dev, 0);
-	int shared, plain;
+	struct perf_event_attr attr = MARKER_ATTR;
+	int dev = open("/dev/perf-marker", O_RDONLY), shared, plain;
+	struct perf_marker_page *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, dev, 0);
 
 	ASSERT_NE(MAP_FAILED, page);
 	if (page->listening)
