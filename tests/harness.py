@@ -94,6 +94,22 @@ def compile_c(name, directory, *flags, cc="gcc"):
     return out
 
 
+def node_packages():
+    """The directory that has what tests/browser/package.json lists."""
+    directory = BUILD / "browser"
+    wanted, stamp = (TOP / "tests/browser/package.json").read_text(), directory / "installed.json"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        directory.mkdir(exist_ok=True)
+        (directory / "package.json").write_text(wanted)
+        # npm's own settings, such as a proxy, are under the user's home.
+        result = run("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund",
+                     cwd=directory, env={"HOME": str(Path.home())}, status=None)
+        if result.returncode:
+            raise unittest.SkipTest(f"npm could not install the viewers: {result.stderr[-300:]}")
+        stamp.write_text(wanted)
+    return directory
+
+
 class Case(unittest.TestCase):
     """A test case whose class has a scratch directory, `dir`."""
 

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 
-from harness import BUILD, TOP, Case, compile_c, guest, perf, run
+from harness import TOP, Case, compile_c, guest, node_packages, perf, run
 from timeline_output import Picture, Trace, iso, lines, wall_ns
 
 BROWSER = TOP / "tests/browser"
@@ -281,20 +281,6 @@ class Recordings(Case):
             self.skipTest("rendering needs rsvg-convert, from librsvg2-bin")
         self.assertEqual(run("rsvg-convert", input=picture.bytes, text=False).stdout[1:4], b"PNG")
 
-    def install_speedscope(self):
-        directory = BUILD / "browser"
-        wanted, stamp = (BROWSER / "package.json").read_text(), directory / "installed.json"
-        if not stamp.exists() or stamp.read_text() != wanted:
-            directory.mkdir(exist_ok=True)
-            (directory / "package.json").write_text(wanted)
-            # npm's own settings, such as a proxy, are under the user's home.
-            result = run("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund",
-                         cwd=directory, env={"HOME": str(directory.home())}, status=None)
-            if result.returncode:
-                self.skipTest(f"npm could not install speedscope: {result.stderr[-300:]}")
-            stamp.write_text(wanted)
-        return directory
-
     def test_speedscope_opens_the_trace(self):
         chromium = shutil.which("chromium") or shutil.which("chromium-browser")
         if not chromium or not shutil.which("npm"):
@@ -303,7 +289,7 @@ class Recordings(Case):
         path = self.dir / "trace.json"
         perf("timeline", *argv, "-o", path)
         result = json.loads(run("node", BROWSER / "open-in-speedscope.mjs",
-                                self.install_speedscope(), chromium, path).stdout)
+                                node_packages(), chromium, path).stdout)
         self.assertEqual(result["complaints"], [])
 
         frames = [frame["name"] for frame in result["exported"]["shared"]["frames"]]

@@ -17,6 +17,7 @@
 static const struct timeline_format formats[] = {
 	{ "text",	".txt",		timeline_text__new,		false },
 	{ "trace-json",	".json",	timeline_trace_json__new,	true },
+	{ "firefox",	"",		timeline_firefox__new,		true },
 	{ "svg",	".svg",		timeline_svg__new,		false },
 };
 
@@ -40,7 +41,7 @@ static int parse_format(const struct option *opt, const char *arg, int unset)
 			return 0;
 		}
 	}
-	pr_err("The formats are text, trace-json and svg.\n");
+	pr_err("The formats are text, trace-json, firefox and svg.\n");
 	return -EINVAL;
 }
 
@@ -123,7 +124,7 @@ int cmd_timeline(int argc, const char **argv)
 		OPT_BOOLEAN(0, "samples", &opts.all_samples,
 			    "in text, show every sample with its stack"),
 		OPT_CALLBACK(0, "format", &opts.format, "format",
-			     "text, trace-json or svg (default: by the suffix of -o, else text)",
+			     "text, trace-json, firefox or svg (default: by the suffix of -o)",
 			     parse_format),
 		OPT_STRING('o', "output", &opts.output, "file", "write to this file"),
 		OPT_STRING('k', "vmlinux", &symbol_conf.vmlinux_name, "file", "vmlinux pathname"),

@@ -52,7 +52,7 @@ enum timeline_kind {
 	TIMELINE_END,		/* of the same span */
 	TIMELINE_GAP,		/* cpu, and the cause as text */
 	TIMELINE_STEP,		/* the wall clock jumped by amount nanoseconds */
-	TIMELINE_LOST,		/* amount records are missing */
+	TIMELINE_LOST,		/* amount records are missing, or the text says what is */
 };
 
 /* The span is not nested in its thread's others, and may overlap them. */

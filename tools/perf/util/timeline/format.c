@@ -60,6 +60,8 @@ const char *timeline__notice(struct timeline_words *words, const struct timeline
 			  entry->amount < 0 ? '-' : '+',
 			  timeline__duration(&length, magnitude(entry->amount)),
 			  entry->len ? ": " : "", (int)entry->len, entry->text);
+	} else if (entry->len) {
+		scnprintf(words->text, sizeof(words->text), "%.*s", (int)entry->len, entry->text);
 	} else {
 		scnprintf(words->text, sizeof(words->text), "lost %" PRIu64 " record%s",
 			  (u64)entry->amount, entry->amount == 1 ? "" : "s");

@@ -6,7 +6,7 @@
 #include "util/walltime/format.h"
 #include "util/timeline/entry.h"
 
-#define TIMELINE_WORDS_SIZE	96
+#define TIMELINE_WORDS_SIZE	192
 
 struct timeline_words {
 	char text[TIMELINE_WORDS_SIZE];

@@ -46,6 +46,7 @@ struct timeline_printer {
 /* These return NULL when out of memory. @view must outlive the printer. */
 struct timeline_printer *timeline_text__new(const struct timeline_view *view);
 struct timeline_printer *timeline_trace_json__new(const struct timeline_view *view);
+struct timeline_printer *timeline_firefox__new(const struct timeline_view *view);
 struct timeline_printer *timeline_svg__new(const struct timeline_view *view);
 
 #endif /* __PERF_TIMELINE_PRINTER_H */

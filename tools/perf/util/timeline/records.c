@@ -13,6 +13,7 @@
 #include "util/evlist.h"
 #include "util/marker/grammar.h"
 #include "util/marker/event.h"
+#include "util/recording/damage.h"
 #include "util/recording/recording.h"
 #include "util/sample.h"
 #include "util/session.h"
@@ -331,6 +332,31 @@ static int add_steps(struct reader *reader)
 	return err;
 }
 
+/* The export must say by itself that the recording is damaged, and where. */
+static int add_damage(struct reader *reader)
+{
+	const struct damage_stretch *stretches;
+	size_t nr = damage__stretches(reader->session, &stretches);
+	const char *summary = damage__summary(reader->session);
+	int err = 0;
+
+	for (size_t i = 0; !err && summary && i < max_t(size_t, nr, 1); i++) {
+		struct timeline_entry entry;
+
+		timeline_entry__init(&entry, TIMELINE_LOST, reader->source, reader->last_ns);
+		if (nr && stretches[i].end != DAMAGE_NO_END)
+			entry.end_ns = min(entry.end_ns, wall_at(reader, stretches[i].end));
+		if (nr && stretches[i].start)
+			entry.start_ns = wall_at(reader, stretches[i].start);
+		entry.start_ns = min(entry.start_ns, entry.end_ns);
+		entry.time_ns = entry.start_ns;
+		entry.text = summary;
+		entry.len = strlen(summary);
+		err = add(reader, &entry);
+	}
+	return err;
+}
+
 static void warn_about_run(const struct reader *reader)
 {
 	const struct clock_map *map = perf_session__clocks(reader->session);
@@ -387,7 +413,7 @@ static int begin_run(struct run_observer *observer, struct perf_session *run)
 static int end_run(struct run_observer *observer, struct perf_session *run __maybe_unused)
 {
 	struct reader *reader = container_of(observer, struct reader, observer);
-	int err = span_feed__finish(&reader->feed) ?: add_steps(reader);
+	int err = span_feed__finish(&reader->feed) ?: add_steps(reader) ?: add_damage(reader);
 
 	if (!err && reader->nr_lost_in_all > reader->nr_lost_placed)
 		err = add_lost(reader, reader->last_ns,

@@ -11,7 +11,6 @@
  */
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -270,58 +269,25 @@ static void print_name(struct json_writer *out, const char *what, int pid, int t
 	close_args_and_event(out);
 }
 
-static void name_process(struct json_printer *json, const struct trace_process *process)
-{
-	const struct timeline_thread *thread = process->thread;
-	char name[PATH_MAX];
-	size_t len = 0;
-
-	if (!thread || json->view->nr_recordings > 1)
-		len = scnprintf(name, sizeof(name), "%s%s", process->source->name,
-				thread ? ": " : "");
-	if (thread)
-		len += scnprintf(name + len, sizeof(name) - len, "%s",
-				 thread->process_comm ?: thread->comm ?: "process");
-	if (thread && thread->pid != process->pid)
-		scnprintf(name + len, sizeof(name) - len, " %d", thread->pid);
-	print_name(&json->out, "process_name", process->pid, process->pid, name);
-}
-
-static void name_track(struct json_printer *json, const struct trace_track *track)
-{
-	const struct timeline_thread *thread = track->thread;
-	char name[PATH_MAX];
-	size_t len;
-
-	if (thread) {
-		len = scnprintf(name, sizeof(name), "%s",
-				thread->comm ?: thread->tid >= 0 ? "tid" : "pid");
-		if (thread->tid != track->tid)
-			len += scnprintf(name + len, sizeof(name) - len, " %d",
-					 thread->tid >= 0 ? thread->tid : thread->pid);
-	} else if (track->cpu >= 0) {
-		len = scnprintf(name, sizeof(name), "CPU %d", track->cpu);
-	} else {
-		len = scnprintf(name, sizeof(name), "%s", track->process->source->name);
-	}
-	if (track->role)
-		scnprintf(name + len, sizeof(name) - len, " %s", track->role);
-	print_name(&json->out, "thread_name", track->process->pid, track->tid, name);
-}
-
 static int trace_json__finish(struct timeline_printer *printer)
 {
 	struct json_printer *json = container_of(printer, struct json_printer, printer);
 	const struct trace_tracks *tracks = &json->tracks;
+	struct trace_name name;
 
 	for (size_t i = 0; i < tracks->tracks.nr; i++) {
 		struct trace_track *track = tracks->tracks.items[i];
 
 		leave_frames(json, track, NULL, track->until_ns);
-		name_track(json, track);
+		print_name(&json->out, "thread_name", track->process->pid, track->tid,
+			   trace_track__name(track, &name));
 	}
-	for (size_t i = 0; i < tracks->processes.nr; i++)
-		name_process(json, tracks->processes.items[i]);
+	for (size_t i = 0; i < tracks->processes.nr; i++) {
+		const struct trace_process *process = tracks->processes.items[i];
+
+		print_name(&json->out, "process_name", process->pid, process->pid,
+			   trace_process__name(process, json->view->nr_recordings, &name));
+	}
 	json__end_array(&json->out);
 	json__end_object(&json->out);
 	return 0;

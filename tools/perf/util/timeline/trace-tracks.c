@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
+#include <linux/kernel.h>
 #include "util/text/array.h"
 #include "util/timeline/trace-tracks.h"
 
@@ -34,7 +35,8 @@ void trace_tracks__exit(struct trace_tracks *tracks)
 
 static int take_id(struct trace_tracks *tracks, enum id_space space, int wanted)
 {
-	if (wanted > 0 && wanted < MADE_UP_IDS && !intern__find_pair(&tracks->taken, space, wanted) &&
+	if (wanted > 0 && wanted < MADE_UP_IDS &&
+	    !intern__find_pair(&tracks->taken, space, wanted) &&
 	    intern__findnew_pair(&tracks->taken, space, wanted))
 		return wanted;
 	return ++tracks->last_made_up;
@@ -50,8 +52,9 @@ const struct trace_process *trace_tracks__process(struct trace_tracks *tracks,
 						  const struct timeline_entry *entry)
 {
 	pid_t pid = is_recorded(entry) ? entry->thread->pid : -1;
-	struct trace_process *process = intern__findnew_pair(&tracks->processes, entry->source, pid);
+	struct trace_process *process;
 
+	process = intern__findnew_pair(&tracks->processes, entry->source, pid);
 	if (!process)
 		return NULL;
 	if (!process->source) {
@@ -87,6 +90,44 @@ struct trace_track *trace_tracks__find(struct trace_tracks *tracks,
 				     is_recorded(entry) && !role ? entry->thread->tid : -1);
 	}
 	return track;
+}
+
+const char *trace_process__name(const struct trace_process *process, unsigned int nr_recordings,
+				struct trace_name *name)
+{
+	const struct timeline_thread *thread = process->thread;
+	size_t len = 0, size = sizeof(name->text);
+
+	if (!thread || nr_recordings > 1)
+		len = scnprintf(name->text, size, "%s%s", process->source->name,
+				thread ? ": " : "");
+	if (thread)
+		len += scnprintf(name->text + len, size - len, "%s",
+				 thread->process_comm ?: thread->comm ?: "process");
+	if (thread && thread->pid != process->pid)
+		scnprintf(name->text + len, size - len, " %d", thread->pid);
+	return name->text;
+}
+
+const char *trace_track__name(const struct trace_track *track, struct trace_name *name)
+{
+	const struct timeline_thread *thread = track->thread;
+	size_t len, size = sizeof(name->text);
+
+	if (thread) {
+		len = scnprintf(name->text, size, "%s",
+				thread->comm ?: thread->tid >= 0 ? "tid" : "pid");
+		if (thread->tid != track->tid)
+			len += scnprintf(name->text + len, size - len, " %d",
+					 thread->tid >= 0 ? thread->tid : thread->pid);
+	} else if (track->cpu >= 0) {
+		len = scnprintf(name->text, size, "CPU %d", track->cpu);
+	} else {
+		len = scnprintf(name->text, size, "%s", track->process->source->name);
+	}
+	if (track->role)
+		scnprintf(name->text + len, size - len, " %s", track->role);
+	return name->text;
 }
 
 static struct trace_track *next_lane(struct trace_tracks *tracks, const struct trace_track *track)

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The Trace Event format has one space of pids and tids, and knows no other
+ * The formats of viewers have one space of pids and tids, and know no other
  * kind of row. A timeline has several machines, and rows that are no thread.
  * Here each row gets its numbers: the real ones if they are still free.
  */
 #ifndef __PERF_TIMELINE_TRACE_TRACKS_H
 #define __PERF_TIMELINE_TRACE_TRACKS_H
 
+#include <limits.h>
 #include "util/timeline/entry.h"
 #include "util/text/intern.h"
 
@@ -57,6 +58,15 @@ struct trace_track *trace_tracks__find(struct trace_tracks *tracks,
 
 const struct trace_process *trace_tracks__process(struct trace_tracks *tracks,
 						  const struct timeline_entry *entry);
+
+struct trace_name {
+	char text[PATH_MAX];
+};
+
+/* Both return @name->text. A number that had to be replaced is part of the name. */
+const char *trace_process__name(const struct trace_process *process, unsigned int nr_recordings,
+				struct trace_name *name);
+const char *trace_track__name(const struct trace_track *track, struct trace_name *name);
 
 /*
  * Puts a slice on @track, or on the first of its further lanes where it fits:
