@@ -7,11 +7,11 @@ tools := $(top)/build/linux/tools
 CC := clang
 CFLAGS := -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Werror -fno-strict-aliasing \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
-	$(addprefix -I$(tools)/,include include/uapi lib perf perf/util)
+	$(addprefix -I$(tools)/,include include/uapi lib lib/perf/include perf perf/util)
 
 readers := $(shell find $(addprefix $(tools)/perf/util/,text walltime logs) -name '*.c')
 helpers := $(addprefix $(tools)/perf/util/,hashmap.c strbuf.c) \
-	$(addprefix $(tools)/lib/,ctype.c str_error_r.c vsprintf.c zalloc.c)
+	$(addprefix $(tools)/lib/,ctype.c perf/lib.c str_error_r.c vsprintf.c zalloc.c)
 objects := $(patsubst $(tools)/%.c,$(out)/obj/%.o,$(readers) $(helpers)) $(out)/obj/fuzz.o
 targets := $(addprefix $(out)/,stamp log table)
 

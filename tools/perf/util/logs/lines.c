@@ -100,8 +100,7 @@ static int spool(struct lines *lines, const char *buf, size_t len)
 
 	if (lines->spool < 0)
 		lines->spool = scratch__open();
-	err = lines->spool < 0 ? lines->spool :
-				 scratch__write(lines->spool, buf, len, lines->raw_at);
+	err = lines->spool < 0 ? lines->spool : scratch__append(lines->spool, buf, len);
 	return err ? spool_failed(lines, err) : 0;
 }
 
@@ -333,20 +332,6 @@ int lines__next_slow(struct lines *lines, struct text *line)
 		if (err)
 			return err;
 	}
-}
-
-int lines__fetch_slow(struct lines *lines, u64 offset, size_t len)
-{
-	int err = 0;
-
-	while (!err && !lines->eof && offset + len >= lines->base + lines->len) {
-		lines->at = lines->len ? min(offset - lines->base, (u64)lines->len - 1) : 0;
-		err = fill(lines);
-	}
-	if (!err && offset + len > lines->base + lines->len)
-		return source__refuse(lines->spec,
-				      "the file changed while it was being read. Read a copy of it");
-	return err;
 }
 
 int lines__rewind(struct lines *lines)

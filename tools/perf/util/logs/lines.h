@@ -59,16 +59,6 @@ static inline int lines__next(struct lines *lines, struct text *line)
 	return 1;
 }
 
-int lines__fetch_slow(struct lines *lines, u64 offset, size_t len);
-
-/* Instead of lines__next(): makes text that an earlier pass saw available. Only goes forwards. */
-static inline int lines__fetch(struct lines *lines, u64 offset, size_t len)
-{
-	return likely(offset + len < lines->base + lines->len) ?
-		       0 :
-		       lines__fetch_slow(lines, offset, len);
-}
-
 static inline u64 lines__offset(const struct lines *lines, const char *s)
 {
 	return lines->base + (s - lines->buf);

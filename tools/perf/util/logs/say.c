@@ -60,25 +60,6 @@ struct say say_text(const char *text, size_t len)
 	return say;
 }
 
-struct say say_duration(s64 ns)
-{
-	static const struct {
-		double ns;
-		const char *name;
-	} units[] = {
-		{ 86400e9, "days" }, { 3600e9, "h" }, { 60e9, "min" },
-		{ 1e9, "s" }, { 1e6, "ms" }, { 1e3, "us" }, { 1, "ns" },
-	};
-	double size = ns < 0 ? -(double)ns : ns;
-	struct say say;
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(units) - 1 && size < units[i].ns)
-		i++;
-	snprintf(say.s, sizeof(say.s), "%.5g %s", ns / units[i].ns, units[i].name);
-	return say;
-}
-
 struct say say_offset(int offset_s)
 {
 	struct say say;

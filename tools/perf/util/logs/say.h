@@ -5,6 +5,7 @@
 
 #include <linux/compiler.h>
 #include "util/logs/source.h"
+#include "util/walltime/duration.h"
 
 static inline const char *source__option(const struct source_spec *spec)
 {
@@ -25,7 +26,6 @@ struct say {
 
 /* The start of some text from the file. */
 struct say say_text(const char *text, size_t len);
-struct say say_duration(s64 ns);
 struct say say_offset(int offset_s);
 struct say say_day(int day);
 struct say say_utc(s64 wall_ns);

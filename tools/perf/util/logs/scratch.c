@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <internal/lib.h>
 #include "util/logs/scratch.h"
 
 static int open_in(const char *dir)
@@ -34,30 +35,14 @@ int scratch__open(void)
 	return fd < 0 ? open_in("/tmp") : fd;
 }
 
-int scratch__write(int fd, const void *buf, size_t len, u64 offset)
+int scratch__append(int fd, const void *buf, size_t len)
 {
-	for (size_t done = 0; done < len;) {
-		ssize_t n = pwrite(fd, buf + done, len - done, offset + done);
-
-		if (n < 0 && errno != EINTR)
-			return -errno;
-		if (n > 0)
-			done += n;
-	}
-	return 0;
+	return writen(fd, buf, len) < 0 ? -errno : 0;
 }
 
 int scratch__read(int fd, void *buf, size_t len, u64 offset)
 {
-	for (size_t done = 0; done < len;) {
-		ssize_t n = pread(fd, buf + done, len - done, offset + done);
+	ssize_t n = preadn(fd, buf, len, offset);
 
-		if (!n)
-			return -EIO;
-		if (n < 0 && errno != EINTR)
-			return -errno;
-		if (n > 0)
-			done += n;
-	}
-	return 0;
+	return n < 0 ? -errno : (size_t)n < len ? -EIO : 0;
 }

@@ -7,7 +7,7 @@
 
 /* A file with no name, in $TMPDIR if that is set. All three return a negative errno. */
 int scratch__open(void);
-int scratch__write(int fd, const void *buf, size_t len, u64 offset);
+int scratch__append(int fd, const void *buf, size_t len);
 int scratch__read(int fd, void *buf, size_t len, u64 offset);
 
 #endif /* __PERF_LOGS_SCRATCH_H */

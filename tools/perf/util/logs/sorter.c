@@ -5,16 +5,16 @@
  */
 #include <errno.h>
 #include <stdbool.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include "util/logs/scratch.h"
 #include "util/logs/sorter.h"
+#include "util/text/array.h"
 
 #define RUN_BUFFER	((size_t)32 << 10)
-#define SPILL_BUFFER	((size_t)256 << 10)
 
 struct record {
 	s64 key;
@@ -41,10 +41,10 @@ struct sorter {
 	struct slot *slots;
 	size_t slots_size, nr_slots, next_slot;
 
-	int fd;
+	FILE *file;
 	u64 file_len;
 	struct run *runs;
-	size_t nr_runs;
+	size_t nr_runs, runs_size;
 	struct run **heap;	/* the runs with records left, least first */
 	size_t nr_heap;
 	bool top_taken;
@@ -59,10 +59,8 @@ struct sorter *sorter__new(size_t memory)
 {
 	struct sorter *sorter = zalloc(sizeof(*sorter));
 
-	if (sorter) {
+	if (sorter)
 		sorter->memory = memory;
-		sorter->fd = -1;
-	}
 	return sorter;
 }
 
@@ -72,8 +70,8 @@ void sorter__delete(struct sorter *sorter)
 		return;
 	for (size_t i = 0; i < sorter->nr_runs; i++)
 		free(sorter->runs[i].buf);
-	if (sorter->fd >= 0)
-		close(sorter->fd);
+	if (sorter->file)
+		fclose(sorter->file);
 	free(sorter->runs);
 	free(sorter->heap);
 	free(sorter->slots);
@@ -96,83 +94,36 @@ static void sort_slots(struct sorter *sorter)
 		qsort(sorter->slots, sorter->nr_slots, sizeof(*sorter->slots), slot__cmp);
 }
 
-static int append(struct sorter *sorter, const void *buf, size_t len)
-{
-	sorter->file_len += len;
-	return scratch__write(sorter->fd, buf, len, sorter->file_len - len);
-}
-
-static int write_slots(struct sorter *sorter)
-{
-	char *buf = malloc(SPILL_BUFFER);
-	int err = buf ? 0 : -ENOMEM;
-	size_t len = 0;
-
-	for (size_t i = 0; !err && i < sorter->nr_slots; i++) {
-		const struct record *record = (void *)sorter->arena + sorter->slots[i].at;
-		size_t size = record_size(record->len);
-
-		if (len + size > SPILL_BUFFER) {
-			err = append(sorter, buf, len);
-			len = 0;
-		}
-		if (size > SPILL_BUFFER) {
-			err = err ?: append(sorter, record, size);
-		} else {
-			memcpy(buf + len, record, size);
-			len += size;
-		}
-	}
-	err = err ?: append(sorter, buf, len);
-	free(buf);
-	return err;
-}
-
 static int spill(struct sorter *sorter)
 {
-	struct run *runs = realloc(sorter->runs, (sorter->nr_runs + 1) * sizeof(*runs));
-	u64 start = sorter->file_len;
-	int err;
+	struct run run = { .start = sorter->file_len };
 
-	if (!runs)
-		return -ENOMEM;
-	sorter->runs = runs;
-	if (sorter->fd < 0)
-		sorter->fd = scratch__open();
-	if (sorter->fd < 0)
-		return sorter->fd;
+	if (!sorter->file) {
+		int fd = scratch__open();
+
+		if (fd < 0)
+			return fd;
+		sorter->file = fdopen(fd, "w");
+		if (!sorter->file) {
+			close(fd);
+			return -ENOMEM;
+		}
+	}
 
 	sort_slots(sorter);
-	err = write_slots(sorter);
-	if (err)
-		return err;
-	runs[sorter->nr_runs++] = (struct run){ .start = start, .end = sorter->file_len };
+	for (size_t i = 0; i < sorter->nr_slots; i++) {
+		const struct record *record = (void *)sorter->arena + sorter->slots[i].at;
+
+		if (!fwrite(record, record_size(record->len), 1, sorter->file))
+			return -errno;
+	}
+	if (fflush(sorter->file))
+		return -errno;
+	sorter->file_len += sorter->arena_len;
+	run.end = sorter->file_len;
 	sorter->nr_slots = 0;
 	sorter->arena_len = 0;
-	return 0;
-}
-
-static int make_room(struct sorter *sorter, size_t size)
-{
-	if (sorter->arena_len + size > sorter->arena_size) {
-		size_t want = max(sorter->arena_size * 2, sorter->arena_len + size);
-		char *arena = realloc(sorter->arena, want);
-
-		if (!arena)
-			return -ENOMEM;
-		sorter->arena = arena;
-		sorter->arena_size = want;
-	}
-	if (sorter->nr_slots == sorter->slots_size) {
-		size_t want = sorter->slots_size * 2 ?: 64;
-		struct slot *slots = realloc(sorter->slots, want * sizeof(*slots));
-
-		if (!slots)
-			return -ENOMEM;
-		sorter->slots = slots;
-		sorter->slots_size = want;
-	}
-	return 0;
+	return array__append(sorter->runs, sorter->nr_runs, sorter->runs_size, run);
 }
 
 int sorter__reserve(struct sorter *sorter, s64 key, size_t len, void **data)
@@ -184,11 +135,13 @@ int sorter__reserve(struct sorter *sorter, s64 key, size_t len, void **data)
 
 	if (sorter->nr_slots && used + size > sorter->memory)
 		err = spill(sorter);
-	err = err ?: make_room(sorter, size);
 	if (err)
 		return err;
+	if (array__make_room(sorter->arena, sorter->arena_len + size - 1, sorter->arena_size) ||
+	    array__append(sorter->slots, sorter->nr_slots, sorter->slots_size,
+			  ((struct slot){ key, sorter->arena_len })))
+		return -ENOMEM;
 
-	sorter->slots[sorter->nr_slots++] = (struct slot){ key, sorter->arena_len };
 	record = (void *)sorter->arena + sorter->arena_len;
 	sorter->arena_len += size;
 	record->key = key;
@@ -271,7 +224,7 @@ static int start_merge(struct sorter *sorter)
 		run->next = run->start;
 		run->at = 0;
 		run->len = 0;
-		ret = run__load(run, sorter->fd);
+		ret = run__load(run, fileno(sorter->file));
 		if (ret < 0)
 			return ret;
 		sorter->heap[i] = run;
@@ -309,7 +262,7 @@ static int drop_top(struct sorter *sorter)
 	int ret;
 
 	run->at += record_size(run__head(run)->len);
-	ret = run__load(run, sorter->fd);
+	ret = run__load(run, fileno(sorter->file));
 	if (ret < 0)
 		return ret;
 	if (!ret)

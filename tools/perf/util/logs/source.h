@@ -64,6 +64,7 @@ struct source_spec {
 struct source_list {
 	struct source_spec *specs;
 	int nr;
+	size_t alloc;
 };
 
 #define OPT_SOURCE_LOG(list)							\

@@ -8,12 +8,12 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
+#include "util/text/array.h"
 #include "util/text/decimal.h"
 #include "util/logs/say.h"
 #include "util/logs/source.h"
 #include "util/walltime/stamp.h"
 #include "util/text/scan.h"
-#include "util/text/unit.h"
 
 static const char * const clock_names[] = {
 	[SOURCE_CLOCK_AUTO]		= "auto",
@@ -98,7 +98,7 @@ static bool set_column(struct source_spec *spec, const char *value)
 
 static bool set_unit(struct source_spec *spec, const char *value)
 {
-	spec->unit_ns = unit__time_ns(value, strlen(value));
+	spec->unit_ns = duration__unit(value, strlen(value));
 	return spec->unit_ns;
 }
 
@@ -134,32 +134,15 @@ static bool set_start(struct source_spec *spec, const char *value)
 	return stamp.kind == STAMP_EPOCH || (stamp.date.year && !(stamp.flags & STAMP_UNORDERED));
 }
 
-/* 1.5s, -2h, 1h30min */
 static bool set_offset(struct source_spec *spec, const char *value)
 {
-	const char *p = value + (*value == '-' || *value == '+'), *end = p + strlen(p);
-	s64 total_ns = 0;
+	const char *length = value + (*value == '-' || *value == '+');
+	u64 ns;
 
-	do {
-		struct decimal number;
-		s64 unit_ns, ns;
-		size_t len;
-
-		p = decimal__parse(&number, p, end, '.');
-		if (!p || number.negative)
-			return false;
-		len = strcspn(p, "0123456789");
-		unit_ns = len == 1 && *p == 'm' ? NSEC_PER_MIN : unit__time_ns(p, len);
-		if (!len && !number.digits)
-			unit_ns = 1;
-		if (!unit_ns || !decimal__to_ns(&number, unit_ns, &ns))
-			return false;
-		total_ns += ns;
-		p += len;
-	} while (p < end && total_ns < TIME_LIMIT_NS);
-
-	spec->offset_ns = *value == '-' ? -total_ns : total_ns;
-	return total_ns < TIME_LIMIT_NS;
+	if (duration__parse(length, strlen(length), 0, DURATION_COMMA_UNKNOWN, &ns))
+		return false;
+	spec->offset_ns = *value == '-' ? -ns : ns;
+	return true;
 }
 
 static bool append(const char **values, size_t most, const char *value)
@@ -370,12 +353,7 @@ static int source_list__admit(struct source_list *list, struct source_spec *spec
 		}
 	}
 
-	other = realloc(list->specs, (list->nr + 1) * sizeof(*spec));
-	if (!other)
-		return -ENOMEM;
-	list->specs = other;
-	list->specs[list->nr++] = *spec;
-	return 0;
+	return array__append(list->specs, list->nr, list->alloc, *spec);
 }
 
 int source_list__add(struct source_list *list, enum source_kind kind, const char *arg)

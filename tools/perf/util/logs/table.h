@@ -4,7 +4,7 @@
 #define __PERF_LOGS_TABLE_H
 
 #include "util/logs/source.h"
-#include "util/text/unit.h"
+#include "util/logs/table/unit.h"
 
 struct table_reader;
 

@@ -130,13 +130,13 @@ static void note_clock(const struct timebase *tb)
 	else if (tb->zero_from == FROM_FILE)
 		source__note(spec, "clock: %s; zero is %s, as the file's title says to within %s",
 			     clock, say_utc(tb->zero_wall_ns).s,
-			     say_duration(tb->title_start.resolution_ns).s);
+			     duration__text(tb->title_start.resolution_ns).s);
 	else if (tb->zero_from == FROM_SETTING)
 		source__note(spec, "clock: %s; zero is %s, as given", clock,
 			     say_utc(tb->zero_wall_ns).s);
 
 	if (spec->offset_ns)
-		source__note(spec, "offset: %s added, as given", say_duration(spec->offset_ns).s);
+		source__note(spec, "offset: %s added, as given", duration__text(spec->offset_ns).s);
 }
 
 /* The least shift, in whole hours or failing that in quarters, that closes a gap. Or 0. */
@@ -166,7 +166,7 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 
 	if (gap_ns <= 0)
 		return;
-	source__note(tb->spec, "it %s %s %s", late ? "starts" : "ends", say_duration(gap_ns).s,
+	source__note(tb->spec, "it %s %s %s", late ? "starts" : "ends", duration__text(gap_ns).s,
 		     late ? "after the recording ends" : "before the recording starts");
 
 	if ((tb->map == MAP_NONE || tb->zero_from == FROM_FILE || tb->zero_from == FROM_SETTING) &&
@@ -180,12 +180,12 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 	if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) && abs(offset_s) <= 14 * SEC_PER_HOUR)
 		source__note(tb->spec,
 			     "hint: that is about %s. If it was written in another time zone, try --%s %s,zone=%s",
-			     say_duration(shift_ns).s, source__option(tb->spec), tb->spec->path,
+			     duration__text(shift_ns).s, source__option(tb->spec), tb->spec->path,
 			     say_offset(offset_s).s);
 	else
 		source__note(tb->spec,
 			     "hint: that is about %s. If its writer had the wrong time zone, try --%s %s,offset=%dmin",
-			     say_duration(shift_ns).s, source__option(tb->spec), tb->spec->path,
+			     duration__text(shift_ns).s, source__option(tb->spec), tb->spec->path,
 			     (int)((tb->spec->offset_ns + (late ? -shift_ns : shift_ns)) /
 				   NSEC_PER_MIN));
 }

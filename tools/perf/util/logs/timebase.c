@@ -21,8 +21,7 @@ struct date timebase__reorder(struct date written, enum date_order order)
 		date = (struct date){ third, first, second };
 	else
 		date = (struct date){ first, second, third };
-	if (date.year < 100)
-		date.year += date.year < 69 ? 2000 : 1900;
+	date.year = year__full(date.year);
 	return date;
 }
 
@@ -116,8 +115,7 @@ static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor
 	if (stamp->flags & STAMP_ABBR) {
 		if (abbr_offset(tb, stamp, cursor->day, &offset_s))
 			return -ENOENT;
-	} else if (!(stamp->flags & STAMP_OFFSET) && !tb->stopwatch &&
-		   !zone__is_steady(&tb->zone, (s64)cursor->day * SEC_PER_DAY, &offset_s)) {
+	} else if (!(stamp->flags & STAMP_OFFSET) && !tb->stopwatch) {
 		zone__local_offsets(&tb->zone, local_ns / NSEC_PER_SEC, &offset_s, &second_s);
 		if (unlikely(offset_s != second_s)) {
 			cursor->raw_ns = choose_repeated(tb, cursor,
@@ -131,9 +129,8 @@ static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor
 	return 1;
 }
 
-/* timebase__advance(), inline for the path that every line takes. */
-static inline int advance(struct timebase *tb, struct timebase_cursor *cursor,
-			  const struct stamp *stamp)
+int timebase__advance(struct timebase *tb, struct timebase_cursor *cursor,
+		      const struct stamp *stamp)
 {
 	int ret = 1;
 
@@ -151,18 +148,12 @@ static inline int advance(struct timebase *tb, struct timebase_cursor *cursor,
 	return ret;
 }
 
-int timebase__advance(struct timebase *tb, struct timebase_cursor *cursor,
-		      const struct stamp *stamp)
-{
-	return advance(tb, cursor, stamp);
-}
-
 bool timebase__is_near(struct timebase *tb, const struct stamp *stamp, s64 before_ns, s64 after_ns)
 {
 	struct timebase_cursor cursor = tb->cursor;
 	s64 step_ns;
 
-	if (advance(tb, &cursor, stamp) <= 0)
+	if (timebase__advance(tb, &cursor, stamp) <= 0)
 		return false;
 	step_ns = cursor.raw_ns - tb->cursor.raw_ns;
 	return !tb->cursor.started || (step_ns >= -before_ns && step_ns <= after_ns);
@@ -246,7 +237,7 @@ int timebase__place(struct timebase *tb, const struct stamp *stamp, u64 line, s6
 	if (unlikely(stamp->flags & STAMP_UNORDERED))
 		note_unordered(&tb->facts, stamp->date, line);
 
-	ret = advance(tb, &tb->cursor, stamp);
+	ret = timebase__advance(tb, &tb->cursor, stamp);
 	if (unlikely(ret <= 0))
 		return ret ? refuse_abbr(tb, stamp) : 0;
 	note_stamp(tb, stamp, line);

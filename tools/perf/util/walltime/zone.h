@@ -31,14 +31,6 @@ void zone__leave(const struct zone *zone, char *saved);
  */
 void zone__local_offsets(struct zone *zone, s64 local_s, int *first_s, int *second_s);
 
-/* Whether the day from local time @midnight_s is known to have one offset throughout. */
-static inline bool zone__is_steady(const struct zone *zone, s64 midnight_s, int *offset_s)
-{
-	*offset_s = zone->before_s;
-	return zone->before_s == zone->after_s &&
-	       (zone->fixed || (midnight_s >= zone->lo_s && midnight_s < zone->hi_s - SEC_PER_DAY));
-}
-
 bool zone__is_abbr(const char *abbr);
 /*
  * What @abbr means in @zone around @utc_s, or else everywhere. Returns -ENOENT

@@ -6,16 +6,14 @@
 #include <stdlib.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
-#include "util/hashmap.h"
-#include "util/logs/table-series.h"
+#include "util/logs/table/series.h"
+#include "util/text/array.h"
 
 /* Longer text in a key or a name is cut. */
 #define KEY_CELL_MAX	200
 
 struct series {
 	struct table_series public;
-	char *name, *key, *label;
 	struct unit unit;
 	bool has_unit;			/* from its heading, or from its first value */
 	const struct series_group *group;	/* that last took it */
@@ -26,77 +24,44 @@ struct series {
 	double cell_factor;
 };
 
-static size_t string_hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool string_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
-}
-
 static int no_memory(const struct series_set *set)
 {
 	return source__fail(set->spec, -ENOMEM, "cannot read");
 }
 
-int series_set__init(struct series_set *set, const struct source_spec *spec)
+void series_set__init(struct series_set *set, const struct source_spec *spec)
 {
 	*set = (struct series_set){
 		.spec = spec, .id = STRBUF_INIT, .key = STRBUF_INIT, .counting = true,
-		.by_label = hashmap__new(string_hash, string_equal, NULL),
-		.groups = hashmap__new(string_hash, string_equal, NULL),
 	};
-	return IS_ERR(set->by_label) || IS_ERR(set->groups) ? no_memory(set) : 0;
-}
-
-static void series__delete(struct series *series)
-{
-	free(series->name);
-	free(series->key);
-	free(series->label);
-	free(series);
+	intern__init(&set->all, sizeof(struct series));
+	intern__init(&set->groups, sizeof(struct series_group));
 }
 
 void series_set__exit(struct series_set *set)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	if (!set->spec)
-		return;
-	if (!IS_ERR(set->groups)) {
-		hashmap__for_each_entry(set->groups, entry, bucket) {
-			free(((struct series_group *)entry->pvalue)->id);
-			free(entry->pvalue);
-		}
-	}
-	for (unsigned int i = 0; i < set->nr; i++)
-		series__delete(set->series[i]);
-	hashmap__free(set->groups);
-	hashmap__free(set->by_label);
+	for (size_t i = 0; i < set->groups.nr; i++)
+		free(((struct series_group *)set->groups.items[i])->series);
+	intern__clear(&set->groups);
+	intern__clear(&set->all);
+	intern__clear(&set->strings);
 	strbuf_release(&set->id);
 	strbuf_release(&set->key);
-	free(set->series);
 	free(set->values);
 }
 
 void series_set__rewind(struct series_set *set)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	hashmap__for_each_entry(set->groups, entry, bucket)
-		((struct series_group *)entry->pvalue)->has_time = false;
-	for (unsigned int i = 0; set->counting && i < set->nr; i++)
-		set->series[i]->public.nr_values = 0;
+	for (size_t i = 0; i < set->groups.nr; i++)
+		((struct series_group *)set->groups.items[i])->has_time = false;
+	for (size_t i = 0; set->counting && i < set->all.nr; i++)
+		((struct series *)set->all.items[i])->public.nr_values = 0;
 	set->bad_cells = (struct tally){};
 }
 
 const struct table_series *series_set__get(const struct series_set *set, unsigned int index)
 {
-	return index < set->nr ? &set->series[index]->public : NULL;
+	return index < set->all.nr ? &((struct series *)set->all.items[index])->public : NULL;
 }
 
 static void series__set_unit(struct series *series, const struct unit *unit)
@@ -107,27 +72,6 @@ static void series__set_unit(struct series *series, const struct unit *unit)
 	series->public.scale = unit->scale;
 }
 
-static int series_set__add(struct series_set *set, struct series *series)
-{
-	if (set->nr == TABLE_SERIES_MAX)
-		return source__refuse(set->spec,
-				      "it has more than the limit of %d series. Name the key columns with key=, or give key=none",
-				      TABLE_SERIES_MAX);
-	/* The array is full at each power of two. */
-	if (!(set->nr & (set->nr - 1))) {
-		struct series **all = realloc(set->series, (set->nr * 2 ?: 1) * sizeof(*all));
-
-		if (!all)
-			return no_memory(set);
-		set->series = all;
-	}
-	if (hashmap__add(set->by_label, series->label, series))
-		return no_memory(set);
-	series->public.index = set->nr;
-	set->series[set->nr++] = series;
-	return 0;
-}
-
 /*
  * A series goes on under a later header if it has the same name and unit there.
  * Otherwise, and for a name that a header has twice, the column tells them apart.
@@ -136,47 +80,46 @@ static struct series *series_set__find(struct series_set *set, const struct seri
 				       const char *name, const char *key, const struct unit *unit,
 				       unsigned int column)
 {
-	for (unsigned int nr = 0; ; nr = nr ? nr + 1 : column + 1) {
-		struct series *series = zalloc(sizeof(*series)), *old;
-		int err = -ENOMEM;
+	struct series *series;
+	char *label;
+	int name_len;
 
+	for (unsigned int nr = 0; ; nr = nr ? nr + 1 : column + 1) {
+		int len = asprintf(&label, "%s%s%.0u%s%s%s", name, nr ? "#" : "", nr,
+				   *key ? "[" : "", key, *key ? "]" : "");
+
+		if (len < 0)
+			return ERR_PTR(no_memory(set));
+		name_len = len - (*key ? strlen(key) + 2 : 0);
+		series = intern__findnew(&set->all, label, len);
+		free(label);
 		if (!series)
 			return ERR_PTR(no_memory(set));
-		series->key = strdup(key);
-		if (asprintf(&series->name, "%s%s%.0u", name, nr ? "#" : "", nr) < 0)
-			series->name = NULL;
-		if (!series->name || asprintf(&series->label, "%s%s%s%s", series->name,
-					      *key ? "[" : "", key, *key ? "]" : "") < 0)
-			series->label = NULL;
-		if (!series->key || !series->label) {
-			series__delete(series);
-			return ERR_PTR(no_memory(set));
+		if (!series->group)
+			break;
+		if (series->group != group &&
+		    (!*unit->name || !strcmp(unit->name, series->unit.name))) {
+			series->group = group;
+			return series;
 		}
-
-		if (hashmap__find(set->by_label, series->label, &old)) {
-			series__delete(series);
-			if (old->group == group ||
-			    (*unit->name && strcmp(unit->name, old->unit.name)))
-				continue;
-			old->group = group;
-			return old;
-		}
-
-		err = series_set__add(set, series);
-		if (err) {
-			series__delete(series);
-			return ERR_PTR(err);
-		}
-		series->public.name = series->name;
-		series->public.key = series->key;
-		series->public.label = series->label;
-		series->public.unit = series->unit.name;
-		series->group = group;
-		series__set_unit(series, unit);
-		/* What is in a heading's brackets may be no unit at all. Its cells know better. */
-		series->has_unit = unit->quantity;
-		return series;
 	}
+	if (set->all.nr > TABLE_SERIES_MAX)
+		return ERR_PTR(source__refuse(set->spec,
+					      "it has more than the limit of %d series. Name the key columns with key=, or give key=none",
+					      TABLE_SERIES_MAX));
+
+	series->public = (struct table_series){
+		.index	= set->all.nr - 1,
+		.name	= intern__text(&set->strings, intern__key(series), name_len),
+		.key	= intern__string(&set->strings, key),
+		.label	= intern__key(series),
+		.unit	= series->unit.name,
+	};
+	series->group = group;
+	series__set_unit(series, unit);
+	/* What is in a heading's brackets may be no unit at all. Its cells know better. */
+	series->has_unit = unit->quantity;
+	return series->public.name && series->public.key ? series : ERR_PTR(no_memory(set));
 }
 
 static struct text cell_at(const struct cells *cells, unsigned int i)
@@ -217,9 +160,7 @@ static int make_key(struct series_set *set, const struct table_layout *layout,
 		if (set->key.len)
 			err = strbuf_addch(&set->key, ',');
 		if (*column->heading)
-			err = err					     ?:
-				      strbuf_addstr(&set->key, column->name) ?:
-				      strbuf_addch(&set->key, '=');
+			err = err ?: strbuf_addf(&set->key, "%s=", column->name);
 		err = err ?: add_text(&set->key, cell);
 	}
 	return err ?: strbuf_addch(&set->id, layout->index + 1) ?:
@@ -227,19 +168,14 @@ static int make_key(struct series_set *set, const struct table_layout *layout,
 	       add_text(&set->id, cell_of(layout, cells, COLUMN_NAME));
 }
 
-static struct series_group *group__new(struct series_set *set, const struct table_layout *layout,
-				       bool interval)
+static int group__init(struct series_group *group, struct series_set *set,
+		       const struct table_layout *layout, bool interval)
 {
-	struct series_group *group = zalloc(sizeof(*group) + layout->nr_columns * sizeof(void *));
 	const char *row_name = set->id.buf + 1 + set->key.len + 1;
-	char *id = strdup(set->id.buf);
 
-	if (!group || !id || hashmap__add(set->groups, id, group)) {
-		free(group);
-		free(id);
-		return ERR_PTR(no_memory(set));
-	}
-	group->id = id;
+	group->series = calloc(layout->nr_columns, sizeof(*group->series));
+	if (!group->series)
+		return no_memory(set);
 
 	for (unsigned int i = 0; i < layout->nr_columns; i++) {
 		const struct column *column = &layout->columns[i];
@@ -250,11 +186,11 @@ static struct series_group *group__new(struct series_set *set, const struct tabl
 		series = series_set__find(set, group, *row_name ? row_name : column->name,
 					  set->key.buf, &column->unit, i);
 		if (IS_ERR(series))
-			return ERR_PTR(PTR_ERR(series));
+			return PTR_ERR(series);
 		series->public.interval = interval;
 		group->series[i] = series;
 	}
-	return group;
+	return 0;
 }
 
 /* What turns a number in @text's unit into the series', or 0 if nothing does. */
@@ -307,8 +243,8 @@ static int add_power(struct series_set *set, const struct series_group *group,
 		struct unit watts;
 
 		unit__parse(&watts, "W", 1);
-		scnprintf(name, sizeof(name), "%s*%gV", current->name, set->spec->volts);
-		power = series_set__find(set, group, name, current->key, &watts, column);
+		scnprintf(name, sizeof(name), "%s*%gV", current->public.name, set->spec->volts);
+		power = series_set__find(set, group, name, current->public.key, &watts, column);
 		if (IS_ERR(power))
 			return PTR_ERR(power);
 		power->public.interval = current->public.interval;
@@ -353,32 +289,22 @@ static void read_cell(struct series_set *set, struct series *series,
 	add_value(set, series, factor, value);
 }
 
-/* Each column may give a value, and a power beside it. */
-static int make_room(struct series_set *set, const struct table_layout *layout)
-{
-	if (set->values_size >= 2 * layout->nr_columns)
-		return 0;
-	free(set->values);
-	set->values = calloc(2 * layout->nr_columns, sizeof(*set->values));
-	set->values_size = set->values ? 2 * layout->nr_columns : 0;
-	return set->values ? 0 : -ENOMEM;
-}
-
 int series_set__read(struct series_set *set, const struct table_layout *layout,
 		     const struct cells *cells, bool interval, struct series_group **groupp)
 {
 	struct text row_unit = cell_of(layout, cells, COLUMN_UNIT);
-	struct series_group *group = set->last_group;
+	struct series_group *group;
 	int err = 0;
 
-	if (make_room(set, layout) || make_key(set, layout, cells))
+	/* Each column may give a value, and a power beside it. */
+	if (array__make_room(set->values, 2 * layout->nr_columns, set->values_alloc) ||
+	    make_key(set, layout, cells))
 		return no_memory(set);
-	if ((!group || strcmp(group->id, set->id.buf)) &&
-	    !hashmap__find(set->groups, set->id.buf, &group))
-		group = group__new(set, layout, interval);
-	if (IS_ERR(group))
-		return PTR_ERR(group);
-	set->last_group = group;
+	group = intern__findnew(&set->groups, set->id.buf, set->id.len);
+	if (!group)
+		return no_memory(set);
+	if (!group->series)
+		err = group__init(group, set, layout, interval);
 	*groupp = group;
 
 	set->nr_values = 0;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_LOGS_TABLE_PRIVATE_H
-#define __PERF_LOGS_TABLE_PRIVATE_H
+#ifndef __PERF_LOGS_TABLE_READER_H
+#define __PERF_LOGS_TABLE_READER_H
 
 #include "util/logs/ordered.h"
-#include "util/logs/table-rows.h"
-#include "util/logs/table-series.h"
+#include "util/logs/table/rows.h"
+#include "util/logs/table/series.h"
 #include "util/logs/timebase.h"
 
 struct table_reader {
@@ -30,6 +30,5 @@ struct table_reader {
 /* Reads the file through to learn its layouts. Prints why it fails. */
 int table_reader__study(struct table_reader *reader);
 void table_reader__account(const struct table_reader *reader);
-bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec);
 
-#endif /* __PERF_LOGS_TABLE_PRIVATE_H */
+#endif /* __PERF_LOGS_TABLE_READER_H */

@@ -5,7 +5,7 @@
  *
  *   time, [CPU or thread | socket, die, core or node, CPUs in it], count, unit, event, ...
  */
-#include "util/logs/table-rows.h"
+#include "util/logs/table/rows.h"
 
 static bool is_count(struct text cell)
 {

@@ -4,14 +4,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/logs/table-private.h"
-
-bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec)
-{
-	if (spec->rows)
-		return spec->rows == SOURCE_ROWS_INTERVAL;
-	return layout->tool != TOOL_OTHER && layout->tool != TOOL_NVIDIA_SMI;
-}
+#include "util/logs/table/reader.h"
 
 /* The length that the row itself gives its interval, or -1. */
 static s64 stated_interval(const struct table_layout *layout, const struct cells *cells)
@@ -25,7 +18,7 @@ static s64 stated_interval(const struct table_layout *layout, const struct cells
 		if (column->role != COLUMN_INTERVAL || !numeral__parse(&numeral, cells->cell[i]))
 			continue;
 		number = numeral__value(&numeral, column->point);
-		unit_ns = unit__time_ns(column->unit.name, strlen(column->unit.name));
+		unit_ns = duration__unit_strict(column->unit.name, strlen(column->unit.name));
 		if (decimal__to_ns(&number, unit_ns ?: NSEC_PER_SEC, &ns))
 			return ns;
 	}
@@ -152,7 +145,8 @@ static int table_reader__survey(struct table_reader *reader, struct source_conte
 	int err;
 
 	stamp_choice__init(&reader->choice, spec->format, spec->unit_ns);
-	err = series_set__init(&reader->set, spec) ?: lines__open(&reader->lines, spec);
+	series_set__init(&reader->set, spec);
+	err = lines__open(&reader->lines, spec);
 	if (err)
 		return err;
 	timebase__init(&reader->timebase, spec, ctx, reader->lines.mtime_ns);
@@ -207,7 +201,7 @@ const struct source_info *table_reader__info(const struct table_reader *reader)
 
 unsigned int table_reader__nr_series(const struct table_reader *reader)
 {
-	return reader->set.nr;
+	return reader->set.all.nr;
 }
 
 const struct table_series *table_reader__series(const struct table_reader *reader,

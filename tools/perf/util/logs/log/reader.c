@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/logs/log-index.h"
-#include "util/logs/log-layout.h"
-#include "util/logs/log-minute.h"
+#include "util/logs/log/layout.h"
+#include "util/logs/log/minute.h"
 #include "util/logs/log.h"
 #include "util/logs/ordered.h"
 #include "util/logs/timebase.h"
@@ -25,7 +24,6 @@ struct log_reader {
 	struct stamp_choice choice;
 	struct log_sample sample;
 	struct source_info info;
-	struct log_index index;
 	bool empty;
 
 	/* Only the next entry's first line shows where an entry ends. */
@@ -172,33 +170,7 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 		}
 	}
 	item->data = lines__text(lines, start);
-	if (!reader->index.written)
-		log_index__add(&reader->index, item, start);
 	return ret < 0 ? ret : 1;
-}
-
-static int log_reader__replay(struct ordered *ordered, struct item *item)
-{
-	struct log_reader *reader = container_of(ordered, struct log_reader, ordered);
-	const struct log_index_entry *entry = &reader->index.last;
-	int ret = log_index__next(&reader->index);
-
-	if (ret <= 0)
-		return ret ? source__fail(ordered->spec, ret, "cannot read a temporary file") : 0;
-	ret = lines__fetch(&reader->lines, entry->start, entry->item.len);
-	if (ret)
-		return ret;
-	*item = entry->item;
-	item->data = lines__text(&reader->lines, entry->start);
-	return 1;
-}
-
-static int log_reader__restart_replay(struct ordered *ordered)
-{
-	struct log_reader *reader = container_of(ordered, struct log_reader, ordered);
-
-	log_index__rewind(&reader->index);
-	return lines__rewind(&reader->lines);
 }
 
 static int log_reader__restart(struct ordered *ordered)
@@ -208,8 +180,6 @@ static int log_reader__restart(struct ordered *ordered)
 	struct text line;
 	u64 nr;
 
-	if (!reader->index.written)
-		log_index__reset(&reader->index);
 	timebase__rewind(&reader->timebase);
 	reader->tallies = (struct log_tallies){};
 	reader->has_next = false;
@@ -233,7 +203,7 @@ static void log_reader__account(const struct log_reader *reader)
 	log_layout__describe(&sample->layout, place, sizeof(place));
 	source__note(spec, "%" PRIu64 " %s; format %s, %s; resolution %s", info->nr_entries,
 		     info->nr_entries == 1 ? "entry" : "entries", sample->layout.parser.form->name,
-		     place, say_duration(info->resolution_ns).s);
+		     place, duration__text(info->resolution_ns).s);
 	if (sample->finer.parser.form) {
 		log_layout__column(&sample->finer, place, sizeof(place));
 		source__note(spec, "its lines also have a finer stamp; column=%s takes that",
@@ -283,11 +253,6 @@ static int log_reader__survey(struct log_reader *reader, struct source_context *
 				      "its stamps look like format %s, but none is a possible time. Check order=, format= and offset=",
 				      sample->layout.parser.form->name);
 	log_reader__account(reader);
-
-	if (log_index__rewind(&reader->index)) {
-		reader->ordered.rewind = log_reader__restart_replay;
-		reader->ordered.scan = log_reader__replay;
-	}
 	return 0;
 }
 
@@ -346,7 +311,6 @@ void log_reader__close(struct log_reader *reader)
 	if (!reader)
 		return;
 	ordered__exit(&reader->ordered);
-	log_index__exit(&reader->index);
 	lines__close(&reader->lines);
 	free(reader);
 }

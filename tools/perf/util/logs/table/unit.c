@@ -2,7 +2,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include "util/text/scan.h"
-#include "util/text/unit.h"
+#include "util/logs/table/unit.h"
 
 #define MILLI	0.001
 #define MICRO	0.000001
@@ -108,13 +108,4 @@ bool unit__parse(struct unit *unit, const char *s, size_t len)
 		}
 	}
 	return false;
-}
-
-s64 unit__time_ns(const char *s, size_t len)
-{
-	struct unit unit;
-
-	if (!unit__parse(&unit, s, len) || unit.quantity != TABLE_TIME)
-		return 0;
-	return unit.scale * 1e9 + 0.5;
 }

@@ -7,7 +7,7 @@
 #ifndef __PERF_LOGS_LOG_MINUTE_H
 #define __PERF_LOGS_LOG_MINUTE_H
 
-#include "util/logs/log-layout.h"
+#include "util/logs/log/layout.h"
 
 struct log_minute {
 	/* The stamp, with its key before it and the byte after it. */

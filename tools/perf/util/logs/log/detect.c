@@ -10,7 +10,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include "util/text/json-scan.h"
-#include "util/logs/log-layout.h"
+#include "util/logs/log/layout.h"
 #include "util/logs/say.h"
 
 /* Voting ends after this many lines with a stamp, or this much text. */

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "util/logs/cell.h"
-#include "util/logs/cells.h"
+#include "util/logs/table/cell.h"
+#include "util/logs/table/cells.h"
 #include "util/logs/say.h"
+#include "util/text/array.h"
 
 #define SAMPLE_ROWS	200
 #define SAMPLE_BYTES	(1024 << 10)
@@ -29,19 +30,10 @@ void cells__exit(struct cells *cells)
 
 static inline void add(struct cells *cells, const char *s, size_t len)
 {
-	if (unlikely(cells->nr == cells->size)) {
-		unsigned int size = cells->size * 2 ?: 32;
-		struct text *cell = size > CELLS_MAX ? NULL :
-				    realloc(cells->cell, size * sizeof(*cell));
-
-		if (!cell) {
-			cells->err = size > CELLS_MAX ? -E2BIG : -ENOMEM;
-			return;
-		}
-		cells->cell = cell;
-		cells->size = size;
-	}
-	cells->cell[cells->nr++] = (struct text){ s, len };
+	if (cells->nr == CELLS_MAX)
+		cells->err = -E2BIG;
+	else if (array__append(cells->cell, cells->nr, cells->alloc, ((struct text){ s, len })))
+		cells->err = -ENOMEM;
 }
 
 static void split_plain(struct cells *cells, struct text line)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/kernel.h>
-#include "util/logs/table-private.h"
+#include "util/logs/table/reader.h"
 
 #define TITLE_LINES	40
 #define TITLE_MAX	200
@@ -204,6 +204,8 @@ static int choose_layouts(struct table_reader *reader)
 
 		if (err)
 			return err;
+		if (layout->usable && layout->tool != TOOL_PERF_STAT)
+			table_layout__find_keys(layout, reader->spec);
 		if (!largest || layout->nr_rows > largest->nr_rows)
 			largest = layout;
 		if (layout->usable && (!reader->main || layout->nr_rows > reader->main->nr_rows))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
-#include "util/logs/cell.h"
+#include "util/logs/table/cell.h"
+#include "util/walltime/duration.h"
 
 #define NUMERAL_MAX	64
 
@@ -273,7 +274,7 @@ enum time_rank heading__time_rank(struct text heading)
 	if ((strstr(plain, "time") && !strstr(plain, "timeout")) ||
 	    (word.len > 1 && means_time(word)) ||
 	    text__among(text__of(plain), "ts tms tus tns") ||
-	    (len > 1 && unit__time_ns(plain, len)))
+	    (len > 1 && duration__unit_strict(plain, len)))
 		return TIME_MAYBE;
 	return TIME_UNLIKELY;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Splits the lines of a table into cells. Functions that fail have printed why. */
-#ifndef __PERF_LOGS_CELLS_H
-#define __PERF_LOGS_CELLS_H
+#ifndef __PERF_LOGS_TABLE_CELLS_H
+#define __PERF_LOGS_TABLE_CELLS_H
 
 #include "util/strbuf.h"
 #include "util/logs/lines.h"
@@ -20,7 +20,7 @@ struct cells {
 	unsigned int nr;
 	u64 line;
 
-	unsigned int size;
+	size_t alloc;
 	struct stamp_parser parser;
 	struct strbuf unquoted;
 	int err;
@@ -38,4 +38,4 @@ int cells__next(struct cells *cells);
 /* Whether all of @cell is a stamp in some form other than a bare number. */
 bool cells__is_stamp(struct cells *cells, struct text cell, struct stamp *stamp);
 
-#endif /* __PERF_LOGS_CELLS_H */
+#endif /* __PERF_LOGS_TABLE_CELLS_H */

@@ -3,7 +3,7 @@
 #ifndef __PERF_LOGS_TABLE_ROWS_H
 #define __PERF_LOGS_TABLE_ROWS_H
 
-#include "util/logs/table-layout.h"
+#include "util/logs/table/layout.h"
 
 /* A row of text that may turn out to be a header. */
 struct header {

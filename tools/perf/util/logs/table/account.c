@@ -2,7 +2,7 @@
 /* Tells the user how a table was read, and how to change that. */
 #include <inttypes.h>
 #include <linux/kernel.h>
-#include "util/logs/table-private.h"
+#include "util/logs/table/reader.h"
 
 #define LIST_SIZE	300
 
@@ -80,7 +80,7 @@ static bool list_role(const struct table_reader *reader, enum column_role role, 
 
 static bool has_quantity(const struct table_reader *reader, enum table_quantity quantity)
 {
-	for (unsigned int i = 0; i < reader->set.nr; i++) {
+	for (unsigned int i = 0; i < reader->set.all.nr; i++) {
 		if (series_set__get(&reader->set, i)->quantity == quantity)
 			return true;
 	}
@@ -128,10 +128,10 @@ void table_reader__account(const struct table_reader *reader)
 
 	source__note(spec,
 		     "%" PRIu64
-		     " %s, %u series; %s, separated by %s; time format %s, %s; resolution %s",
-		     info->nr_entries, info->nr_entries == 1 ? "row" : "rows", reader->set.nr,
+		     " %s, %zu series; %s, separated by %s; time format %s, %s; resolution %s",
+		     info->nr_entries, info->nr_entries == 1 ? "row" : "rows", reader->set.all.nr,
 		     tool_names[main->tool], say_separator(rows->cells.separator).s,
-		     main->form.name, say_time_column(main).s, say_duration(info->resolution_ns).s);
+		     main->form.name, say_time_column(main).s, duration__text(info->resolution_ns).s);
 	timebase__account(&reader->timebase, info);
 	note_columns(reader);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_TEXT_UNIT_H
-#define __PERF_TEXT_UNIT_H
+#ifndef __PERF_LOGS_TABLE_UNIT_H
+#define __PERF_LOGS_TABLE_UNIT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,7 +26,5 @@ struct unit {
 
 /* Returns whether the unit is known. If not, @unit has its name as written. */
 bool unit__parse(struct unit *unit, const char *s, size_t len);
-/* The nanoseconds in a unit of time, or 0 if it is not one. */
-s64 unit__time_ns(const char *s, size_t len);
 
-#endif /* __PERF_TEXT_UNIT_H */
+#endif /* __PERF_LOGS_TABLE_UNIT_H */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What one cell of a table holds. */
-#ifndef __PERF_LOGS_CELL_H
-#define __PERF_LOGS_CELL_H
+#ifndef __PERF_LOGS_TABLE_CELL_H
+#define __PERF_LOGS_TABLE_CELL_H
 
 #include "util/text/decimal.h"
 #include "util/text/scan.h"
-#include "util/text/unit.h"
+#include "util/logs/table/unit.h"
 
 /* A number as people and spreadsheets write it: "-1.234,5 mW". */
 struct numeral {
@@ -42,4 +42,4 @@ enum time_rank {
 /* How much a heading sounds like that of the time column. */
 enum time_rank heading__time_rank(struct text heading);
 
-#endif /* __PERF_LOGS_CELL_H */
+#endif /* __PERF_LOGS_TABLE_CELL_H */

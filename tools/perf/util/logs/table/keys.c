@@ -6,7 +6,7 @@
  */
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "util/logs/table-layout.h"
+#include "util/logs/table/layout.h"
 
 /* Keys whatever they hold. */
 static const char sure_names[] = "pid tid tgid uid device dev iface interface uuid filesystem";

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "util/logs/table-layout.h"
+#include "util/logs/table/layout.h"
 
 #define SAMPLE_BYTES	(256 << 10)
 /* The time column is chosen on so many rows. */
@@ -263,8 +263,8 @@ static bool try_with_date(struct table_layout *layout, const struct stamp_choice
 static s64 heading_unit_ns(const struct column *column)
 {
 	if (column->unit.quantity == TABLE_TIME)
-		return unit__time_ns(column->unit.name, strlen(column->unit.name));
-	return strlen(column->name) > 1 ? unit__time_ns(column->name, strlen(column->name)) : 0;
+		return duration__unit_strict(column->unit.name, strlen(column->unit.name));
+	return strlen(column->name) > 1 ? duration__unit_strict(column->name, strlen(column->name)) : 0;
 }
 
 /* Leaves the layout set up for column @i, if it has a claim. */
@@ -407,8 +407,6 @@ static void give_roles(struct table_layout *layout, const struct source_spec *sp
 		else if (holds_values(column))
 			column->role = COLUMN_VALUE;
 	}
-	if (layout->tool != TOOL_PERF_STAT)
-		table_layout__find_keys(layout, spec);
 }
 
 int table_layout__decide(struct table_layout *layout, const struct source_spec *spec,
@@ -431,4 +429,11 @@ int table_layout__decide(struct table_layout *layout, const struct source_spec *
 	for (unsigned int i = 0; i < layout->nr_columns; i++)
 		layout->usable |= layout->columns[i].role == COLUMN_VALUE;
 	return err;
+}
+
+bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec)
+{
+	if (spec->rows)
+		return spec->rows == SOURCE_ROWS_INTERVAL;
+	return layout->tool != TOOL_OTHER && layout->tool != TOOL_NVIDIA_SMI;
 }

@@ -26,9 +26,6 @@ struct log_layout {
 	int nr_keys;
 	char keys[LOG_KEY_DEPTH][LOG_KEY_SIZE];
 	struct stamp_parser parser;
-
-	/* Where it was in the last line. */
-	size_t last_at;
 };
 
 struct log_stamp {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/logs/log-minute.h"
+#include "util/logs/log/minute.h"
 
 /* An epoch has ten digits of seconds. */
 #define EPOCH_PREFIX	8

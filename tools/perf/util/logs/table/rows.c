@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/logs/table-rows.h"
+#include "util/logs/table/rows.h"
 
 /* A file with more different headers than this is not a table. */
 #define LAYOUTS_MAX	128
@@ -178,7 +178,7 @@ static int keep_header(struct table_rows *rows)
 		cell.len -= cell.len > 1 && cell.s[cell.len - 1] == ':';
 
 		header.has_time |= heading__time_rank(cell) > TIME_UNLIKELY &&
-				   !unit__time_ns(cell.s, cell.len) && (cell.len > 1 || !header.nr);
+				   !duration__unit_strict(cell.s, cell.len) && (cell.len > 1 || !header.nr);
 		header.cell[header.nr] = strndup(cell.s, min_t(size_t, cell.len, HEADING_MAX));
 		if (!header.cell[header.nr++]) {
 			header__clear(&header);

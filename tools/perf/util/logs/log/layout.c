@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include "util/text/decimal.h"
 #include "util/text/json-scan.h"
-#include "util/logs/log-layout.h"
+#include "util/logs/log/layout.h"
 
 /* How far into a line to look for a stamp that is not in its place. */
 #define SEARCH_MAX	256
@@ -77,24 +77,6 @@ static inline bool parse_in_word(struct log_layout *layout, const char *p, const
 		tries++;
 	}
 	return false;
-}
-
-static bool match_word(struct log_layout *layout, const char *start, const char *end,
-		       struct log_stamp *found)
-{
-	const char *p = start;
-
-	/* The same minute in the same column needs no counting of words. */
-	if (layout->last_at < (size_t)(end - start) &&
-	    stamp__continues(&layout->parser, start + layout->last_at, end))
-		return parse_at(layout, start + layout->last_at, end, found);
-
-	for (int i = 0; i < layout->word && p < end; i++)
-		p = skip_blanks(skip_word(p, end), end);
-	if (!parse_in_word(layout, p, end, found))
-		return false;
-	layout->last_at = found->s - start;
-	return true;
 }
 
 static const char *find_last_word(const char *start, const char *p, int word)
@@ -225,8 +207,9 @@ bool log_layout__match(struct log_layout *layout, struct text line, struct log_s
 
 	switch (layout->place) {
 	case PLACE_WORD:
-		return layout->word ? match_word(layout, p, end, found) :
-				      parse_in_word(layout, p, end, found);
+		for (int i = 0; i < layout->word && p < end; i++)
+			p = skip_blanks(skip_word(p, end), end);
+		return parse_in_word(layout, p, end, found);
 	case PLACE_LAST_WORD:
 		p = find_last_word(p, end, layout->word);
 		return p && parse_in_word(layout, p, end, found);

@@ -7,8 +7,8 @@
 #define __PERF_LOGS_TABLE_LAYOUT_H
 
 #include <linux/list.h>
-#include "util/logs/cell.h"
-#include "util/logs/cells.h"
+#include "util/logs/table/cell.h"
+#include "util/logs/table/cells.h"
 #include "util/logs/say.h"
 
 enum column_role {
@@ -83,6 +83,9 @@ int table_layout__find(const struct table_layout *layout, const char *name);
 
 bool table_layout__stamp(struct table_layout *layout, const struct text *cell, unsigned int nr,
 			 const char *block_time, struct stamp *stamp);
+bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec);
+
+/* In keys.c, once the layout is decided */
 void table_layout__find_keys(struct table_layout *layout, const struct source_spec *spec);
 
 #endif /* __PERF_LOGS_TABLE_LAYOUT_H */
