@@ -12,7 +12,7 @@
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/marker/event.h"
-#include "util/marker/profile.h"
+#include "util/recording/profile.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/time-select.h"
 #include "util/report/log-spans.h"

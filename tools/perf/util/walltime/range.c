@@ -444,11 +444,12 @@ static bool may_be_seconds(const struct range_end *end)
 
 bool wall_range__is_wall(const char *str)
 {
+	const char *mark = strpbrk(str, ":@"), *length = strstr(str, ",+");
 	struct wall_range range;
 	struct resolver r = { .range = &range };
 
-	/* A colon after the plus is that of a duration. */
-	if (strcspn(str, ":@") < strcspn(str, "+"))
+	/* A colon in the length does not count: 1234.5,+0:01:30 */
+	if (mark && (!length || mark < length))
 		return true;
 	if (strchr(str, '%'))
 		return false;

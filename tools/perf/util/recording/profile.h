@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_MARKER_PROFILE_H
-#define __PERF_MARKER_PROFILE_H
+#ifndef __PERF_RECORDING_PROFILE_H
+#define __PERF_RECORDING_PROFILE_H
 
 #include <stdbool.h>
 
@@ -19,4 +19,4 @@ bool evsel__has_profile(struct evsel *evsel);
 /* Is the first event the only one with a profile to show? */
 bool evlist__has_one_profile(struct evlist *evlist);
 
-#endif /* __PERF_MARKER_PROFILE_H */
+#endif /* __PERF_RECORDING_PROFILE_H */

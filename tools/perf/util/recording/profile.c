@@ -2,7 +2,7 @@
 /*
  * Keep markers out of the way of the profile that they annotate.
  */
-#include "util/marker/profile.h"
+#include "util/recording/profile.h"
 
 #include "util/evlist.h"
 #include "util/marker/event.h"
