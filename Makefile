@@ -11,10 +11,10 @@ MAKEFLAGS += --silent --no-builtin-rules --no-print-directory
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 .PHONY: all perf kernel demo test test-host test-all test-build bench lint install deb series
-.PHONY: compile_commands.json tree refresh deps clean help
+.PHONY: python compile_commands.json tree refresh deps clean help
 
 all: perf kernel	## build the guest kernel and build/perf
-perf: build/perf	## build the tool alone
+perf: build/perf python	## build the tool alone, with libperf_marker.so and its Python module
 kernel: build/images/default	## build the guest kernel alone
 
 demo: deps	## install, build, boot and show the main job
@@ -89,6 +89,9 @@ build/perf: build/stamp/perf scripts/build-perf
 	install build/linux/tools/perf/perf-archive.sh $@-archive
 	cp build/obj/perf/perf $@.new
 	mv $@.new $@
+
+python:
+	$(MAKE) -C tools/perf/libperf_marker O=$(CURDIR)/build
 
 build/images/base: build/base.id
 	scripts/build-kernel base

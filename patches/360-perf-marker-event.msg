@@ -16,5 +16,11 @@ markers rather than invent another.
 Names may contain '|', so values and cookies are taken from the right.
 A counter's value may be followed by a unit.  Text that fits no form is
 an instant, so parsing never fails.
+
+Few users can change their kernel, and a system call is most of what a
+marker costs.  So <perf/perf_marker.h>, which programs include, writes to
+rings in a memfd of its own.  Add it, and a reader of that memory which
+trusts nothing in it.
 ---
+tools/perf/include/perf/perf_marker.h
 tools/perf/util/marker/

@@ -7,9 +7,12 @@ Let scripts label the phases of a build or a benchmark:
   perf mark --span link -- make vmlinux
 
 With --span, perf stays as the command's parent in order to end the
-span, and passes on signals and the exit status.  The command runs even
-on a kernel without markers, so that a script need not check.
+span, and passes on signals and the exit status.  It writes as any program
+does, through <perf/perf_marker.h>, so it works on any kernel.
+
+Other languages get the header's calls from libperf_marker.so, and Python
+a module whose spans are right in threads and under asyncio.
 ---
+tools/perf/libperf_marker/
 tools/perf/builtin-mark.c
-tools/perf/include/perf/perf_marker.h
 tools/perf/Documentation/perf-mark.txt

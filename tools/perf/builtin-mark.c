@@ -3,8 +3,7 @@
  * perf mark: write markers from a shell.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/perf_marker.h>
+#include <linux/kernel.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +12,10 @@
 #include <unistd.h>
 
 #include "builtin.h"
+#include "include/perf/perf_marker.h"
 #include "util/debug.h"
 #include "util/marker/grammar.h"
-#include "util/marker/event.h"
 #include "util/strbuf.h"
-
-#define MARKER_DEVICE		"/dev/perf-marker"
 
 /* As a shell reports them */
 #define STATUS_CANNOT_RUN	126
@@ -32,39 +29,21 @@ static const char * const mark_usage[] = {
 	NULL
 };
 
-static int open_device(void)
-{
-	const int fd = open(MARKER_DEVICE, O_WRONLY | O_CLOEXEC);
-
-	if (fd >= 0)
-		return fd;
-
-	if (errno == ENOENT)
-		pr_err("%s\nIf it has them and this is a container, give it %s.\n",
-		       marker__unsupported, MARKER_DEVICE);
-	else
-		pr_err("Cannot open " MARKER_DEVICE ": %m\n");
-	return -1;
-}
-
 static int check_length(const struct strbuf *text)
 {
-	if (text->len < PERF_MARKER_MAX_SIZE)
+	if (text->len <= PERF_MARKER_MAX_LEN)
 		return 0;
 
 	pr_err("The marker would be %zu bytes long, and the limit is %d.  Shorten it.\n",
-	       text->len, PERF_MARKER_MAX_SIZE - 1);
+	       text->len, PERF_MARKER_MAX_LEN);
 	return -EMSGSIZE;
 }
 
-static int write_marker(int fd, const char *text)
+static int check_written(int err)
 {
-	/* With the NUL, so that empty text is a marker too */
-	if (write(fd, text, strlen(text) + 1) >= 0)
-		return 0;
-
-	pr_err("Cannot write to " MARKER_DEVICE ": %m\n");
-	return -EIO;
+	if (err)
+		pr_err("Cannot write the marker: %s\n", strerror(-err));
+	return err;
 }
 
 static int add_words(struct strbuf *text, const char **words)
@@ -78,18 +57,9 @@ static int add_words(struct strbuf *text, const char **words)
 
 static int mark_once(const struct strbuf *text)
 {
-	int fd, err = check_length(text);
+	const int err = check_length(text);
 
-	if (err)
-		return err;
-
-	fd = open_device();
-	if (fd < 0)
-		return -ENODEV;
-
-	err = write_marker(fd, text->buf);
-	close(fd);
-	return err;
+	return err ?: check_written(perf_marker(text->buf));
 }
 
 static int mark_text(struct strbuf *text, const char **argv)
@@ -165,26 +135,17 @@ static int run_command(const char **argv)
 	return wait_for_command(pid, &signals);
 }
 
-/* The command matters more than its span: it runs on any kernel. */
+/* The command matters more than its span. */
 static int mark_span(struct strbuf *text, const char *name, const char **argv)
 {
-	int fd, status;
-	bool begun;
+	int status;
 
 	if (strbuf_addf(text, "B|%d|%s", getpid(), name) || check_length(text))
 		return EXIT_FAILURE;
 
-	fd = open_device();
-	begun = fd >= 0 && !write_marker(fd, text->buf);
-	if (!begun)
-		pr_warning("Running %s without a span.\n", argv[0]);
-
+	check_written(perf_marker_begin(name));
 	status = run_command(argv);
-
-	if (begun)
-		write_marker(fd, "E");
-	if (fd >= 0)
-		close(fd);
+	check_written(perf_marker_end());
 	return status;
 }
 

@@ -26,6 +26,7 @@ static const struct record_ops *const table[] = {
 	&record_waits_ops,
 	/* Chooses the clock, so it precedes the rows that use one. */
 	&record_tod_ops,
+	&record_marker_rings_ops,
 	&record_sensors_ops,
 	/* Touches the output, so it follows the rows that may refuse. */
 	&record_append_ops,

@@ -66,6 +66,7 @@ struct record_ops {
 };
 
 extern const struct record_ops record_append_ops;
+extern const struct record_ops record_marker_rings_ops;
 extern const struct record_ops record_markers_ops;
 extern const struct record_ops record_sensors_ops;
 extern const struct record_ops record_tod_ops;
@@ -78,11 +79,13 @@ extern const struct record_ops record_waits_ops;
  * @data:	   its output
  * @tool:	   for @process
  * @process:	   writes a record
+ * @write:	   writes many
  * @bytes_written: to the current file
  * @renames:	   whether the output is renamed when it is closed
  * @session:	   from the config stage until the output is closed
  * @tod:	   --tod; an earlier row may set it, to imply that
  * @markers:	   --markers; likewise
+ * @perf_clock:	   -k perf
  * @started:	   sampling has begun; at finish, false if the workload could not be run
  * @rows:	   the rest is private
  * @options:	   perf record's and the rows'
@@ -97,11 +100,13 @@ struct record_hooks {
 	struct perf_data	*data;
 	const struct perf_tool	*tool;
 	perf_event__handler_t	process;
+	int			(*write)(const struct perf_tool *tool, void *records, size_t size);
 	const u64		*bytes_written;
 	const bool		*renames;
 	struct perf_session	*session;
 	bool			tod;
 	bool			markers;
+	bool			perf_clock;
 	bool			started;
 
 	struct record_row	*rows;

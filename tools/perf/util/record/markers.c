@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <internal/xyarray.h>
 #include <inttypes.h>
+#include <linux/perf_marker.h>
 #include <linux/string.h>
 #include <perf/evsel.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include "util/evlist.h"
 #include "util/marker/event.h"
 #include "util/parse-events.h"
+#include "util/print-events.h"
 #include "util/record.h"
 #include "util/record/hooks.h"
 
@@ -72,6 +74,7 @@ static int add_marker_events(struct evlist *evlist)
 		if (parse_event(evlist, MARKER_EVENT_NAME))
 			return -ENOMEM;
 		evlist__last(evlist)->cgrp = cgroup__get(evsel->cgrp);
+		evlist__last(evlist)->core.attr.config2 = PERF_MARKER_ATTR_SHARED;
 	}
 	return 0;
 }
@@ -103,7 +106,8 @@ static int markers__add_events(struct record_hooks *hooks, void *priv __maybe_un
 	opts->sample_id = true;
 
 	if (!has_marker_event(evlist))
-		return add_marker_events(evlist);
+		return is_event_supported(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_MARKER) ?
+		       add_marker_events(evlist) : 0;
 
 	/* A lost fork or mmap record counts against its event, which should not be ours. */
 	if (evsel__is_kernel_marker(evlist__get_tracking_event(evlist)) &&

@@ -37,7 +37,6 @@
  * @hooks:	  for the options' callbacks
  * @wanted:	  for @recorder
  * @default_set:  --clock-correlate without a list
- * @perf_clock:	  -k perf
  * @sample_bits:  what --sample-clock adds to sample_type
  * @sample_clock: the MAP_CLOCK_* that @sample_bits selects
  * @recorder:	  NULL without --tod
@@ -47,7 +46,6 @@ struct tod {
 	struct record_hooks		*hooks;
 	struct clock_recorder_opts	wanted;
 	bool				default_set;
-	bool				perf_clock;
 	u64				sample_bits;
 	int				sample_clock;
 	struct clock_recorder		*recorder;
@@ -68,9 +66,9 @@ static int parse_clock(const struct option *opt, const char *str, int unset)
 	struct tod *tod = opt->value;
 	struct option plain = *opt;
 
-	tod->perf_clock = unset || map_clock__parse(str) == MAP_CLOCK_PERF;
+	tod->hooks->perf_clock = unset || map_clock__parse(str) == MAP_CLOCK_PERF;
 	plain.value = tod->hooks->opts;
-	return parse_clockid(&plain, str, tod->perf_clock);
+	return parse_clockid(&plain, str, tod->hooks->perf_clock);
 }
 
 static int add_device(struct clock_recorder_opts *wanted, const char *path)
@@ -209,7 +207,7 @@ static int choose_sample_clock(struct tod *tod)
 	int clock;
 
 	/* Intel PT is decoded on the default clock, and refuses any other. */
-	if (!opts->use_clockid && (tod->perf_clock || opts->full_auxtrace))
+	if (!opts->use_clockid && (tod->hooks->perf_clock || opts->full_auxtrace))
 		return MAP_CLOCK_PERF;
 	if (!opts->use_clockid)
 		parse_clockid(&plain, "monotonic", 0);
