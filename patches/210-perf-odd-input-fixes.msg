@@ -1,4 +1,9 @@
-perf tools: Fix three crashes on odd input
+perf tools: Fix crashes on odd input
+
+- perf annotate crashes on a function that jumps or calls out of its map.
+  maps__find_ams() then drops a reference that none of its callers took.
+- An event that has the LBR call stack bit but samples no branches sent the
+  reader to a branch stack that is not there.
 
 Damaged recordings lead to each of these:
 
@@ -6,4 +11,5 @@ Damaged recordings lead to each of these:
 - Tracing data that fails to parse left the session with a freed handle.
 - A fork can leave a process with two maps of the same addresses. A binary
   search may then miss one, and removing it used the index -1.
+- The lengths of a header's strings, file names and build IDs were trusted.
 ---

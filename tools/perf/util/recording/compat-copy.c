@@ -33,11 +33,14 @@ static int check_attr(const struct perf_event_attr *attr)
 	return -EINVAL;
 }
 
-int compat_copy__check(struct evlist *evlist)
+int compat_copy__prepare(struct perf_session *session, struct perf_data *output)
 {
 	struct evsel *evsel;
 
-	evlist__for_each_entry(evlist, evsel) {
+	/* What a pipe has in place of a header is converted as it passes. */
+	output->is_pipe |= session->data->is_pipe;
+
+	evlist__for_each_entry(session->evlist, evsel) {
 		if (evsel->needs_swap) {
 			pr_err("--compat cannot convert another byte order. Run it on the machine that recorded.\n");
 			return -EINVAL;
@@ -73,8 +76,8 @@ static size_t move_attr(void *to, const void *from, size_t size)
 	return size;
 }
 
-/* Converts a sound HEADER_EVENT_DESC where it is. Returns its new size. */
-static size_t convert_event_desc(char *desc)
+/* Converts as much of a HEADER_EVENT_DESC as is whole, where it is. Returns its new size. */
+static size_t convert_event_desc(char *desc, size_t desc_size)
 {
 	struct {
 		u32 nr;
@@ -82,19 +85,26 @@ static size_t convert_event_desc(char *desc)
 	} head;
 	char *from = desc + sizeof(head), *to = from;
 
+	if (desc_size < sizeof(head))
+		return desc_size;
 	memcpy(&head, desc, sizeof(head));
 	for (u32 i = 0; i < head.nr; i++) {
 		struct {
 			u32 nr_ids;
 			u32 name_size;
 		} tail;
-		size_t size;
+		const u64 left = desc + desc_size - from;
+		u64 size;
+
+		if (head.attr_size + (u64)sizeof(tail) > left)
+			break;
+		memcpy(&tail, from + head.attr_size, sizeof(tail));
+		size = sizeof(tail) + (u64)tail.name_size + (u64)tail.nr_ids * sizeof(u64);
+		if (head.attr_size + size > left)
+			break;
 
 		to += move_attr(to, from, head.attr_size);
 		from += head.attr_size;
-
-		memcpy(&tail, from, sizeof(tail));
-		size = sizeof(tail) + tail.name_size + tail.nr_ids * sizeof(u64);
 		memmove(to, from, size);
 		to += size;
 		from += size;
@@ -142,10 +152,12 @@ union perf_event *compat_copy__record(struct evlist *evlist, union perf_event *e
 	case PERF_RECORD_HEADER_ATTR:
 		return convert_attr_record(event);
 	case PERF_RECORD_HEADER_FEATURE:
-		if (event->feat.feat_id == HEADER_EVENT_DESC) {
+		if (event->header.size > sizeof(event->feat) &&
+		    event->feat.feat_id == HEADER_EVENT_DESC) {
+			const size_t size = event->header.size - sizeof(event->feat);
+
 			event = copy_of(event);
-			event->header.size = sizeof(event->feat) +
-					     convert_event_desc(event->feat.data);
+			event->header.size -= size - convert_event_desc(event->feat.data, size);
 		}
 		return event;
 	default:
@@ -188,11 +200,6 @@ static size_t convert_attr_table(char *table, size_t size)
 	return to - table;
 }
 
-static size_t convert_event_desc_section(char *desc, size_t size __maybe_unused)
-{
-	return convert_event_desc(desc);
-}
-
 static bool write_at(int fd, const void *buf, size_t size, u64 offset)
 {
 	return pwrite(fd, buf, size, offset) == (ssize_t)size;
@@ -225,7 +232,7 @@ static bool convert_features(int fd, const struct perf_file_header *header)
 		offset += test_bit(feat, header->adds_features) ? sizeof(section) : 0;
 
 	return preadn(fd, &section, sizeof(section), offset) == sizeof(section) &&
-	       convert_section(fd, &section, convert_event_desc_section) &&
+	       convert_section(fd, &section, convert_event_desc) &&
 	       write_at(fd, &section, sizeof(section), offset);
 }
 

@@ -11,8 +11,8 @@ struct perf_data;
 struct perf_session;
 union perf_event;
 
-/* Refuses a recording that no older perf can read. Returns 0, or -EINVAL after saying why. */
-int compat_copy__check(struct evlist *evlist);
+/* Returns 0, or -EINVAL after saying why no older perf can read this recording. */
+int compat_copy__prepare(struct perf_session *session, struct perf_data *output);
 
 /* Whether the section of this feature is to be copied rather than written anew */
 bool compat_copy__keeps_feature(int feat, bool finds_build_ids);

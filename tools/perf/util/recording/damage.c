@@ -59,16 +59,25 @@ static struct damage_stretch *open_stretch(const struct perf_damage *damage)
 	return &damage->stretches[nr - 1];
 }
 
+static int write_note(struct perf_session *session, u64 start, u64 end)
+{
+	struct perf_record_header_event_type note = {
+		.header.type		= PERF_RECORD_HEADER_EVENT_TYPE,
+		.header.size		= sizeof(note),
+		.event_type.event_id	= NOTE_ID,
+	};
+
+	if (!session->run->damage.forward)
+		return 0;
+	snprintf(note.event_type.name, MAX_EVENT_NAME, NOTE_FORMAT, start, end);
+	return session->run->damage.forward(session, (void *)&note);
+}
+
 /* Adds a stretch or, if @start is DAMAGE_NO_END, gives the open one its @end. */
 static int mark(struct perf_session *session, u64 start, u64 end)
 {
 	struct perf_damage *damage = &session->run->damage;
 	struct damage_stretch *open = open_stretch(damage);
-	union perf_event note = {
-		.event_type.header.type		= PERF_RECORD_HEADER_EVENT_TYPE,
-		.event_type.header.size		= sizeof(note.event_type),
-		.event_type.event_type.event_id	= NOTE_ID,
-	};
 
 	if (start != DAMAGE_NO_END) {
 		if (add_stretch(damage, start, end))
@@ -78,9 +87,12 @@ static int mark(struct perf_session *session, u64 start, u64 end)
 	} else {
 		return 0;
 	}
+	return write_note(session, start, end);
+}
 
-	snprintf(note.event_type.event_type.name, MAX_EVENT_NAME, NOTE_FORMAT, start, end);
-	return damage->forward ? damage->forward(session, &note) : 0;
+int damage__note_summary(struct perf_session *session)
+{
+	return damage__summary(session) ? write_note(session, DAMAGE_NO_END, DAMAGE_NO_END) : 0;
 }
 
 int damage__read_note(struct perf_session *session, const union perf_event *event)
@@ -174,9 +186,11 @@ const char *damage__summary(const struct perf_session *run)
 	else if (damage->cut_off)
 		return "cut off: its last records may be missing";
 	else if (damage->inherited)
-		return "a copy of a damaged or cut-off recording: some records are missing";
+		return "a copy of a damaged or cut-off recording: part of that is missing";
 	else if (damage->lost_features)
 		return "damaged or cut off after its records: part of its header is missing";
+	else if (run->data && run->data->run.lost_others)
+		return "damaged or cut off: other runs of its file are missing";
 	else
 		return NULL;
 	return damage->summary;

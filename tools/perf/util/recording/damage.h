@@ -99,6 +99,9 @@ int damage__add_cut(struct perf_session *session, u64 offset, u64 size);
 /* One record is left out, after it was sorted by its @time. */
 int damage__add_record(struct perf_session *session, u64 offset, u64 size, u64 time);
 
+/* Lets a copy know of a fault that cost no stretch of time, if there is one. */
+int damage__note_summary(struct perf_session *session);
+
 /* Takes in a note that perf_damage::forward wrote. Any other record is ignored. */
 int damage__read_note(struct perf_session *session, const union perf_event *event);
 

@@ -19,4 +19,13 @@ static inline mode_t export__mode(mode_t mode, const char *input)
 	return !err && (st.st_mode & 0004) ? mode : mode & 0700;
 }
 
+/* The same for a file that may have been there before. */
+static inline void export__narrow(int fd, const char *input)
+{
+	struct stat st;
+
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
+		fchmod(fd, export__mode(st.st_mode & 07777, input));
+}
+
 #endif /* __PERF_RECORDING_EXPORT_H */

@@ -146,6 +146,7 @@ static struct perf_session *open_runs(struct recording *recording, struct perf_d
 {
 	enum rlimit_action more_fds = NO_CHANGE;
 	struct perf_session *session = NULL;
+	bool lost_runs = false;
 
 	if (recording->list.nr > RUNS_IN_DEFAULT_FD_LIMIT)
 		rlimit__increase_nofile(&more_fds);
@@ -161,6 +162,7 @@ static struct perf_session *open_runs(struct recording *recording, struct perf_d
 			if (recording->has_runs)
 				damage__warn(data->path, "cannot be read, and is left out.\n");
 			*data = settings;
+			lost_runs = true;
 			continue;
 		}
 		session->run->recording = recording;
@@ -168,8 +170,10 @@ static struct perf_session *open_runs(struct recording *recording, struct perf_d
 		recording->first = recording->first ?: session;
 		first_data = NULL;
 	}
-	if (recording->first)
+	if (recording->first) {
+		recording->first->data->run.lost_others |= lost_runs;
 		return recording->first;
+	}
 
 	recording__delete(recording);
 	return session;

@@ -116,7 +116,7 @@ int run_table__read(struct run_table *table, int fd, const char *path)
 	do {
 		struct perf_data_run *run = &table->runs[table->nr++];
 
-		run->offset = offset;
+		*run = (struct perf_data_run) { .offset = offset };
 		offset = next_run(&file, run, &header, !expected || table->nr < expected);
 	} while (offset && table->nr < RUN_FILE_MAX_RUNS);
 
@@ -177,5 +177,6 @@ int run_file__select(struct perf_data *data, int fd)
 	}
 
 	data->run = table.runs[number - 1];
+	data->run.lost_others = table.missing && number == table.nr;
 	return 0;
 }

@@ -9,7 +9,7 @@
 #include <linux/zalloc.h>
 
 #include "util/debug.h"
-#include "util/recording/salvage.h"
+#include "util/recording/damage.h"
 #include "util/recording/run-file.h"
 #include "util/recording/run-list.h"
 
@@ -51,7 +51,7 @@ int run_list__init(struct run_list *runs, const char *path)
 		return err;
 	if (table.missing)
 		damage__warn(path, "is cut off or damaged: only %u of its %u runs can be found.\n",
-			      table.nr, table.nr + table.missing);
+			     table.nr, table.nr + table.missing);
 
 	runs->names = calloc(table.nr, sizeof(*runs->names));
 	while (runs->names && runs->nr < table.nr) {

@@ -23,6 +23,8 @@
 #include <traceevent/event-parse.h>
 #endif
 
+#define ALL_FEATURES_LOST	(~0ULL)
+
 #define READING_THE_REST \
 	"Reading the records. Build IDs, event names and tracepoint formats are missing.\n"
 
@@ -59,13 +61,13 @@ static bool attrs_are_sound(struct perf_session *session, const struct perf_file
 {
 	const struct perf_file_section *attrs = &f_header->attrs;
 	struct perf_file_section ids;
+	u64 offset = attrs->offset;
 
 	if (!is_inside(&session->data->run, attrs) || f_header->attr_size > attrs->size ||
 	    f_header->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(ids))
 		return false;
 
 	for (u64 i = 0; i < attrs->size / f_header->attr_size; i++) {
-		const u64 offset = attrs->offset + i * f_header->attr_size;
 		u32 size;
 
 		if (!read_at(session, &size, sizeof(size),
@@ -74,28 +76,14 @@ static bool attrs_are_sound(struct perf_session *session, const struct perf_file
 		if (session->header.needs_swap)
 			size = bswap_32(size);
 		size = size ?: PERF_ATTR_SIZE_VER0;
-		if (size + sizeof(ids) != f_header->attr_size ||
-		    !read_section(session, &ids, offset + size))
+		if (size < PERF_ATTR_SIZE_VER0 || !read_section(session, &ids, offset + size))
 			return false;
+		if (size > sizeof(struct perf_event_attr))
+			session->run->damage.newer.attr_bytes = size -
+								sizeof(struct perf_event_attr);
+		offset += size + sizeof(ids);
 	}
 	return true;
-}
-
-static bool section_is_sound(struct perf_session *session, int feat,
-			     const struct perf_file_section *section)
-{
-	void *data;
-	bool sound;
-
-	/* These can be large, and their readers check as they go. */
-	if (feat == HEADER_TRACING_DATA || feat == HEADER_BPF_PROG_INFO || feat == HEADER_BPF_BTF)
-		return true;
-
-	data = malloc(section->size + 1);
-	sound = data && read_at(session, data, section->size, section->offset) &&
-		salvage__feature_is_sound(feat, data, section->size, session->header.needs_swap);
-	free(data);
-	return sound;
 }
 
 /* Returns false if the table of features is not where the header says. */
@@ -108,10 +96,8 @@ static bool check_features(struct perf_session *session)
 
 	for_each_set_bit(feat, header->adds_features, HEADER_LAST_FEATURE) {
 		struct perf_file_section section;
-		const bool inside = read_section(session, &section, offset) &&
-				    section.offset > offset;
 
-		if (inside && section_is_sound(session, feat, &section))
+		if (read_section(session, &section, offset) && section.offset > offset)
 			found = true;
 		else
 			session->run->damage.lost_features |= 1ULL << feat;
@@ -144,6 +130,13 @@ static void open_end(struct perf_session *session, struct perf_file_header *f_he
 	}
 }
 
+static int count_newer_features(struct perf_session *session)
+{
+	for (int feat = HEADER_LAST_FEATURE; feat < HEADER_FEAT_BITS; feat++)
+		session->run->damage.newer.features += perf_header__has_feat(&session->header, feat);
+	return 0;
+}
+
 int salvage__check_header(struct perf_session *session, struct perf_file_header *f_header)
 {
 	const struct perf_data_run *run = &session->data->run;
@@ -158,26 +151,26 @@ int salvage__check_header(struct perf_session *session, struct perf_file_header 
 
 	if (!data->size)
 		damage__warn(path,
-			      "is incomplete: its recorder was killed, ran out of space or is still running.\n"
-			      READING_THE_REST);
+			     "is incomplete: its recorder was killed, ran out of space or is still running.\n"
+			     READING_THE_REST);
 	else if (!is_inside(run, data))
 		damage__warn(path,
-			      "is cut off after %" PRIu64 " of %" PRIu64 " bytes of records.\n"
-			      READING_THE_REST,
-			      run->end - data->offset, data->size);
+			     "is cut off after %" PRIu64 " of %" PRIu64 " bytes of records.\n"
+			     READING_THE_REST,
+			     run->end - data->offset, data->size);
 	else if (!check_features(session))
 		damage__warn(path, "is cut off or damaged at the end of its records.\n"
-			      READING_THE_REST);
+			     READING_THE_REST);
 	else
-		return 0;
+		return count_newer_features(session);
 
 	open_end(session, f_header);
 	return 0;
 }
 
-bool salvage__feature_is_lost(const struct perf_header *header, int feat)
+static bool is_lost(const struct perf_session *session, int feat)
 {
-	return session_of(header)->run->damage.lost_features & (1ULL << feat);
+	return session->run->damage.lost_features & (1ULL << feat);
 }
 
 bool salvage__all_features_are_lost(const struct perf_header *header)
@@ -185,10 +178,21 @@ bool salvage__all_features_are_lost(const struct perf_header *header)
 	return session_of(header)->run->damage.lost_features == ALL_FEATURES_LOST;
 }
 
-int salvage__feature_was_read(struct perf_header *header, int feat, int err)
+int salvage__feature(int (*process)(struct perf_file_section *section, struct perf_header *header,
+				    int feat, int fd, void *data),
+		     struct perf_file_section *section, struct perf_header *header, int feat,
+		     int fd, void *data)
 {
-	if (err < 0)
-		session_of(header)->run->damage.lost_features |= 1ULL << feat;
+	struct perf_session *session = session_of(header);
+	struct perf_env before = header->env;
+
+	if (is_lost(session, feat) || process(section, header, feat, fd, data) >= 0)
+		return 0;
+
+	/* A reader that fails may leave a count without its array. BPF's trees are kept whole. */
+	if (feat != HEADER_BPF_PROG_INFO && feat != HEADER_BPF_BTF)
+		header->env = before;
+	session->run->damage.lost_features |= 1ULL << feat;
 	return 0;
 }
 
@@ -214,15 +218,14 @@ static void replace_tracepoints(struct perf_session *session __maybe_unused)
 			evsel->name = NULL;
 		if (!session->run->damage.cut_off)
 			damage__warn(session->data->path,
-				      "is damaged: it lacks the format of a tracepoint, whose fields cannot be shown.\n");
+				     "is damaged: it lacks the format of a tracepoint, whose fields cannot be shown.\n");
 	}
 #endif
 }
 
 static bool has_lost(const struct perf_session *session, int feat)
 {
-	return perf_header__has_feat(&session->header, feat) &&
-	       salvage__feature_is_lost(&session->header, feat);
+	return perf_header__has_feat(&session->header, feat) && is_lost(session, feat);
 }
 
 void salvage__replace_features(struct perf_session *session)
@@ -236,11 +239,11 @@ void salvage__replace_features(struct perf_session *session)
 
 	if (!damage->cut_off)
 		damage__warn(session->data->path,
-			      "is cut off or damaged after its records: %lu of its header's features cannot be read.\n"
-			      "'perf report --header-only' shows the others.\n",
-			      hweight64(damage->lost_features));
+			     "is cut off or damaged after its records: %lu of its header's features cannot be read.\n"
+			     "'perf report --header-only' shows the others.\n",
+			     hweight64(damage->lost_features));
 
-	if (salvage__feature_is_lost(&session->header, HEADER_NRCPUS)) {
+	if (is_lost(session, HEADER_NRCPUS)) {
 		zfree(&env->cpu);
 		env->nr_cpus_avail = MAX_NR_CPUS;
 	}

@@ -3,14 +3,13 @@
 #define __PERF_RECORDING_SALVAGE_H
 
 /*
- * Reading what is left of a cut-off or damaged recording. Each part of the file
- * is checked just before the code that trusts it runs; what fails the check is
- * left out, and the user is told.
+ * Going on where a reader would give up: at damage, at the end of a cut-off file
+ * and at what only a newer perf knows. These are the hooks of header.c and
+ * session.c. They know how sections and records are framed, and leave what is
+ * inside to its own reader. damage.h keeps the account.
  */
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <linux/compiler.h>
 #include <linux/types.h>
 
 #include "util/recording/damage.h"
@@ -18,12 +17,11 @@
 struct decomp;
 struct perf_event_header;
 struct perf_file_header;
+struct perf_file_section;
 struct perf_header;
 struct perf_sample;
 struct perf_session;
 union perf_event;
-
-#define ALL_FEATURES_LOST	(~0ULL)
 
 /*
  * Fits the session's idea of the file to what is really there. Returns 0, or
@@ -31,38 +29,48 @@ union perf_event;
  */
 int salvage__check_header(struct perf_session *session, struct perf_file_header *f_header);
 
-/* Whether the section of a feature is laid out as its reader expects */
-bool salvage__feature_is_sound(int feat, const void *data, size_t size, bool needs_swap);
-
-bool salvage__feature_is_lost(const struct perf_header *header, int feat);
 bool salvage__all_features_are_lost(const struct perf_header *header);
 
-/* Takes the result of reading a feature, and returns 0: the others are still read. */
-int salvage__feature_was_read(struct perf_header *header, int feat, int err);
+/* Calls @process, unless the feature is lost, as it is from then on if that fails. Returns 0. */
+int salvage__feature(int (*process)(struct perf_file_section *section, struct perf_header *header,
+				    int feat, int fd, void *data),
+		     struct perf_file_section *section, struct perf_header *header, int feat,
+		     int fd, void *data);
 
 /* Makes the session usable without the features that it lost. */
 void salvage__replace_features(struct perf_session *session);
 
 /*
- * How many bytes precede the next record that is whole and has a sound header:
- * 0 but for damage. The search starts at @head in a window of the file, which
- * is @offset in the file itself, and the records stop at @end.
+ * How many bytes precede the next whole record: 0 but for damage, or a negative
+ * errno. The search starts at @head in a window of the file, which is @offset in
+ * the file itself, and the records stop at @end.
  */
-u64 salvage__find_record(struct perf_session *session, const void *window, u64 head,
+s64 salvage__find_record(struct perf_session *session, const void *window, u64 head,
 			 u64 window_size, u64 offset, u64 end);
 
-/* If the next record of @decomp is unsound, drops the rest of it and returns true. */
-bool salvage__skip_decompressed(struct perf_session *session, struct decomp *decomp);
+/* After the last record of a file, which ends at @offset */
+int salvage__end_records(struct perf_session *session, u64 offset);
 
-/* Whether @header is unsound. A stream cannot be searched, so that ends it. */
+/* A stream cannot be searched, so what is no record ends it. These return whether it does. */
 bool salvage__ends_stream(struct perf_session *session, const struct perf_event_header *header,
 			  u64 offset);
+bool salvage__skip_decompressed(struct perf_session *session, struct decomp *decomp);
 
-/* These return true, having counted it, for a record that has to be left out. */
-bool salvage__skip_record(struct perf_session *session, const union perf_event *event, u64 offset);
-bool salvage__skip_unparsed(struct perf_session *session, const union perf_event *event,
-			    u64 offset);
-bool salvage__skip_sample(struct perf_session *session, const union perf_event *event,
-			  const struct perf_sample *sample, u64 offset);
+/* @event as this perf knows it, perhaps in a copy that lasts until the next call, or NULL */
+union perf_event *salvage__known_record(struct perf_session *session, union perf_event *event);
+
+/* Sees each record in the order of the file. Returns 1 to leave it out, 0 or a negative errno. */
+int salvage__follow(struct perf_session *session, union perf_event *event, u64 offset);
+
+/* Takes the result of handling one of perf's own records, and returns that to go on with. */
+s64 salvage__user_record(struct perf_session *session, const union perf_event *event, u64 offset,
+			 s64 result);
+
+/* Whether a record that could be parsed would take its handlers out of bounds */
+bool salvage__sample_is_damaged(const struct perf_session *session,
+				const struct perf_sample *sample);
+
+/* Leaves out such a record, or one that cannot be parsed. Returns 0 or a negative errno. */
+int salvage__skip_sample(struct perf_session *session, union perf_event *event, u64 offset);
 
 #endif /* __PERF_RECORDING_SALVAGE_H */

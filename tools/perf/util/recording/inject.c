@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each run is copied to a file of its own, and those are then joined. */
+/* Of several runs, each is copied to a file of its own, and those are then joined. */
+#include "util/recording/inject.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,23 +15,26 @@
 #include "util/copyfile.h"
 #include "util/debug.h"
 #include "util/header.h"
-#include "util/recording/copies.h"
+#include "util/recording/export.h"
 #include "util/recording/run-file.h"
 #include "util/recording/run-list.h"
+#include "util/recording/run.h"
+#include "util/recording/session-clocks.h"
+#include "util/session.h"
+#include "util/tool.h"
 
 struct part_name {
 	char path[PATH_MAX + 32];
 };
 
-static struct part_name part_name(const struct run_copies *copies, unsigned int index)
+static struct part_name part_name(const char *output, bool apart, unsigned int index)
 {
 	struct part_name name;
 
-	if (copies->apart)
-		snprintf(name.path, sizeof(name.path), "%s.%u", copies->output, index + 1);
+	if (apart)
+		snprintf(name.path, sizeof(name.path), "%s.%u", output, index + 1);
 	else
-		snprintf(name.path, sizeof(name.path), "%s.part-%d-%u", copies->output, getpid(),
-			 index + 1);
+		snprintf(name.path, sizeof(name.path), "%s.part-%d-%u", output, getpid(), index + 1);
 	return name;
 }
 
@@ -113,12 +118,12 @@ static u64 put_part(int fd, u64 start, const char *part)
 	return done ? start + size : 0;
 }
 
-static bool join_parts(const struct run_copies *copies, unsigned int nr, int fd)
+static bool join_parts(const char *output, unsigned int nr, int fd)
 {
 	u64 start = 0;
 
 	for (unsigned int i = 0; i < nr; i++) {
-		const u64 end = put_part(fd, start, part_name(copies, i).path);
+		const u64 end = put_part(fd, start, part_name(output, false, i).path);
 		struct perf_file_header header;
 
 		if (!end || !move_run(fd, start, &header))
@@ -135,47 +140,85 @@ static bool join_parts(const struct run_copies *copies, unsigned int nr, int fd)
 	return true;
 }
 
-static int join(const struct run_copies *copies, unsigned int nr)
+/* perf makes its files private, but writes into an empty one as it finds it. */
+static void keep_private(struct perf_data *output, const char *input)
 {
-	struct perf_data output = { .path = copies->output, .mode = PERF_DATA_MODE_WRITE };
+	if (strcmp(output->path, "-"))
+		export__narrow(perf_data__fd(output), input);
+}
+
+static int join(const char *input, const char *path, unsigned int nr)
+{
+	struct perf_data output = { .path = path, .mode = PERF_DATA_MODE_WRITE };
 	bool done;
 
 	if (perf_data__open(&output))
 		return -EIO;
-	done = join_parts(copies, nr, perf_data__fd(&output));
+	keep_private(&output, input);
+	done = join_parts(path, nr, perf_data__fd(&output));
 	if (!done)
-		pr_err("Cannot write %s: %m\n", copies->output);
+		pr_err("Cannot write %s: %m\n", path);
 	perf_data__close(&output);
 	return done ? 0 : -EIO;
 }
 
-int run_copies__make(const struct run_copies *copies)
+int run_copies__make(const struct run_copies *copies, const char *input, const char *output,
+		     bool apart)
 {
 	struct run_list runs;
 	int err;
 
-	if (!strcmp(copies->output, "-"))
+	if (!strcmp(output, "-"))
 		return 0;
-	err = run_list__init(&runs, copies->input);
+	err = run_list__init(&runs, input);
 	if (err)
 		return err;
-	if (!strcmp(runs.names[0], copies->input)) {
+	if (!strcmp(runs.names[0], input)) {
 		run_list__exit(&runs);
 		return 0;
 	}
 
 	for (unsigned int i = 0; i < runs.nr && !err; i++)
-		err = copy_run(copies, runs.names[i], part_name(copies, i).path);
+		err = copy_run(copies, runs.names[i], part_name(output, apart, i).path);
 
-	if (!copies->apart) {
-		err = err ?: join(copies, runs.nr);
+	if (!apart) {
+		err = err ?: join(input, output, runs.nr);
 		for (unsigned int i = 0; i < runs.nr; i++)
-			unlink(part_name(copies, i).path);
+			unlink(part_name(output, apart, i).path);
 	} else if (!err) {
 		pr_warning("An older perf reads one run at a time, so the runs of %s are in %s to %s.\n",
-			   copies->input, part_name(copies, 0).path,
-			   part_name(copies, runs.nr - 1).path);
+			   input, part_name(output, apart, 0).path,
+			   part_name(output, apart, runs.nr - 1).path);
 	}
 	run_list__exit(&runs);
 	return err ?: 1;
+}
+
+int inject__prepare(struct perf_session *session, struct perf_tool *tool, struct perf_data *output,
+		    int (*write)(struct perf_session *session, union perf_event *event),
+		    bool expand)
+{
+	struct perf_damage *damage = &session->run->damage;
+	struct perf_header *header = &session->header;
+
+	keep_private(output, session->data->path);
+
+	/* Where a cut lies in time shows only in the records themselves. */
+	if (expand || damage->cut_off) {
+		struct perf_tool defaults;
+
+		perf_tool__init(&defaults, /*ordered_events=*/false);
+		tool->compressed = defaults.compressed;
+		perf_header__clear_feat(header, HEADER_COMPRESSED);
+		perf_header__clear_feat(header, HEADER_DIR_FORMAT);
+	}
+
+	/* A feature that cannot be copied would be written anew, of this machine. */
+	for (int feat = 0; feat < HEADER_LAST_FEATURE && !damage->cut_off; feat++) {
+		if ((damage->lost_features & (1ULL << feat)) && feat != HEADER_COMPRESSED)
+			perf_header__clear_feat(header, feat);
+	}
+
+	damage->forward = write;
+	return perf_session__forward_anchors(session, write);
 }
