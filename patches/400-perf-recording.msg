@@ -15,9 +15,9 @@ or whose disk filled up. Today such a file gives nothing if its data size
 was never written, a SIGBUS if it is shorter than its header says, and one
 bad record drops everything that was queued or follows.
 
-Check the header, each feature and each record against the bytes that are
-really there, before the code that trusts them runs. Leave out what fails,
-find the next sound record, and tell the user how much is missing.
+Go on where the reader would give up: fit the header to the bytes that are
+really there, find the next record after damage, and pass over what only a
+newer perf knows. Tell the user what is missing, and tell readers when.
 ---
 tools/perf/Documentation/perf.data-runs-format.txt
 tools/perf/util/recording/

@@ -165,26 +165,6 @@ union perf_event *compat_copy__record(struct evlist *evlist, union perf_event *e
 	}
 }
 
-int compat_copy__tracing_data(struct perf_session *session, union perf_event *event,
-			      struct perf_data *output)
-{
-	size_t left = event->tracing_data.size;
-	char buf[BUFSIZ];
-
-	if (perf_data__write(output, event, event->header.size) < 0)
-		return -errno;
-	while (left) {
-		const size_t size = min(left, sizeof(buf));
-
-		if (perf_data__read(session->data, buf, size) != (ssize_t)size)
-			return -EIO;
-		if (perf_data__write(output, buf, size) < 0)
-			return -errno;
-		left -= size;
-	}
-	return event->tracing_data.size;
-}
-
 /* The attributes of a header, each followed by the section of its IDs */
 static size_t convert_attr_table(char *table, size_t size)
 {

@@ -23,10 +23,6 @@ bool compat_copy__keeps_feature(int feat, bool finds_build_ids);
  */
 union perf_event *compat_copy__record(struct evlist *evlist, union perf_event *event);
 
-/* Copies a pipe's PERF_RECORD_HEADER_TRACING_DATA and the data that follows it. */
-int compat_copy__tracing_data(struct perf_session *session, union perf_event *event,
-			      struct perf_data *output);
-
 /* Converts the attributes in the header that was just written to @fd. */
 int compat_copy__header(int fd);
 
