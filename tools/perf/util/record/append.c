@@ -12,7 +12,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/stringify.h>
 
@@ -20,6 +19,7 @@
 #include "util/debug.h"
 #include "util/record/hooks.h"
 #include "util/recording/anchors.h"
+#include "util/recording/recording.h"
 #include "util/recording/run-file.h"
 #include "util/session.h"
 
@@ -98,23 +98,14 @@ static int check_run(const char *path, struct perf_session *run, bool tod)
 /* The runs all passed this check in their turn, so the first that can be read speaks for them. */
 static int check_earlier_runs(const struct run_append *append, bool tod)
 {
-	const int saved_verbose = verbose;
-
 	for (unsigned int number = 1; number <= append->nr_runs; number++) {
 		char name[PATH_MAX + 16];
-		struct perf_data data = {
-			.path	= name,
-			.mode	= PERF_DATA_MODE_READ,
-			.force	= true,
-		};
 		struct perf_session *run;
 		int err;
 
 		snprintf(name, sizeof(name), "%s@%u", append->path, number);
-		verbose = verbose > 0 ? verbose : -1;
-		run = perf_session__new(&data, NULL);
-		verbose = saved_verbose;
-		if (IS_ERR(run))
+		run = recording__peek(name);
+		if (!run)
 			continue;
 
 		err = check_run(append->path, run, tod);

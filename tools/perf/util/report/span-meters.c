@@ -45,19 +45,11 @@ static struct span_meter *span_meters__add(struct span_meters *meters, char *nam
 
 static struct energy_curve *span_meter__curve(struct span_meter *meter, size_t index)
 {
-	struct energy_curve *grown;
-
-	if (index < meter->nr_curves)
-		return &meter->curves[index];
-
-	grown = reallocarray(meter->curves, index + 1, sizeof(*grown));
-	if (!grown)
+	if (array__make_room(meter->curves, index, meter->alloc_curves))
 		return NULL;
 
-	meter->curves = grown;
-	while (meter->nr_curves <= index)
-		grown[meter->nr_curves++] = (struct energy_curve){};
-	return &grown[index];
+	meter->nr_curves = max(meter->nr_curves, index + 1);
+	return &meter->curves[index];
 }
 
 static const struct counter_unit *find_counter_unit(const struct marker *marker)

@@ -16,12 +16,14 @@ struct span_instance;
  *	       curve on its own clock
  * @curves:    those
  * @nr_curves: how many
+ * @alloc_curves: room in @curves
  */
 struct span_meter {
 	char			*name;
 	bool			on_wall;
 	struct energy_curve	*curves;
 	size_t			nr_curves;
+	size_t			alloc_curves;
 };
 
 /* All zeroes is an empty list. */

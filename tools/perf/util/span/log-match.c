@@ -429,8 +429,7 @@ void log_match__print_notes(struct log_match *match, const char *log_name)
 			   log_name);
 	if (notes->nr_widened)
 		pr_warning("%s: widened the window of %" PRIu64
-			   " of the matching lines by %g ms, the resolution of the log's stamps; such a window also holds what ran next to it\n",
-			   log_name, notes->nr_widened,
-			   (double)notes->resolution_ns / NSEC_PER_MSEC);
+			   " of the matching lines by %s, the resolution of the log's stamps; such a window also holds what ran next to it\n",
+			   log_name, notes->nr_widened, duration__text(notes->resolution_ns).s);
 	*notes = (struct notes){};
 }

@@ -13,8 +13,9 @@
 #include <linux/zalloc.h>
 #include <subcmd/parse-options.h>
 
+#include "util/text/array.h"
 #include "util/text/escape.h"
-#include "util/hashmap.h"
+#include "util/text/intern.h"
 
 /* Shorter runs of hexadecimal digits may well be words: "add1", "e2e". */
 #define MIN_HEX_ID	6
@@ -23,25 +24,19 @@
 int span_globs__parse(const struct option *opt, const char *arg, int unset)
 {
 	struct span_globs *globs = opt->value;
-	const char **grown;
 
 	if (unset) {
 		span_globs__exit(globs);
 		return 0;
 	}
 
-	grown = realloc(globs->globs, (globs->nr + 1) * sizeof(*grown));
-	if (!grown)
-		return -ENOMEM;
-	grown[globs->nr++] = arg;
-	globs->globs = grown;
-	return 0;
+	return array__append(globs->globs, globs->nr, globs->alloc, arg);
 }
 
 void span_globs__exit(struct span_globs *globs)
 {
-	zfree(&globs->globs);
-	globs->nr = 0;
+	free(globs->globs);
+	*globs = (struct span_globs){};
 }
 
 static bool reads_like(const char *name, const char *text)
@@ -161,26 +156,9 @@ char *span_name__first_word(const char *name)
 	return asprintf(&glob, "%.*s*", (int)len + 1, name) < 0 ? NULL : glob;
 }
 
-static size_t name_hash(long name, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)name);
-}
-
-static bool name_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
-}
-
 const char *span_name__intern(const char *name)
 {
-	static struct hashmap names = { .hash_fn = name_hash, .equal_fn = name_equal };
-	char *copy;
+	static struct intern_table names;
 
-	if (hashmap__find(&names, name, &copy))
-		return copy;
-
-	copy = strdup(name);
-	if (copy && hashmap__add(&names, copy, copy))
-		zfree(&copy);
-	return copy;
+	return intern__string(&names, name);
 }

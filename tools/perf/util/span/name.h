@@ -11,6 +11,7 @@ struct option;
 struct span_globs {
 	const char	**globs;
 	size_t		nr;
+	size_t		alloc;
 };
 
 #define OPT_SPAN_GLOBS(globs, help) \
