@@ -14,6 +14,10 @@ other events are, including the cgroups given with -G.
 One lost marker can cost a span its end, so say at once how many were
 lost, rather than leave that to perf report.
 
+The marker event has ring buffers of its own, so that heavy samples do not
+crowd it out.  On whole CPUs, where any user can flood it, a thread on each
+CPU holds every process and user to a share.
+
 Power and temperature explain a profile only if they are on its time
 axis.  Poll the given sysfs files while recording, and store each
 reading as a counter marker with a unit, so that whatever reads markers
@@ -36,9 +40,10 @@ a SIGKILL costs at most the tail of the new run, and a run that never
 starts is taken back. Every recorder now holds a lock on its output, so
 that nobody appends to a file that is still growing.
 ---
-tools/perf/Documentation/clock-record-options.txt
+tools/perf/Documentation/record-time-options.txt
 tools/perf/Documentation/record-append.txt
 tools/perf/Documentation/record-markers.txt
 tools/perf/Documentation/record-sensor.txt
 tools/perf/Documentation/record-waits.txt
+tools/perf/tests/shell/record-tod.sh
 tools/perf/util/record/

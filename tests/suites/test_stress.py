@@ -14,16 +14,23 @@ SCRIPT = """
     hotplug() {
         for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; sleep 0.3; done
     }
-    killed() { timeout -s KILL 3 "$@" >/dev/null 2>&1 || true; }
-    latency() { killed perf latency --duration 60s; }
+    # Hotplug may refuse them a start, but some must have been killed at work.
+    killed() {
+        name=$1; shift; status=0
+        rm -f $name.data
+        timeout -s KILL 4 "$@" -o $name.data >/dev/null 2>&1 || status=$?
+        if [ $status = 137 ] && [ -s $name.data ]; then touch $name.worked; fi
+    }
+    latency() { killed latency perf latency record --duration 60s; }
     recorder() {
-        killed perf record -a -g -F 100 --tod --markers --sample-clock=realtime \\
-            -e cpu-clock -e timekeeping:clock_step -e hwlat:hwlat_result -o killed.data
+        killed recorder perf record -a -g -F 100 --tod --markers --sample-clock=realtime \\
+            -e cpu-clock -e timekeeping:clock_step -e hwlat:hwlat_result
     }
     for job in markers markers steps hotplug latency recorder; do repeat $job & done
     sleep 15
     touch stop
     wait
+    ls latency.worked recorder.worked >&2
 
     perf record -q --tod -e marker -- perf mark survived
     perf script -F marker

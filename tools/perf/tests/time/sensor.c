@@ -49,7 +49,7 @@ static int test__wrap(struct test_suite *test __maybe_unused, int subtest __mayb
 
 	for (int i = 0; i < 10000; i++) {
 		TEST_ASSERT_VAL("wrong total",
-				sensor_total__add(&total, (start + used) % range) == used);
+				sensor_total__add(&total, (start + used) % range, 0) == used);
 		used += rand_r(&seed) % range;
 	}
 	TEST_ASSERT_VAL("a wrap counted as a reset", !total.resets);
@@ -60,11 +60,27 @@ static int test__reset(struct test_suite *test __maybe_unused, int subtest __may
 {
 	struct sensor_total total = {};
 
-	sensor_total__add(&total, 500);
-	sensor_total__add(&total, 700);
-	TEST_ASSERT_VAL("energy invented", sensor_total__add(&total, 10) == 200);
-	TEST_ASSERT_VAL("stopped counting", sensor_total__add(&total, 40) == 230);
+	sensor_total__add(&total, 500, 0);
+	sensor_total__add(&total, 700, 0);
+	TEST_ASSERT_VAL("energy invented", sensor_total__add(&total, 10, 0) == 200);
+	TEST_ASSERT_VAL("stopped counting", sensor_total__add(&total, 40, 0) == 230);
 	TEST_ASSERT_VAL("reset not counted", total.resets == 1);
+	return TEST_OK;
+}
+
+static int test__reset_or_wrap(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	const u64 joule = 1000000, second = 1000000000;
+	struct sensor_total total = { .range = 262143 * joule };
+
+	sensor_total__add(&total, 5000 * joule, 0);
+	TEST_ASSERT_VAL("energy invented", !sensor_total__add(&total, 1000, second / 100));
+
+	/* The same fall is a wrap at 300 W, if a quarter of an hour has passed. */
+	total = (struct sensor_total){ .range = total.range };
+	sensor_total__add(&total, 5000 * joule, 0);
+	TEST_ASSERT_VAL("wrap missed",
+			sensor_total__add(&total, 0, 857 * second) == 257143 * joule);
 	return TEST_OK;
 }
 
@@ -72,6 +88,7 @@ static struct test_case tests__sensor[] = {
 	TEST_CASE("Sensor: units", units),
 	TEST_CASE("Sensor: a counter that wraps", wrap),
 	TEST_CASE("Sensor: a counter of unknown range", reset),
+	TEST_CASE("Sensor: a reset is no wrap", reset_or_wrap),
 	{ .name = NULL, }
 };
 

@@ -7,9 +7,11 @@
 #include <linux/time64.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "perf-sys.h"
 #include "util/clocks/clock-map.h"
 #include "util/tsc.h"
 
@@ -46,10 +48,32 @@ static s64 namespace_offset(const char *name)
 	return offset_ns;
 }
 
+/* Where perf's clock is a scaled cycle counter, any event's first page has the scale. */
+static int map_conversion(struct live_clock *live)
+{
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_SOFTWARE,
+		.size		= sizeof(attr),
+		.config		= PERF_COUNT_SW_DUMMY,
+		.exclude_kernel	= 1,
+	};
+	void *page;
+
+	live->fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (live->fd < 0)
+		return -errno;
+
+	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, live->fd, 0);
+	if (page == MAP_FAILED)
+		return -errno;
+	live->page = page;
+	return 0;
+}
+
 int live_clock__open(struct live_clock *live, int clock, const char *path)
 {
+	int open_err = 0, err;
 	u64 value;
-	int err;
 
 	*live = (struct live_clock){ .clock = clock, .fd = -1 };
 
@@ -59,19 +83,25 @@ int live_clock__open(struct live_clock *live, int clock, const char *path)
 	} else if (clock != MAP_CLOCK_TSC) {
 		live->fd = open(clock == MAP_CLOCK_PERF ? PERF_CLOCK_DEVICE : path,
 				O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-		if (live->fd < 0)
-			return -errno;
+		open_err = live->fd < 0 ? -errno : 0;
 		live->clockid = FD_TO_CLOCKID(live->fd);
 	}
 
-	err = live_clock__read(live, &value);
-	if (err)
-		live_clock__close(live);
-	return err;
+	err = open_err && clock == MAP_CLOCK_PERF ? map_conversion(live) : open_err;
+	if (!err)
+		err = live_clock__read(live, &value);
+	if (!err)
+		return 0;
+
+	live_clock__close(live);
+	return open_err ?: err;
 }
 
 void live_clock__close(struct live_clock *live)
 {
+	if (live->page)
+		munmap(live->page, getpagesize());
+	live->page = NULL;
 	if (live->fd >= 0)
 		close(live->fd);
 	live->fd = -1;
@@ -79,7 +109,16 @@ void live_clock__close(struct live_clock *live)
 
 int live_clock__read(const struct live_clock *live, u64 *value)
 {
+	struct perf_tsc_conversion conversion;
 	struct timespec ts;
+
+	if (live->page) {
+		const int err = perf_read_tsc_conversion(live->page, &conversion);
+
+		if (!err)
+			*value = tsc_to_perf_time(rdtsc(), &conversion);
+		return err;
+	}
 
 	if (live->clock == MAP_CLOCK_TSC) {
 		/* Architectures without such a counter give 0. */

@@ -15,12 +15,14 @@ struct clock_pair;
  * @clock:	  its MAP_CLOCK_*
  * @clockid:	  for clock_gettime()
  * @fd:		  its device, or -1
+ * @page:	  for perf's clock without its device, how to get it from the cycle counter
  * @namespace_ns: what our time namespace adds to it
  */
 struct live_clock {
 	int	clock;
 	int	clockid;
 	int	fd;
+	void	*page;
 	s64	namespace_ns;
 };
 

@@ -8,6 +8,7 @@
 
 #include "util/text/escape.h"
 #include "util/marker/grammar.h"
+#include "util/perf_regs.h"
 #include "util/record.h"
 #include "util/sample.h"
 
@@ -50,8 +51,14 @@ void marker__config(struct evsel *evsel, const struct record_opts *opts)
 		attr->exclude_kernel = 1;
 	}
 
-	/* And so is -b, with which a software event does not open. */
+	/* And so are -b and LBR call graphs, with which a software event does not open. */
 	evsel__reset_sample_bit(evsel, BRANCH_STACK);
+	attr->branch_sample_type = 0;
+
+	/* Nor does it with the registers that only a hardware PMU can sample. */
+	attr->sample_regs_intr &= arch__user_reg_mask();
+	if (!attr->sample_regs_intr)
+		evsel__reset_sample_bit(evsel, REGS_INTR);
 
 	evsel__set_sample_bit(evsel, RAW);
 }

@@ -15,7 +15,6 @@
 #include <linux/kernel.h>
 #include <linux/stringify.h>
 
-#include "util/clocks/anchor.h"
 #include "util/debug.h"
 #include "util/record/hooks.h"
 #include "util/recording/anchors.h"
@@ -30,7 +29,8 @@
 /**
  * struct run_append - a run that is being added to a file
  * @enabled:	 --append was given
- * @active:	 the file exists, and the members below are set
+ * @created:	 there was no such file
+ * @active:	 the file has runs, and the members from @nr_runs on are set
  * @linked:	 readers can find the new run
  * @path:	 the file
  * @fd:		 holds the lock on it
@@ -43,6 +43,7 @@
  */
 struct run_append {
 	bool		enabled;
+	bool		created;
 	bool		active;
 	bool		linked;
 	const char	*path;
@@ -130,11 +131,6 @@ static int examine(struct run_append *append, bool tod)
 	struct run_table table;
 	int err;
 
-	/* Some file systems have no locks; that is no reason to refuse. */
-	if (flock(append->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return refuse(append->path, "another perf is writing it",
-			      "Wait for that to end, or record to another file with -o");
-
 	err = run_table__read(&table, append->fd, append->path);
 	if (err)
 		return err;
@@ -161,6 +157,36 @@ static int examine(struct run_append *append, bool tod)
 	return 0;
 }
 
+static bool is_same_file(int fd, const struct stat *other)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && st.st_dev == other->st_dev && st.st_ino == other->st_ino;
+}
+
+/* A file that does not exist yet is created, or two appenders would both start it. */
+static int open_and_lock(struct run_append *append, struct stat *st)
+{
+	const char *path = append->path;
+
+	append->created = stat(path, st);
+	if (!append->created && !S_ISREG(st->st_mode))
+		return refuse(path, "it is not a regular file", use_another_file);
+
+	append->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (append->fd < 0)
+		return refuse(path, strerror(errno), use_another_file);
+
+	/* Some file systems have no locks; that is no reason to refuse. */
+	if ((flock(append->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) ||
+	    stat(path, st) || !is_same_file(append->fd, st)) {
+		append->created = false;
+		return refuse(path, "another perf is writing it",
+			      "Wait for that to end, or record to another file with -o");
+	}
+	return 0;
+}
+
 static u64 new_offset(const struct run_append *append)
 {
 	return PERF_ALIGN(append->old_size, RUN_FILE_ALIGN);
@@ -175,6 +201,7 @@ static int append__init(struct record_hooks *hooks, void *priv)
 		OPT_END()
 	};
 
+	append->fd = -1;
 	return record_hooks__add_options(hooks, options);
 }
 
@@ -200,26 +227,28 @@ static int append__prepare(struct record_hooks *hooks, void *priv)
 	if (err)
 		return err;
 
-	if (stat(path, &st))
-		return errno == ENOENT ? 0 : refuse(path, strerror(errno), use_another_file);
-	if (!S_ISREG(st.st_mode))
-		return refuse(path, "it is not a regular file", use_another_file);
-	if (!st.st_size)
-		return 0;
-
 	append->path = path;
-	append->fd = open(path, O_RDWR | O_CLOEXEC);
-	if (append->fd < 0)
-		return refuse(path, strerror(errno), use_another_file);
-	err = examine(append, hooks->tod);
-	if (err) {
-		close(append->fd);
+	err = open_and_lock(append, &st);
+	if (err || !st.st_size)
 		return err;
-	}
+	err = examine(append, hooks->tod);
+	if (err)
+		return err;
 
 	append->active = true;
 	data->run.offset = new_offset(append);
 	return 0;
+}
+
+/* A recorder without --append may have put a new file there since this one was locked. */
+static int append__config(struct record_hooks *hooks, void *priv)
+{
+	struct run_append *append = priv;
+	struct stat st;
+
+	if (!fstat(perf_data__fd(hooks->data), &st) && is_same_file(append->fd, &st))
+		return 0;
+	return refuse(append->path, "another perf has replaced it", use_another_file);
 }
 
 /* Lets readers find the run, should the recorder die. */
@@ -278,9 +307,18 @@ static int append__finish(struct record_hooks *hooks, void *priv, int status)
 	} else if (!quiet) {
 		fprintf(stderr, "[ perf record: Appended run %u to %s ]\n", number, append->path);
 	}
-
-	close(append->fd);
 	return status;
+}
+
+static void append__exit(struct record_hooks *hooks __maybe_unused, void *priv)
+{
+	struct run_append *append = priv;
+
+	if (append->fd < 0)
+		return;
+	if (append->created && !lseek(append->fd, 0, SEEK_END))
+		unlink(append->path);
+	close(append->fd);
 }
 
 const struct record_ops record_append_ops = {
@@ -288,6 +326,8 @@ const struct record_ops record_append_ops = {
 	.init		= append__init,
 	.wanted		= append__wanted,
 	.prepare	= append__prepare,
+	.config		= append__config,
 	.begin_file	= append__begin_file,
 	.finish		= append__finish,
+	.exit		= append__exit,
 };

@@ -8,16 +8,23 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <subcmd/parse-options.h>
+#include <unistd.h>
 
 #include "util/clocks/clock-map.h"
+#include "util/compress.h"
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/record.h"
 #include "util/sample.h"
+#include "util/session.h"
+#include "util/text/array.h"
+
+#define BATCH_SIZE	((size_t)256 << 10)
 
 /* Each stage runs from the top. */
 static const struct record_ops *const table[] = {
@@ -28,6 +35,8 @@ static const struct record_ops *const table[] = {
 	&record_tod_ops,
 	&record_marker_rings_ops,
 	&record_sensors_ops,
+	&record_buffer_size_ops,
+	&record_marker_buffers_ops,
 	/* Touches the output, so it follows the rows that may refuse. */
 	&record_append_ops,
 };
@@ -49,8 +58,78 @@ struct record_row {
 		if (!__err && __row->wanted && __row->ops->op)			\
 			__err = __row->ops->op(hooks, __row->priv, ##__VA_ARGS__); \
 	}									\
-	__err;									\
+	__err ?: write_batch(hooks);						\
 })
+
+static size_t add_compressed_header(void *record, size_t increment)
+{
+	struct perf_event_header *header = record;
+
+	if (!increment)
+		*header = (struct perf_event_header){ .type = PERF_RECORD_COMPRESSED };
+	increment = increment ?: sizeof(*header);
+	header->size += increment;
+	return increment;
+}
+
+static int write_compressed(struct record_hooks *hooks, char *bytes, size_t size)
+{
+	struct perf_session *session = hooks->session;
+	char out[PERF_SAMPLE_MAX_SIZE];
+	/* Readers have room for one ring buffer's worth. */
+	const size_t most = min(sizeof(out), hooks->evlist->core.mmap_len) / 2;
+	int err = 0;
+
+	while (size && !err) {
+		const size_t part = min(size, most);
+		const ssize_t len = zstd_compress_stream_to_records(&session->zstd_data, out,
+								    sizeof(out), bytes, part,
+								    sizeof(out) / 2,
+								    add_compressed_header);
+
+		if (len < 0)
+			return -EIO;
+		session->bytes_transferred += part;
+		session->bytes_compressed += len;
+		err = hooks->write(hooks->rec, NULL, out, len);
+		bytes += part;
+		size -= part;
+	}
+	return err;
+}
+
+static int write_records(struct record_hooks *hooks, const void *records, size_t size)
+{
+	if (hooks->opts->comp_level)
+		return write_compressed(hooks, (char *)records, size);
+	return size ? hooks->write(hooks->rec, NULL, (void *)records, size) : 0;
+}
+
+static int write_batch(struct record_hooks *hooks)
+{
+	const size_t size = hooks->batch_size;
+
+	hooks->batch_size = 0;
+	return write_records(hooks, hooks->batch, size);
+}
+
+int record_hooks__queue(struct record_hooks *hooks, const void *records, size_t size)
+{
+	const bool large = size > BATCH_SIZE / 8;
+
+	if (large || size > BATCH_SIZE - hooks->batch_size) {
+		const int err = write_batch(hooks);
+
+		if (err)
+			return err;
+	}
+	if (large)
+		return write_records(hooks, records, size);
+
+	memcpy(hooks->batch + hooks->batch_size, records, size);
+	hooks->batch_size += size;
+	return 0;
+}
 
 static int add_option(struct record_hooks *hooks, const struct option *option)
 {
@@ -65,12 +144,10 @@ static int add_option(struct record_hooks *hooks, const struct option *option)
 		}
 	}
 
-	options = realloc(options, (nr + 2) * sizeof(*options));
-	if (!options)
+	if (array__make_room(hooks->options, nr + 1, hooks->alloc_options))
 		return -ENOMEM;
-	options[nr] = *option;
-	options[nr + 1] = (struct option)OPT_END();
-	hooks->options = options;
+	hooks->options[nr] = *option;
+	hooks->options[nr + 1] = (struct option)OPT_END();
 	return 0;
 }
 
@@ -91,7 +168,8 @@ int record_hooks__init(struct record_hooks *hooks, struct option **options)
 		return err;
 
 	hooks->rows = calloc(ARRAY_SIZE(table) + 1, sizeof(*hooks->rows));
-	if (!hooks->rows)
+	hooks->batch = malloc(BATCH_SIZE);
+	if (!hooks->rows || !hooks->batch)
 		return -ENOMEM;
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
@@ -183,15 +261,31 @@ int record_hooks__begin_file(struct record_hooks *hooks)
 	return announce_pauses(hooks);
 }
 
+/* perf record ends a round only if its own buffers had something, and readers wait for that. */
+static int finish_last_round(struct record_hooks *hooks)
+{
+	struct perf_event_header end = { .type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(end) };
+
+	if (!hooks->unfinished_at || hooks->unfinished_at != *hooks->bytes_written ||
+	    hooks->data->is_dir || hooks->evlist->overwrite_mmap)
+		return 0;
+	return record_hooks__write(hooks, &end);
+}
+
 int record_hooks__round(struct record_hooks *hooks)
 {
-	int err = announce_pauses(hooks);
+	int err = finish_last_round(hooks);
+	const u64 before = *hooks->bytes_written;
 
+	if (!err)
+		err = announce_pauses(hooks);
 	if (err)
 		return err;
 
 	hooks->started = true;
-	return run_stage(hooks, round);
+	err = run_stage(hooks, round);
+	hooks->unfinished_at = *hooks->bytes_written == before ? 0 : *hooks->bytes_written;
+	return err;
 }
 
 int record_hooks__stop(struct record_hooks *hooks, int status)
@@ -231,6 +325,7 @@ void record_hooks__exit(struct record_hooks *hooks)
 	zfree(&hooks->rows);
 	zfree(&hooks->options);
 	zfree(&hooks->paused);
+	zfree(&hooks->batch);
 }
 
 int record_hooks__wake_on(struct record_hooks *hooks, int fd)
@@ -248,11 +343,18 @@ int record_hooks__use_clock(struct record_hooks *hooks, const char *option)
 	/* --per-thread would leave the samples without times. */
 	opts->sample_time_set = true;
 
-	if (!hooks->has_clock && !opts->use_clockid)
+	/* AUX area traces are decoded on the default clock, so nothing else will do for them. */
+	if (!hooks->has_clock && !opts->use_clockid &&
+	    (opts->full_auxtrace || !access(PERF_CLOCK_DEVICE, R_OK)))
 		hooks->has_clock = !live_clock__open(&hooks->clock, MAP_CLOCK_PERF, NULL);
 	if (hooks->has_clock)
 		return 0;
 
+	if (!opts->use_clockid && opts->full_auxtrace) {
+		pr_err("%s cannot read perf's default clock here, and AUX area tracing needs that clock.  Leave one of them out.\n",
+		       option);
+		return -EOPNOTSUPP;
+	}
 	if (!opts->use_clockid) {
 		opts->use_clockid = true;
 		opts->clockid = CLOCK_MONOTONIC;
@@ -273,6 +375,40 @@ u64 record_hooks__now(const struct record_hooks *hooks)
 	if (hooks->has_clock)
 		live_clock__read(&hooks->clock, &now_ns);
 	return now_ns;
+}
+
+int record_hooks__start_thread(pthread_t *thread, void *(*run)(void *arg), void *arg)
+{
+	sigset_t all, old;
+	int err;
+
+	/* The main thread relies on signals to interrupt its poll(). */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(thread, NULL, run, arg);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return -err;
+}
+
+int record_hooks__write_lost(struct record_hooks *hooks, struct evsel *evsel,
+			     const struct perf_sample *from, u64 nr)
+{
+	struct {
+		struct perf_record_lost	lost;
+		__u64			id_sample[6];
+	} record = {
+		/* The kernel's own have no misc, and may have hit any thread. */
+		.lost.header	= { .type = PERF_RECORD_LOST, .misc = PERF_RECORD_MISC_USER },
+		.lost.id	= from->id ?: evsel->core.id[0],
+		.lost.lost	= nr,
+	};
+	struct perf_sample sample = *from;
+
+	sample.id = record.lost.id;
+	record.lost.header.size = sizeof(record.lost) +
+		perf_event__synthesize_id_sample(record.id_sample, evsel->core.attr.sample_type,
+						 &sample);
+	return record_hooks__queue(hooks, &record, record.lost.header.size);
 }
 
 int record_hooks__write(struct record_hooks *hooks, struct perf_event_header *record)
@@ -328,7 +464,7 @@ int record_hooks__write_marker(struct record_hooks *hooks, struct evsel *evsel,
 	};
 	err = perf_event__synthesize_sample(event, attr->sample_type, attr->read_format, &sample);
 	if (!err)
-		err = record_hooks__write(hooks, &event->header);
+		err = record_hooks__queue(hooks, event, size);
 	free(event);
 	return err;
 }

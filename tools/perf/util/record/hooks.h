@@ -9,6 +9,7 @@
  */
 
 #include <linux/types.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -17,10 +18,12 @@
 
 struct evlist;
 struct evsel;
+struct mmap;
 struct option;
 struct perf_data;
 struct perf_event_header;
 struct perf_session;
+struct record;
 struct record_hooks;
 struct record_opts;
 struct record_row;
@@ -67,6 +70,8 @@ struct record_ops {
 
 extern const struct record_ops record_append_ops;
 extern const struct record_ops record_marker_rings_ops;
+extern const struct record_ops record_buffer_size_ops;
+extern const struct record_ops record_marker_buffers_ops;
 extern const struct record_ops record_markers_ops;
 extern const struct record_ops record_sensors_ops;
 extern const struct record_ops record_tod_ops;
@@ -79,7 +84,8 @@ extern const struct record_ops record_waits_ops;
  * @data:	   its output
  * @tool:	   for @process
  * @process:	   writes a record
- * @write:	   writes many
+ * @rec:	   for @write
+ * @write:	   writes several
  * @bytes_written: to the current file
  * @renames:	   whether the output is renamed when it is closed
  * @session:	   from the config stage until the output is closed
@@ -89,10 +95,14 @@ extern const struct record_ops record_waits_ops;
  * @started:	   sampling has begun; at finish, false if the workload could not be run
  * @rows:	   the rest is private
  * @options:	   perf record's and the rows'
+ * @alloc_options: room in @options
  * @clock:	   the samples' clock
  * @has_clock:	   whether @clock is open
  * @paused:	   by the index of an event: what the rows were last told
  * @control_ns:	   when perf record last began to look for commands
+ * @batch:	   records that are written at the end of the stage
+ * @batch_size:	   their bytes
+ * @unfinished_at: @bytes_written after a round of the rows that wrote some
  */
 struct record_hooks {
 	struct record_opts	*opts;
@@ -100,7 +110,9 @@ struct record_hooks {
 	struct perf_data	*data;
 	const struct perf_tool	*tool;
 	perf_event__handler_t	process;
-	int			(*write)(const struct perf_tool *tool, void *records, size_t size);
+	struct record		*rec;
+	int			(*write)(struct record *rec, struct mmap *map, void *bytes,
+					 size_t size);
 	const u64		*bytes_written;
 	const bool		*renames;
 	struct perf_session	*session;
@@ -111,10 +123,14 @@ struct record_hooks {
 
 	struct record_row	*rows;
 	struct option		*options;
+	size_t			alloc_options;
 	struct live_clock	clock;
 	bool			has_clock;
 	bool			*paused;
 	u64			control_ns;
+	char			*batch;
+	size_t			batch_size;
+	u64			unfinished_at;
 };
 
 /* For perf record, which first sets the members up to @renames. *@options gains the rows'. */
@@ -141,11 +157,22 @@ int record_hooks__wake_on(struct record_hooks *hooks, int fd);
 int record_hooks__use_clock(struct record_hooks *hooks, const char *option);
 /* That clock, from any thread; 0 if no row asked for it. */
 u64 record_hooks__now(const struct record_hooks *hooks);
+/* Starts a thread that takes no signals. */
+int record_hooks__start_thread(pthread_t *thread, void *(*run)(void *arg), void *arg);
+/* How many pages of ring buffers this user may map for each CPU, or each thread */
+u64 record_hooks__lockable_pages(const struct record_hooks *hooks);
+
+/* Writes at once, and never compressed. */
 int record_hooks__write(struct record_hooks *hooks, struct perf_event_header *record);
+/* For records in numbers: they are written together, by the end of the stage. */
+int record_hooks__queue(struct record_hooks *hooks, const void *records, size_t size);
+/* Queues a PERF_RECORD_LOST for @nr markers of the thread @from alone, the last at its time. */
+int record_hooks__write_lost(struct record_hooks *hooks, struct evsel *evsel,
+			     const struct perf_sample *from, u64 nr);
 
 /* At prepare: adds an event for markers that the recorder writes itself, or returns NULL. */
 struct evsel *record_hooks__add_marker_event(struct record_hooks *hooks, const char *name);
-/* Writes @text as a sample of that event. @from gives the pid, tid, time and CPU. */
+/* Queues @text as a sample of that event. @from gives the pid, tid, time and CPU. */
 int record_hooks__write_marker(struct record_hooks *hooks, struct evsel *evsel,
 			       const struct perf_sample *from, const char *text);
 

@@ -154,7 +154,7 @@ static int flush(struct marker_output *out)
 	const size_t size = out->used;
 
 	out->used = 0;
-	return size && out->hooks->write(out->hooks->tool, out->buf, size) ? -EIO : 0;
+	return record_hooks__queue(out->hooks, out->buf, size);
 }
 
 /* The record at the end of the buffer is complete. */

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <subcmd/parse-options.h>
 
+#include "util/callchain.h"
 #include "util/cgroup.h"
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -75,6 +76,9 @@ static int add_marker_events(struct evlist *evlist)
 			return -ENOMEM;
 		evlist__last(evlist)->cgrp = cgroup__get(evsel->cgrp);
 		evlist__last(evlist)->core.attr.config2 = PERF_MARKER_ATTR_SHARED;
+		/* A copy of the stack would make each marker a hundred times as large. */
+		evlist__last(evlist)->no_aux_samples =
+			callchain_param.record_mode == CALLCHAIN_DWARF;
 	}
 	return 0;
 }

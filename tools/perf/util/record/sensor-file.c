@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +20,12 @@
 #include <unistd.h>
 
 #include "util/debug.h"
+#include "util/time-utils.h"
 
 #define LINE_SIZE	128
+#define MAX_WATTS	5000
+/* A counter may lag by this much. */
+#define UPDATE_US	10000
 
 /* Joules per span need many readings.  Most other sensors are slow to change and to read. */
 #define OFTEN_MS	10
@@ -56,18 +61,28 @@ const struct sensor_kind *sensor_kind__find(const char *file_name)
 	return kind;
 }
 
-u64 sensor_total__add(struct sensor_total *total, u64 reading)
+/* A counter may also be reset. Taken for a wrap, that would need more power than any zone draws. */
+static bool has_wrapped(const struct sensor_total *total, u64 reading, u64 now_ns)
+{
+	const u64 elapsed_us = max_t(u64, (now_ns - total->last_ns) / NSEC_PER_USEC, UPDATE_US);
+
+	return total->last <= total->range &&
+	       total->range - total->last + reading <= elapsed_us * MAX_WATTS;
+}
+
+u64 sensor_total__add(struct sensor_total *total, u64 reading, u64 now_ns)
 {
 	if (!total->started)
 		total->started = true;
 	else if (reading >= total->last)
 		total->sum += reading - total->last;
-	else if (total->last <= total->range)
+	else if (has_wrapped(total, reading, now_ns))
 		total->sum += total->range - total->last + reading;
 	else
 		total->resets++;
 
 	total->last = reading;
+	total->last_ns = now_ns;
 	return total->sum;
 }
 
@@ -118,8 +133,9 @@ static int parse_number(const char *line, s64 *value)
 static int read_number(const char *path, s64 *value)
 {
 	char line[LINE_SIZE];
+	const int err = read_line(path, line);
 
-	return read_line(path, line) ?: parse_number(line, value);
+	return err ?: parse_number(line, value);
 }
 
 int sensor__read(struct sensor *sensor, s64 *value)
@@ -131,7 +147,7 @@ int sensor__read(struct sensor *sensor, s64 *value)
 	if (*value < 0)
 		return -ERANGE;
 
-	*value = sensor_total__add(&sensor->total, *value);
+	*value = sensor_total__add(&sensor->total, *value, rdclock());
 	return 0;
 }
 

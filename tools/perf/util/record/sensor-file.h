@@ -23,6 +23,7 @@ struct sensor_total {
 	/* The value at which the counter wraps, or 0 if that is not known */
 	u64	range;
 	u64	last;
+	u64	last_ns;
 	u64	sum;
 	bool	started;
 	/* How often it went down for a reason other than a known wrap */
@@ -42,8 +43,8 @@ struct sensor {
 
 const struct sensor_kind *sensor_kind__find(const char *file_name);
 
-/* Returns how far the counter has come since its first @reading. */
-u64 sensor_total__add(struct sensor_total *total, u64 reading);
+/* Returns how far the counter has come since its first @reading, in microjoules. */
+u64 sensor_total__add(struct sensor_total *total, u64 reading, u64 now_ns);
 
 /* Identify the file and try it.  Prints why it cannot be used. */
 int sensor__init(struct sensor *sensor, const char *path);

@@ -18,7 +18,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <subcmd/parse-options.h>
 #include <sys/eventfd.h>
@@ -253,7 +252,6 @@ static int start_poller(struct poller *poller)
 		       (u64)poller->sensor.kind->default_interval_ms * NSEC_PER_MSEC;
 	const struct timespec interval = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
 	const struct itimerspec timer = { .it_interval = interval, .it_value = interval };
-	sigset_t all, old;
 	int err;
 
 	take_reading(poller);
@@ -262,14 +260,9 @@ static int start_poller(struct poller *poller)
 	if (poller->timer_fd < 0 || timerfd_settime(poller->timer_fd, 0, &timer, NULL))
 		return -errno;
 
-	/* The main thread relies on signals to interrupt its poll(). */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&poller->thread, NULL, poll_sensor, poller);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-
+	err = record_hooks__start_thread(&poller->thread, poll_sensor, poller);
 	poller->running = !err;
-	return -err;
+	return err;
 }
 
 static void stop_pollers(struct sensor_recorder *rec)
@@ -359,7 +352,7 @@ static void warn_missing(const struct poller *poller)
 			   poller->last_error == -EBADMSG ? "Not an integer" :
 							    strerror(-poller->last_error));
 	if (poller->sensor.total.resets)
-		pr_warning("%s went down %lu time(s), and no max_energy_range_uj explains it as a wrap: the energy of those intervals is left out.\n",
+		pr_warning("%s went down %lu time(s), further than a wrap at max_energy_range_uj explains: the energy of those intervals is left out.\n",
 			   poller->path, poller->sensor.total.resets);
 }
 

@@ -13,7 +13,6 @@
 
 #include "perf-sys.h"
 #include "util/clockid.h"
-#include "util/clocks/anchor.h"
 #include "util/clocks/live-clock.h"
 #include "util/clocks/recorder.h"
 #include "util/debug.h"
@@ -214,19 +213,22 @@ static int choose_sample_clock(struct tod *tod)
 
 	clock = map_clock__from_clockid(opts->clockid);
 	if (clock < 0)
-		pr_err("--tod cannot translate clockid %d. Leave -k out, or use monotonic_raw, realtime, boottime, tai or perf.\n",
+		pr_err("--tod cannot translate clockid %d. Leave -k out, or use monotonic_raw or perf.\n",
 		       opts->clockid);
 	return clock;
 }
 
 static void add_default_set(struct clock_recorder_opts *wanted)
 {
+	struct live_clock perf_clock;
+
 	wanted->clocks |= BIT(MAP_CLOCK_MONOTONIC_RAW);
-	if (!access(PERF_CLOCK_DEVICE, R_OK))
+	if (!live_clock__open(&perf_clock, MAP_CLOCK_PERF, NULL))
 		wanted->clocks |= BIT(MAP_CLOCK_PERF);
 	else if (!(wanted->clocks & BIT(MAP_CLOCK_PERF)))
 		pr_warning("Leaving out the clock 'perf': it needs %s, from a kernel with the perf-time patches.\n",
 			   PERF_CLOCK_DEVICE);
+	live_clock__close(&perf_clock);
 }
 
 static int write_anchor(void *hooks, struct perf_event_header *anchor)
