@@ -22,4 +22,5 @@ tools/perf/Documentation/span-filter-options.txt
 tools/perf/Documentation/span-report-options.txt
 tools/perf/Documentation/span-report.txt
 tools/perf/Documentation/time-wall.txt
+tools/perf/tests/shell/report-spans.sh
 tools/perf/util/report/

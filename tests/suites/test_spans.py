@@ -19,6 +19,10 @@ def rows(text):
     return {row["span"]: row for row in csv.DictReader(io.StringIO(text))}
 
 
+def states(row):
+    return [int(row[f"{part}_ns"]) for part in ("running", "preempted", "blocked", "unknown")]
+
+
 def histogram(text):
     """Samples by the other columns, from a report with -n -t'|'."""
     fields = [[field.strip() for field in line.split("|")] for line in text.splitlines()
@@ -206,13 +210,13 @@ class Table(SpanCase):
             r.span(i * MS, i * MS + (i * 77 % 200 + 1) * US, 101 + i % 3, "a")
         r.span(0, SEC, 200, "b")
         self.assertEqual(self.report(r, "--spans", "-t,").stdout.splitlines(),
-                         [CONTRACT, f"b,1{f',{SEC}' * 5}",
-                          "a,200,20100000,100500,100000,198000,200000"])
+                         [CONTRACT + ",unknown_ns", f"b,1{f',{SEC}' * 5},0",
+                          "a,200,20100000,100500,100000,198000,200000,0"])
 
     def test_for_reading(self):
         out = self.report(self.server(), "--spans").stdout
-        self.assertRegex(out, r"Count +Total +Mean +p50 +p99 +Max +Sampled +Unexplained +Span\n")
-        self.assertRegex(out, r"\n +1( +6\.000 ms){6} +0 +db\n")
+        self.assertRegex(out, r"Total +Mean +p50 +p99 +Max +Sampled +Unexplained +Unknown +Span\n")
+        self.assertRegex(out, r"\n +1( +6\.000 ms){6} +0 +0 +db\n")
 
     def test_filters(self):
         r = self.server()
@@ -245,18 +249,18 @@ class Table(SpanCase):
         r.away(30 * MS, 90 * MS, 101)
         r.away(0, SEC, 102, preempted=True)
         row = self.table(r)["a"]
-        self.assertEqual(",".join(row), CONTRACT + ",running_ns,preempted_ns,blocked_ns")
-        self.assertEqual([int(ns) for ns in list(row.values())[7:]], [33 * MS, 7 * MS, 60 * MS])
+        self.assertEqual(",".join(row), CONTRACT + ",running_ns,preempted_ns,blocked_ns,unknown_ns")
+        self.assertEqual([int(ns) for ns in list(row.values())[7:]], [33 * MS, 7 * MS, 60 * MS, 0])
         self.assertRegex(self.report(r, "--slowest", "1").stdout, r"To blame: +blocked.*60\.00 ms")
 
-    def test_long_work_is_blamed_before_the_preemption_that_it_brings(self):
+    def test_the_largest_cause_comes_first(self):
         r = self.recording(switches=True)
         r.span(0, 100 * MS, 101, "a")
-        r.work(0, 20 * MS, 101, "rebuild")
-        r.away(40 * MS, 100 * MS - 1, 101, preempted=True)
+        r.work(0, 25 * MS, 101, "rebuild")
+        r.away(46 * MS, 100 * MS - 1, 101, preempted=True)
         out = self.report(r, "--slowest", "1").stdout
-        self.assertRegex(out, r"To blame: +rebuild.*\n +And: +preempted")
-        self.assertRegex(out, r"20\.00 ms .*of the running time, in no sample")
+        self.assertRegex(out, r"To blame: +preempted.*\n +And: +rebuild.*\n +And: +running")
+        self.assertRegex(out, r"21\.00 ms .*of the running time, in no sample")
 
     def test_without_switches_the_rest_is_unexplained(self):
         r = self.recording()
@@ -378,8 +382,7 @@ class Anomalies(SpanCase):
             self.report(r, "--slowest", "99")
             self.report(r, "--sort", "span", "--span", "[ab]")
             for row in self.table(r).values():
-                parts = [int(row[f"{part}_ns"]) for part in ("running", "preempted", "blocked")]
-                self.assertEqual(sum(parts), int(row["total_ns"]))
+                self.assertEqual(sum(states(row)), int(row["total_ns"]))
 
     def test_reused_cookie(self):
         r = self.recording()

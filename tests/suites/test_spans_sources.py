@@ -53,7 +53,8 @@ class Logs(SpanCase):
     def test_table_has_the_times_that_were_logged(self):
         self.assertEqual(self.report(self.r, "--log", self.log, "--match", r"took=(?<took>\S+)",
                                      "--spans", "-t,").stdout.splitlines(),
-                         [CONTRACT, "app.log,12,310000000,25833333,10000000,200000000,200000000"])
+                         [CONTRACT + ",unknown_ns",
+                          "app.log,12,310000000,25833333,10000000,200000000,200000000,310000000"])
 
     def test_slowest_shows_the_line(self):
         out = self.report(self.r, "--log", self.log, "--match", TOOK, "--slowest", "1").stdout
@@ -180,7 +181,7 @@ class Energy(SpanCase):
             self.r.marker(time, 300, "C|0|fan|1200 RPM")
         self.check(column="joules[rail]")
         self.check(column="joules[package]")
-        self.assertEqual(len(self.table(self.r)["a"]), 11)
+        self.assertEqual(len(self.table(self.r)["a"]), 12)
 
     def test_power_table(self):
         path = self.csv("time,power [mW]", lambda t: f"{stamp(t)},{self.watts(t) * 1000:.1f}")

@@ -92,6 +92,7 @@ static int log_spans__add(struct log_spans *logs, const char *log, const struct 
 		.before_ns	= span->before_ns,
 		.after_ns	= span->after_ns,
 		.length_ns	= span->length_ns,
+		.slack_ns	= span->slack_ns,
 		.pid		= span->pid,
 		.tid		= span->tid,
 	};
@@ -319,6 +320,7 @@ static int log_spans__open(struct log_spans *logs, struct line *line, u64 time_n
 
 	line->state = LINE_OPEN;
 	line->used = true;
+	line->log.missed_ns = at.time_ns - time_ns;
 	line->cut |= time_ns < logs->start_ns;
 	return 0;
 }
@@ -390,8 +392,8 @@ int log_spans__check(const struct log_spans *logs)
 
 		any |= line->used;
 		if (line->used && line->no_unit && line->log.length_ns > logs->longest_run_ns) {
-			ui__error("%s:%" PRIu64 ": took has no unit, and as seconds it is longer than the recording (%s).\n"
-				  "Give the unit in the group's name: took_ms, took_us, took_ns or took_s.\n",
+			ui__error("%s:%" PRIu64
+				  ": took has no unit, and as seconds it is longer than the recording (%s).\nGive the unit in the group's name: took_ms, took_us, took_ns or took_s.\n",
 				  line->log.log, line->log.number,
 				  figure__ns(logs->longest_run_ns).s);
 			return -EINVAL;

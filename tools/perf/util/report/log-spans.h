@@ -24,6 +24,7 @@ struct log_spans;
  * @number:  its line number
  * @text:    the start of the entry, escaped; NULL unless it was asked for
  * @wall_ns: its stamp
+ * @missed_ns: how long before the start of the run its span began, or 0
  *
  * The rest is as in struct log_span.
  */
@@ -33,9 +34,11 @@ struct log_line {
 	u64		number;
 	char		*text;
 	s64		wall_ns;
+	u64		missed_ns;
 	s64		before_ns;
 	s64		after_ns;
 	u64		length_ns;
+	u64		slack_ns;
 	pid_t		pid;
 	pid_t		tid;
 };

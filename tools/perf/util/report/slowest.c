@@ -2,13 +2,10 @@
 /* perf report --slowest */
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 
-#include "util/span/compare.h"
+#include "util/span/verdict.h"
 #include "util/report/span-format.h"
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
@@ -24,104 +21,7 @@
 /* Nor is a function shown that has less than this part of the typical span, and none of this. */
 #define SLIGHT_PART	0.01
 
-/* A cause is named if it has this part of the extra time. */
-#define NOTABLE_PART	0.2
-
 #define LABEL		"  %-11s"
-
-/* A kind of time, in the span and in the mean typical one */
-struct state_row {
-	const char	*name;
-	double		ns;
-	double		typical_ns;
-	/* As a cause of slowness; NULL for CPU time, where a function is the cause */
-	const char	*cause;
-};
-
-enum { ROW_RUNNING, ROW_PREEMPTED, ROW_BLOCKED, MAX_STATE_ROWS };
-
-struct function_row {
-	const struct span_function	*function;
-	double				weight;
-	double				typical;
-};
-
-struct cause {
-	/* NULL for the function to blame */
-	const char	*text;
-	double		extra_ns;
-	double		rank;
-};
-
-static size_t state_rows(const struct span_results *results, const struct span_comparison *c,
-			 struct state_row rows[MAX_STATE_ROWS])
-{
-	const struct span_sum none = { .nr = 1 }, *usual = c->typical ? &c->typical->sum : &none;
-	const struct span_sum *sum = &c->sum;
-	double nr = usual->nr;
-
-	if (results->has_switches) {
-		rows[ROW_RUNNING] = (struct state_row){ "running", sum->usage.running_ns,
-			usual->usage.running_ns / nr, NULL };
-		rows[ROW_PREEMPTED] = (struct state_row){ "preempted", sum->usage.preempted_ns,
-			usual->usage.preempted_ns / nr, "preempted, waiting for a CPU" };
-		rows[ROW_BLOCKED] = (struct state_row){ "blocked", span_sum__blocked_ns(sum),
-			span_sum__blocked_ns(usual) / nr, "blocked, asleep or waiting" };
-		return MAX_STATE_ROWS;
-	}
-	if (!results->weights_are_ns)
-		return 0;
-
-	rows[0] = (struct state_row){ "sampled", sum->usage.weight,
-		usual->usage.weight / nr, NULL };
-	rows[1] = (struct state_row){ "unexplained", span_sum__unexplained_ns(sum),
-		span_sum__unexplained_ns(usual) / nr, "unexplained time, in no sample" };
-	return 2;
-}
-
-static double state_row__extra_ns(const struct state_row *row)
-{
-	return fmax(row->ns - row->typical_ns, 0);
-}
-
-static int cause_cmp(const void *a, const void *b)
-{
-	const struct cause *left = a, *right = b;
-
-	return (left->rank < right->rank) - (left->rank > right->rank);
-}
-
-/* The notable ones, largest first */
-static size_t find_causes(const struct span_results *results, const struct span_comparison *c,
-			  struct cause causes[MAX_STATE_ROWS])
-{
-	struct state_row rows[MAX_STATE_ROWS];
-	size_t nr_rows = state_rows(results, c, rows), nr = 0;
-	double extra_ns = 0;
-
-	if (!nr_rows) {
-		causes[0] = (struct cause){};
-		return !!c->blame.function;
-	}
-
-	for (size_t i = 0; i < nr_rows; i++)
-		extra_ns += state_row__extra_ns(&rows[i]);
-
-	for (size_t i = 0; i < nr_rows; i++) {
-		double extra = state_row__extra_ns(&rows[i]);
-		struct cause cause = { rows[i].cause, extra, extra };
-
-		/* What runs longer is preempted more, so the running comes first. */
-		if (results->has_switches && i == ROW_RUNNING)
-			cause.rank += state_row__extra_ns(&rows[ROW_PREEMPTED]);
-		if (!cause.text && !c->blame.function)
-			cause.text = "running, in code that no sample shows";
-		if (cause.extra_ns > 0 && cause.extra_ns >= NOTABLE_PART * extra_ns)
-			causes[nr++] = cause;
-	}
-	qsort(causes, nr, sizeof(*causes), cause_cmp);
-	return nr;
-}
 
 static void print_function(const struct span_function *function)
 {
@@ -132,15 +32,15 @@ static void print_function(const struct span_function *function)
 }
 
 /* The frames around the function to blame */
-static void print_stack(const struct span_blame *blame)
+static void print_stack(const struct span_cause *cause)
 {
-	const struct span_frame *frame = blame->stack;
+	const struct span_frame *frame = cause->stack;
 	size_t below = 0, left = MAX_FRAMES;
 
 	if (!frame || !frame->caller)
 		return;
 
-	for (const struct span_frame *f = frame; f->function != blame->function; f = f->caller)
+	for (const struct span_frame *f = frame; f->function != cause->function; f = f->caller)
 		below++;
 
 	printf(LABEL "in ", "");
@@ -156,40 +56,43 @@ static void print_stack(const struct span_blame *blame)
 	puts(frame ? "..." : "");
 }
 
-static void print_causes(const struct span_results *results, const struct span_comparison *c)
+static void print_cause(const struct span_basis *basis, const struct span_verdict *v,
+			const struct span_cause *cause)
 {
-	const char *more = c->typical ? " more than typical" : "";
-	struct cause causes[MAX_STATE_ROWS];
-	size_t nr = find_causes(results, c, causes);
+	bool is_ns = basis->switches || basis->weights_are_ns;
+	struct span_doubt doubt = {};
 
-	for (size_t i = 0; i < nr; i++) {
-		printf(LABEL, i ? "And:" : "To blame:");
-		if (causes[i].text) {
-			printf("%s: %s%s\n", causes[i].text,
-			       figure__ns(causes[i].extra_ns).s, more);
-			continue;
-		}
-		print_function(c->blame.function);
-		printf(": %s%s%s\n", figure__weight(c->blame.extra, results->weights_are_ns).s,
-		       results->weights_are_ns ? "" : " events", more);
-		print_stack(&c->blame);
-	}
+	if (cause->time == SPAN_TIME_UNKNOWN)
+		doubt = span_instance__doubt(v->instance);
+
+	if (cause->function)
+		print_function(cause->function);
+	else if (doubt.why)
+		printf("%s, as %s", doubt.what, doubt.why);
+	else
+		fputs(span_time__words(cause->time, basis)->cause, stdout);
+
+	printf(": %s%s%s\n", figure__weight(cause->extra, is_ns).s, is_ns ? "" : " events",
+	       v->peers ? " more than typical" : "");
+	print_stack(cause);
+	if (doubt.remedy)
+		printf(LABEL "%s\n", "", doubt.remedy);
 }
 
-static void print_wall_time(const struct span_comparison *c)
+static void print_wall_time(const struct span_verdict *v)
 {
-	const struct span_group *peers = c->typical ? c->typical->group : NULL;
-	u64 length_ns = c->instance->length_ns;
-	u64 median_ns = peers ? span_group__percentile_ns(peers, 50) : 0;
+	const struct span_instance *instance = v->instance;
+	u64 median_ns = v->peers ? span_group__percentile_ns(v->peers, 50) : 0;
 
-	printf(LABEL "%s", "Wall time:", figure__ns(length_ns).s);
+	printf(LABEL "%s%s", "Wall time:", instance->at_least ? "at least " : "",
+	       figure__ns(instance->length_ns).s);
 	if (median_ns)
-		printf(", %.1f times the median of %s", (double)length_ns / median_ns,
+		printf(", %.1f times the median of %s", (double)instance->length_ns / median_ns,
 		       figure__ns(median_ns).s);
-	putchar('\n');
-	if (c->instance->window_ns != length_ns)
-		printf(LABEL "%s; all that follows is of this window\n", "Window:",
-		       figure__ns(c->instance->window_ns).s);
+	puts(instance->at_least ? "; its end was not recorded" : "");
+	if (instance->window_ns != instance->length_ns)
+		printf(LABEL "%s; the samples are of this window\n", "Window:",
+		       figure__ns(instance->window_ns).s);
 }
 
 static void print_origin(const struct span_instance *instance)
@@ -229,15 +132,15 @@ static void print_selection(const struct span_results *results,
 	putchar('\n');
 }
 
-static void print_peers(const struct span_typical *typical)
+static void print_peers(const struct span_verdict *v)
 {
 	printf(LABEL, "Typical:");
-	if (!typical) {
-		puts("no other span has a name like this one's");
+	if (!v->peers) {
+		puts("no other span is like this one");
 		return;
 	}
-	printf("the mean of %zu of the %zu spans named '", typical->sum.nr, typical->group->sum.nr);
-	fprintf_name(stdout, typical->group->name);
+	printf("the mean of %zu of the %zu spans named '", v->nr_typical, v->peers->sum.nr);
+	fprintf_name(stdout, v->peers->name);
 	puts("'");
 }
 
@@ -256,130 +159,96 @@ static void print_titles(const char *what)
 	printf("\n  %10s  %10s  %10s  %s\n", "This span", "Typical", "Extra", what);
 }
 
-static void print_figures(const struct span_comparison *c, double value, double typical, bool is_ns)
+static void print_figures(const struct span_verdict *v, double value, double typical, bool is_ns)
 {
 	printf("  %10s  %10s  %10s  ", figure__weight(value, is_ns).s,
-	       c->typical ? figure__weight(typical, is_ns).s : "n/a",
-	       c->typical ? figure__weight(value - typical, is_ns).s : "n/a");
+	       v->peers ? figure__weight(typical, is_ns).s : "n/a",
+	       v->peers ? figure__weight(value - typical, is_ns).s : "n/a");
 }
 
-/* Interrupts were off, the event leaves the kernel out, or a hypervisor took the CPU away. */
-static double running_unsampled_ns(const struct span_sum *sum)
+static void print_times(const struct span_basis *basis, const struct span_verdict *v)
 {
-	return fmax((double)sum->usage.running_ns - sum->usage.weight, 0) / sum->nr;
-}
+	if (!basis->switches && !basis->weights_are_ns)
+		return;
 
-static void print_states(const struct span_results *results, const struct span_comparison *c)
-{
-	struct state_row rows[MAX_STATE_ROWS];
-	size_t nr = state_rows(results, c, rows);
+	print_titles("Time");
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		const struct span_time_words *words = span_time__words(time, basis);
 
-	if (nr)
-		print_titles("Time");
-	for (size_t i = 0; i < nr; i++) {
-		print_figures(c, rows[i].ns, rows[i].typical_ns, true);
-		puts(rows[i].name);
+		if (!words || (basis->waits && span_time__is_blocked(time) && !v->ns[time] &&
+			       !v->typical_ns[time]))
+			continue;
+		print_figures(v, v->ns[time], v->typical_ns[time], true);
+		puts(words->row);
 	}
 
-	if (results->has_switches && results->weights_are_ns &&
-	    running_unsampled_ns(&c->sum) > NOTABLE_PART * c->sum.window_ns) {
-		print_figures(c, running_unsampled_ns(&c->sum),
-			      c->typical ? running_unsampled_ns(&c->typical->sum) : 0, true);
+	if (v->unsampled_ns[0] * SPAN_MAX_CAUSES > v->instance->length_ns) {
+		print_figures(v, v->unsampled_ns[0], v->unsampled_ns[1], true);
 		puts("(of the running time, in no sample)");
 	}
 }
 
-static int function_row_cmp(const void *a, const void *b)
+static void print_profile(const struct span_results *results, const struct span_verdict *v)
 {
-	const struct function_row *left = a, *right = b;
-	double l = fmax(left->weight, left->typical), r = fmax(right->weight, right->typical);
-
-	return (l < r) - (l > r) ?: strcmp(left->function->name, right->function->name);
-}
-
-/* The functions that either profile has samples in */
-static size_t function_rows(const struct span_profile *profile, const struct span_profile *typical,
-			    struct function_row *rows)
-{
-	size_t nr = 0;
-
-	for (size_t i = 0; i < profile->nr_rows; i++) {
-		const struct span_profile_row *row = &profile->rows[i];
-
-		if (row->self > 0)
-			rows[nr++] = (struct function_row){ row->function, row->self,
-				span_profile__row(typical, row->function).self };
-	}
-	for (size_t i = 0; i < typical->nr_rows; i++) {
-		const struct span_profile_row *row = &typical->rows[i];
-
-		if (row->self > 0 && span_profile__row(profile, row->function).self <= 0)
-			rows[nr++] = (struct function_row){ row->function, 0, row->self };
-	}
-	qsort(rows, nr, sizeof(*rows), function_row_cmp);
-	return nr;
-}
-
-static int print_profile(const struct span_results *results, const struct span_comparison *c)
-{
-	const struct span_profile none = {}, *typical = c->typical ? &c->typical->profile : &none;
-	size_t nr = c->profile.nr_rows + typical->nr_rows;
-	struct function_row *rows = calloc(nr + 1, sizeof(*rows));
-	double rest = 0, typical_rest = 0;
+	bool is_ns = results->basis.weights_are_ns;
+	double rest = 0, typical_rest = 0, typical = 0;
 	size_t nr_rest = 0;
-	char title[128];
+	char title[192];
 
-	if (!rows)
-		return -ENOMEM;
-
-	scnprintf(title, sizeof(title), "Function (samples of %s in this span: %" PRIu64 ")",
-		  results->event, c->sum.usage.nr_samples);
+	scnprintf(title, sizeof(title), "Function (samples of %s in this span: %" PRIu64 "%s)",
+		  results->event, v->instance->usage.nr_samples,
+		  v->mixed ? ", which may be other requests'" : "");
 	print_titles(title);
 
-	nr = function_rows(&c->profile, typical, rows);
-	for (size_t i = 0; i < nr; i++) {
-		bool slight = !rows[i].weight && rows[i].typical < SLIGHT_PART * typical->weight;
+	for (size_t i = 0; i < v->nr_functions; i++)
+		typical += v->functions[i].typical;
+	for (size_t i = 0; i < v->nr_functions; i++) {
+		const struct span_function_row *row = &v->functions[i];
+		bool slight = !row->weight && row->typical < SLIGHT_PART * typical;
 
 		if ((i - nr_rest >= MAX_FUNCTIONS || slight) && verbose <= 0) {
 			nr_rest++;
-			rest += rows[i].weight;
-			typical_rest += rows[i].typical;
+			rest += row->weight;
+			typical_rest += row->typical;
 			continue;
 		}
-		print_figures(c, rows[i].weight, rows[i].typical, results->weights_are_ns);
-		print_function(rows[i].function);
+		print_figures(v, row->weight, row->typical, is_ns);
+		print_function(row->function);
 		putchar('\n');
 	}
 	if (nr_rest) {
-		print_figures(c, rest, typical_rest, results->weights_are_ns);
+		print_figures(v, rest, typical_rest, is_ns);
 		printf("(%zu more; -v shows them)\n", nr_rest);
 	}
-	free(rows);
-	return 0;
 }
 
-static int print_text(const struct span_results *results, const struct span_comparison *c,
-		      size_t rank)
+static void print_text(const struct span_results *results, const struct span_verdict *v,
+		       size_t rank)
 {
 	printf("%s%zu. ", rank > 1 ? "\n" : "", rank);
-	fprintf_name(stdout, c->instance->name);
+	fprintf_name(stdout, v->instance->name);
 	putchar('\n');
 
-	print_wall_time(c);
-	print_causes(results, c);
-	print_energy(&results->meters, c->instance);
-	print_origin(c->instance);
-	print_selection(results, c->instance);
-	print_peers(c->typical);
-	print_states(results, c);
-	return results->event ? print_profile(results, c) : 0;
+	print_wall_time(v);
+	for (size_t i = 0; i < v->nr_causes; i++) {
+		printf(LABEL, i ? "And:" : "To blame:");
+		print_cause(&results->basis, v, &v->causes[i]);
+	}
+	print_energy(&results->meters, v->instance);
+	print_origin(v->instance);
+	print_selection(results, v->instance);
+	print_peers(v);
+	print_times(&results->basis, v);
+	if (results->event)
+		print_profile(results, v);
 }
 
 static void print_csv_header(const char *sep)
 {
 	static const char * const keys[] = {
 		"wall_ns", "median_ns", "run", "begin_ns", "pid", "tid", "running_ns",
-		"preempted_ns", "blocked_ns", "samples", "function",
+		"preempted_ns", "blocked_ns", "samples", "function", "unknown_ns", "at_least",
+		"cause",
 	};
 
 	fputs("span", stdout);
@@ -388,80 +257,68 @@ static void print_csv_header(const char *sep)
 	putchar('\n');
 }
 
-static void print_csv_number(u64 value, bool known, const char *sep)
+static void print_csv_name(const char *name, const char *sep)
 {
 	fputs(sep, stdout);
-	if (known)
-		printf("%" PRIu64, value);
+	if (name)
+		fprintf_csv_name(stdout, name, sep);
 }
 
-static void print_csv(const struct span_results *results, const struct span_comparison *c,
+static void print_csv(const struct span_results *results, const struct span_verdict *v,
 		      const char *sep)
 {
-	const struct span_instance *instance = c->instance;
+	const struct span_instance *instance = v->instance;
+	const struct span_time_words *words = NULL;
+	const char *function = NULL;
+
+	if (v->nr_causes)
+		words = span_time__words(v->causes[0].time, &results->basis);
+	for (size_t i = 0; i < v->nr_causes && !function; i++)
+		function = v->causes[i].function ? v->causes[i].function->name : NULL;
 
 	fprintf_csv_name(stdout, instance->name, sep);
 	print_csv_number(instance->length_ns, true, sep);
-	print_csv_number(c->typical ? span_group__percentile_ns(c->typical->group, 50) : 0,
-			 c->typical, sep);
+	print_csv_number(v->peers ? span_group__percentile_ns(v->peers, 50) : 0, v->peers, sep);
 	print_csv_number(instance->run + 1, true, sep);
 	print_csv_number(instance->begin_ns, true, sep);
 	print_csv_number(instance->pid, instance->pid != -1, sep);
 	print_csv_number(instance->tid, instance->tid != -1, sep);
-	print_csv_number(instance->usage.running_ns, results->has_switches, sep);
-	print_csv_number(instance->usage.preempted_ns, results->has_switches, sep);
-	print_csv_number(span_sum__blocked_ns(&c->sum), results->has_switches, sep);
+	print_csv_states(v->ns, results->basis.switches, sep);
 	print_csv_number(instance->usage.nr_samples, results->event, sep);
-	fputs(sep, stdout);
-	if (c->blame.function)
-		fprintf_csv_name(stdout, c->blame.function->name, sep);
+	print_csv_name(function, sep);
+	print_csv_number(v->ns[SPAN_TIME_UNKNOWN], true, sep);
+	print_csv_number(instance->at_least, true, sep);
+	print_csv_name(words ? words->key : NULL, sep);
 	putchar('\n');
 }
 
-static int longest_first_cmp(const void *a, const void *b)
+int span_results__print_slowest(const struct span_results *results, const struct span_options *opts,
+				FILE *notes __maybe_unused)
 {
-	const struct span_instance *left = *(const struct span_instance * const *)a;
-	const struct span_instance *right = *(const struct span_instance * const *)b;
-
-	if (left->length_ns != right->length_ns)
-		return left->length_ns > right->length_ns ? -1 : 1;
-	return (left > right) - (left < right);
-}
-
-int span_results__print_slowest(const struct span_results *results, const struct span_options *opts)
-{
-	const struct span_instance **chosen = calloc(results->set.nr + 1, sizeof(*chosen));
-	const struct span_usage *samples = &results->all_samples;
-	struct span_comparer comparer = { .set = &results->set };
+	size_t nr = opts->slowest;
+	const struct span_instance **longest = span_set__longest(&results->set, &nr);
 	const char *sep = symbol_conf.field_sep;
-	size_t nr = 0;
+	struct span_judge judge;
 	int err = 0;
 
-	if (!chosen)
+	if (!longest)
 		return -ENOMEM;
 
-	for (size_t i = 0; i < results->set.nr; i++) {
-		if (results->set.instances[i].chosen)
-			chosen[nr++] = &results->set.instances[i];
-	}
-	qsort(chosen, nr, sizeof(*chosen), longest_first_cmp);
-
-	if (results->weights_are_ns && samples->nr_samples)
-		comparer.period_ns = samples->weight / samples->nr_samples;
+	span_results__init_judge(results, &judge);
 	if (sep)
 		print_csv_header(sep);
 
-	for (size_t i = 0; i < nr && i < opts->slowest && !err; i++) {
-		struct span_comparison comparison;
+	for (size_t i = 0; i < nr && !err; i++) {
+		struct span_verdict verdict;
 
-		err = span_comparison__init(&comparison, &comparer, chosen[i]);
+		err = span_verdict__init(&verdict, &judge, longest[i]);
 		if (!err && sep)
-			print_csv(results, &comparison, sep);
+			print_csv(results, &verdict, sep);
 		else if (!err)
-			err = print_text(results, &comparison, i + 1);
-		span_comparison__exit(&comparison);
+			print_text(results, &verdict, i + 1);
+		span_verdict__exit(&verdict);
 	}
-	span_comparer__exit(&comparer);
-	free(chosen);
+	span_judge__exit(&judge);
+	free(longest);
 	return err;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <linux/time64.h>
 #include <linux/zalloc.h>
 
 #include "util/text/array.h"
@@ -13,6 +12,7 @@
 #include "util/report/span-stacks.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/wait-event.h"
+#include "util/span/verdict.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -33,6 +33,12 @@ static bool span_collector__select(void *ctx, const char *name)
 	const struct span_collector *c = ctx;
 
 	return span_globs__match(&c->opts->globs, name);
+}
+
+static bool is_filtered_out(void *ctx __maybe_unused, pid_t pid, pid_t tid)
+{
+	return (symbol_conf.tid_list && !intlist__has_entry(symbol_conf.tid_list, tid)) ||
+	       (symbol_conf.pid_list && !intlist__has_entry(symbol_conf.pid_list, pid));
 }
 
 static void span_collector__add_example(struct span_collector *c, const char *name)
@@ -62,7 +68,7 @@ static bool comm_is_chosen(struct perf_session *session, const struct span *span
 
 static bool span_collector__passes_filters(const struct span_collector *c, const struct span *span)
 {
-	/* A wider span's samples are filtered one by one. */
+	/* A wider span is narrowed to the threads that pass. */
 	if (span->scope == SPAN_SCOPE_THREAD && symbol_conf.tid_list &&
 	    !intlist__has_entry(symbol_conf.tid_list, span->tid))
 		return false;
@@ -76,6 +82,57 @@ static bool span_collector__passes_filters(const struct span_collector *c, const
 	return !perf_time__ranges_skip_sample(c->ranges, c->nr_ranges, span->begin_ns);
 }
 
+/* From the attributes: a program that never left its CPU has no such records. */
+static bool records_switches(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.context_switch)
+			return true;
+	}
+	return false;
+}
+
+/* Of a process, or of all: the thread that was active last, and when another one was */
+struct crowd {
+	pid_t	tid;
+	u64	last_ns;
+	u64	other_ns;
+};
+
+static int span_collector__note_thread(struct span_collector *c, const struct perf_sample *sample)
+{
+	const pid_t scopes[] = { sample->pid, -1 };
+
+	if ((pid_t)sample->tid <= 0 || is_filtered_out(c, sample->pid, sample->tid))
+		return 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		struct crowd *crowd = intern__findnew(&c->crowds, &scopes[i], sizeof(pid_t));
+
+		if (!crowd)
+			return -ENOMEM;
+		if (crowd->tid != (pid_t)sample->tid)
+			crowd->other_ns = crowd->last_ns;
+		crowd->tid = sample->tid;
+		crowd->last_ns = sample->time;
+	}
+	return 0;
+}
+
+/* A line that names no thread: is there more than one that its request may have run on? */
+static bool span_collector__is_crowded(const struct span_collector *c, const struct span *span)
+{
+	pid_t scope = span->scope == SPAN_SCOPE_ALL ? -1 : span->pid;
+	const struct crowd *crowd = intern__find(&c->crowds, &scope, sizeof(scope));
+
+	if (span->marked || span->scope == SPAN_SCOPE_THREAD || !crowd || !crowd->other_ns)
+		return false;
+	/* Without switches, a thread can wait through the span and leave no sign. */
+	return crowd->other_ns >= span->begin_ns || !records_switches(c->session->evlist);
+}
+
 static int span_collector__keep(struct span_collector *c, const struct span *span, bool chosen)
 {
 	const struct clock_map *map = perf_session__clocks(c->session);
@@ -84,24 +141,32 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 	struct span_set *set = &c->results.set;
 	u64 wall_ns = clock_map__has_wall(map) ? clock_map__wall(map, span->begin_ns) : 0;
 	u64 window_ns = span->end_ns - span->begin_ns;
+	bool crowded = span_collector__is_crowded(c, span);
+	struct span_usage usage = span->usage;
 
 	if (!name || array__make_room(set->instances, set->nr, set->alloc))
 		return -ENOMEM;
 
+	if (crowded) {
+		usage.shared_ns = usage.running_ns + usage.preempted_ns;
+		usage.shared_weight = usage.weight;
+	}
 	set->instances[set->nr++] = (struct span_instance){
 		.name		= name,
 		.begin_ns	= span->begin_ns,
 		.window_ns	= window_ns,
 		.length_ns	= line ? line->length_ns : window_ns,
-		.wall_ns	= wall_ns,
+		.slack_ns	= line ? line->slack_ns : 0,
+		.wall_ns	= wall_ns - (line ? line->missed_ns : 0),
 		.line		= line,
-		.usage		= span->usage,
+		.usage		= usage,
 		.own		= span->own,
 		.children	= span->children,
 		.pid		= span->pid,
 		.tid		= span->tid,
 		.run		= c->results.nr_runs - 1,
 		.scope		= span->scope,
+		.crowded	= crowded,
 		.chosen		= chosen,
 	};
 	return 0;
@@ -146,6 +211,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	/* With stacks, spans that do not match are kept too, to compare with. */
 	const struct span_ops ops = {
 		.select	= c->opts->globs.nr && !c->stacks ? span_collector__select : NULL,
+		.ignores = symbol_conf.tid_list || symbol_conf.pid_list ? is_filtered_out : NULL,
 		.ended	= span_collector__ended,
 	};
 	struct span_results *results = &c->results;
@@ -165,6 +231,8 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	c->session = session;
 	c->first_instance = results->set.nr;
 	c->profile = NULL;
+	intern__clear(&c->crowds);
+	intern__init(&c->crowds, sizeof(struct crowd));
 	c->feed = (struct span_feed){
 		.matcher	= matcher,
 		.skip_spans	= results->logs,
@@ -210,70 +278,6 @@ static void span_counts__add(struct span_counts *sum, const struct span_counts *
 	sum->too_deep += counts->too_deep;
 }
 
-/* From the attributes: a program that never left its CPU has no such records. */
-static bool records_switches(struct evlist *evlist)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.context_switch)
-			return true;
-	}
-	return false;
-}
-
-int span_collector__end_run(struct span_collector *c)
-{
-	struct span_results *results = &c->results;
-	int err;
-
-	if (!c->session)
-		return 0;
-
-	err = results->logs ? log_spans__end_run(results->logs) : 0;
-	err = err ?: span_feed__finish(&c->feed);
-
-	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
-	span_collector__drop_damaged(c);
-	results->nr_lost += c->feed.losses.nr_lost;
-	results->has_switches = (results->nr_runs == 1 || results->has_switches) &&
-				records_switches(c->session->evlist);
-	c->nr_markers += c->feed.nr_markers;
-
-	span_feed__exit(&c->feed);
-	c->session = NULL;
-	return err;
-}
-
-int span_collector__record(struct span_collector *c, const union perf_event *event,
-			   const struct perf_sample *sample)
-{
-	c->ended_chosen = false;
-	if (c->results.logs && sample->time && sample->time != (u64)-1) {
-		int err = log_spans__advance(c->results.logs, sample->time);
-
-		if (err)
-			return err;
-		c->ended_chosen = false;
-	}
-	return span_feed__record(&c->feed, c->session->evlist, event, sample);
-}
-
-static bool is_cycles(const struct evsel *evsel)
-{
-	u32 config = evsel->core.attr.config & PERF_HW_EVENT_MASK;
-
-	return evsel->core.attr.type == PERF_TYPE_HARDWARE &&
-	       (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES);
-}
-
-/* Cycles have no fixed length, but sampled at a frequency each sample stands for its share. */
-static bool samples_time(const struct evsel *evsel)
-{
-	return evsel__is_clock(evsel) ||
-	       (is_cycles(evsel) && evsel->core.attr.freq && evsel->core.attr.sample_freq);
-}
-
 /* A hybrid machine has an event for each kind of core. */
 static bool same_event(const struct evsel *a, const struct evsel *b)
 {
@@ -292,7 +296,7 @@ static int span_collector__choose_profile(struct span_collector *c)
 		if (evsel__is_marker(evsel) || evsel__is_dummy_event(evsel) ||
 		    evsel__explains_waits(evsel))
 			continue;
-		if (!profile || (samples_time(evsel) && !samples_time(profile)))
+		if (!profile || (evsel__samples_time(evsel) && !evsel__samples_time(profile)))
 			profile = evsel;
 	}
 
@@ -300,10 +304,54 @@ static int span_collector__choose_profile(struct span_collector *c)
 	if (!profile || results->event)
 		return 0;
 
-	results->weights_are_ns = samples_time(profile);
+	results->basis.weights_are_ns = evsel__samples_time(profile);
 	results->user_only = profile->core.attr.exclude_kernel;
 	results->event = span_name__intern(evsel__name(profile));
 	return results->event ? 0 : -ENOMEM;
+}
+
+int span_collector__end_run(struct span_collector *c)
+{
+	struct span_results *results = &c->results;
+	int err;
+
+	if (!c->session)
+		return 0;
+
+	err = c->profile ? 0 : span_collector__choose_profile(c);
+	if (!err && results->logs)
+		err = log_spans__end_run(results->logs);
+	err = err ?: span_feed__finish(&c->feed);
+
+	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
+	span_collector__drop_damaged(c);
+	results->nr_lost += c->feed.losses.nr_lost;
+	results->basis.switches = (results->nr_runs == 1 || results->basis.switches) &&
+				  records_switches(c->session->evlist);
+	c->nr_markers += c->feed.nr_markers;
+
+	span_feed__exit(&c->feed);
+	sample_timer__exit(&c->timer);
+	c->session = NULL;
+	return err;
+}
+
+int span_collector__record(struct span_collector *c, const union perf_event *event,
+			   const struct perf_sample *sample)
+{
+	sample_timer__record(&c->timer, event, sample);
+	c->ended_chosen = false;
+	if (c->results.logs && sample->time && sample->time != (u64)-1) {
+		int err = log_spans__advance(c->results.logs, sample->time);
+
+		if (!err && (event->header.type == PERF_RECORD_SWITCH ||
+			     event->header.type == PERF_RECORD_SWITCH_CPU_WIDE))
+			err = span_collector__note_thread(c, sample);
+		if (err)
+			return err;
+		c->ended_chosen = false;
+	}
+	return span_feed__record(&c->feed, c->session->evlist, event, sample);
 }
 
 int span_collector__sample(struct span_collector *c, struct evsel *evsel,
@@ -321,11 +369,13 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 
 	/* Time and counts of events cannot be added up, should the runs differ. */
 	if (!c->profile || !same_event(evsel, c->profile) ||
-	    samples_time(evsel) != c->results.weights_are_ns)
+	    evsel__samples_time(evsel) != c->results.basis.weights_are_ns)
 		return err;
 
-	if (c->results.weights_are_ns && !evsel__is_clock(evsel))
-		weight = NSEC_PER_SEC / evsel->core.attr.sample_freq;
+	if (!err && c->results.basis.weights_are_ns)
+		err = sample_timer__weigh(&c->timer, evsel, sample, &weight);
+	if (!err && c->results.logs)
+		err = span_collector__note_thread(c, sample);
 	c->results.all_samples.weight += weight;
 	c->results.all_samples.nr_samples++;
 
@@ -334,12 +384,23 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 	return err ?: span_matcher__sample(c->feed.matcher, &at, weight, frame);
 }
 
+void span_results__init_judge(const struct span_results *results, struct span_judge *judge)
+{
+	const struct span_usage *samples = &results->all_samples;
+
+	*judge = (struct span_judge){ .set = &results->set, .basis = results->basis };
+	if (results->basis.weights_are_ns && samples->nr_samples)
+		judge->period_ns = samples->weight / samples->nr_samples;
+}
+
 void span_collector__exit(struct span_collector *c)
 {
 	for (u32 i = 0; i < c->results.nr_runs; i++)
 		span_matcher__delete(c->matchers[i]);
 	free(c->matchers);
 	span_feed__exit(&c->feed);
+	sample_timer__exit(&c->timer);
+	intern__clear(&c->crowds);
 	span_stacks__delete(c->stacks);
 	free(c->results.set.instances);
 	span_meters__exit(&c->results.meters);

@@ -2,6 +2,7 @@
 #ifndef __PERF_REPORT_SPAN_COLLECT_H
 #define __PERF_REPORT_SPAN_COLLECT_H
 
+#include "util/recording/sample-time.h"
 #include "util/recording/span-feed.h"
 #include "util/report/span-results.h"
 
@@ -45,6 +46,8 @@ struct span_collector {
 	/* The run being read; @session is NULL between runs. */
 	struct perf_session		*session;
 	struct span_feed		feed;
+	struct sample_timer		timer;
+	struct intern_table		crowds;
 	size_t				first_instance;
 	struct perf_time_interval	*ranges;
 	int				nr_ranges;

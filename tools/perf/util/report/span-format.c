@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/report/span-format.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "util/span/times.h"
 #include "util/text/escape.h"
 #include "util/walltime/duration.h"
 
@@ -62,4 +64,18 @@ void fprintf_name(FILE *fp, const char *name)
 void fprintf_csv_name(FILE *fp, const char *name, const char *sep)
 {
 	escape__fprintf_csv(fp, name, strlen(name), sep);
+}
+
+void print_csv_number(u64 value, bool known, const char *sep)
+{
+	fputs(sep, stdout);
+	if (known)
+		printf("%" PRIu64, value);
+}
+
+void print_csv_states(const u64 *ns, bool known, const char *sep)
+{
+	print_csv_number(ns[SPAN_TIME_RUNNING], known, sep);
+	print_csv_number(ns[SPAN_TIME_PREEMPTED], known, sep);
+	print_csv_number(span_times__blocked_ns(ns), known, sep);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <linux/types.h>
 
 #include "util/text/figure.h"
 
@@ -17,5 +18,10 @@ struct figure figure__weight(double weight, bool is_ns);
 /* Escaped, since programs and logs choose these texts. */
 void fprintf_name(FILE *fp, const char *name);
 void fprintf_csv_name(FILE *fp, const char *name, const char *sep);
+
+/* Each after @sep, and empty unless it is @known */
+void print_csv_number(u64 value, bool known, const char *sep);
+/* running_ns, preempted_ns and blocked_ns, from times by enum span_time */
+void print_csv_states(const u64 *ns, bool known, const char *sep);
 
 #endif /* __PERF_REPORT_SPAN_FORMAT_H */

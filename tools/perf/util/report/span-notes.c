@@ -52,49 +52,75 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 		log_spans__fprintf_notes(results->logs, fp);
 }
 
-static double percent_of(u64 part, u64 whole)
+/* Why the span that has the most unknown time has it */
+static void fprintf_doubt(const struct span_results *results, FILE *fp)
 {
-	return whole ? 100.0 * part / whole : 0;
+	struct span_doubt doubt = {};
+	u64 most_ns = 0;
+
+	for (size_t i = 0; i < results->set.nr; i++) {
+		const struct span_instance *instance = &results->set.instances[i];
+		struct span_doubt own = span_instance__doubt(instance);
+		struct span_sum sum = {};
+		u64 ns[SPAN_NR_TIMES];
+
+		if (!instance->chosen || !own.why)
+			continue;
+
+		span_sum__add(&sum, instance);
+		span_sum__split(&sum, &results->basis, ns);
+		if (ns[SPAN_TIME_UNKNOWN] > most_ns) {
+			most_ns = ns[SPAN_TIME_UNKNOWN];
+			doubt = own;
+		}
+	}
+	if (doubt.why)
+		fprintf(fp, "The span with the most unknown time has %s, as %s.%s%s\n",
+			figure__ns(most_ns).s, doubt.why, doubt.remedy ? "\n  " : "",
+			doubt.remedy ?: "");
 }
 
-static void fprintf_part(FILE *fp, const char *what, u64 ns, const struct span_sum *sum)
+static void fprintf_parts(const struct span_basis *basis, const u64 *ns, u64 length_ns, FILE *fp)
 {
-	fprintf(fp, "%s %s (%.1f%%)", what, figure__ns(ns).s, percent_of(ns, sum->window_ns));
+	const char *sep = ":";
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		const struct span_time_words *words = span_time__words(time, basis);
+
+		if (!words || (!ns[time] && (basis->waits || time == SPAN_TIME_UNKNOWN)))
+			continue;
+		fprintf(fp, "%s %s %s (%.1f%%)", sep, basis->waits ? words->key : words->row,
+			figure__ns(ns[time]).s, length_ns ? 100.0 * ns[time] / length_ns : 0);
+		sep = ",";
+	}
 }
 
 bool span_results__fprintf_time(const struct span_results *results, FILE *fp)
 {
+	const struct span_basis *basis = &results->basis;
 	struct span_sum sum = {};
-	u64 unseen_ns = 0;
+	u64 ns[SPAN_NR_TIMES];
 
 	for (size_t i = 0; i < results->set.nr; i++) {
-		if (results->set.instances[i].chosen)
+		if (results->set.instances[i].chosen && !results->set.instances[i].at_least)
 			span_sum__add(&sum, &results->set.instances[i]);
 	}
 	if (!sum.nr)
 		return false;
 
+	span_sum__split(&sum, basis, ns);
 	fprintf(fp, "Complete spans: %zu, lasting %s", sum.nr, figure__ns(sum.length_ns).s);
-	if (sum.window_ns != sum.length_ns)
-		fprintf(fp, ", in windows of %s", figure__ns(sum.window_ns).s);
+	if (basis->switches || basis->weights_are_ns)
+		fprintf_parts(basis, ns, sum.length_ns, fp);
+	else
+		fputs("; no event samples CPU time, so all of it is unexplained", fp);
+	fputc('\n', fp);
+	fprintf_doubt(results, fp);
 
-	if (results->has_switches) {
-		unseen_ns = sum.window_ns - sum.usage.running_ns;
-		fprintf_part(fp, ": running", sum.usage.running_ns, &sum);
-		fprintf_part(fp, ", preempted", sum.usage.preempted_ns, &sum);
-		fprintf_part(fp, ", blocked", span_sum__blocked_ns(&sum), &sum);
-		fputc('\n', fp);
-	} else {
-		if (results->weights_are_ns) {
-			unseen_ns = span_sum__unexplained_ns(&sum);
-			fprintf_part(fp, ": sampled", sum.usage.weight, &sum);
-			fprintf_part(fp, ", unexplained", unseen_ns, &sum);
-		} else {
-			fputs("; no event samples CPU time, so all of it is unexplained", fp);
-		}
+	if (!basis->switches)
 		fprintf(fp,
-			"\nSamples miss the time spent %s. Record with --switch-events to see running, preempted and blocked.\n",
+			"Samples miss the time spent %s. Record with --switch-events to see running, preempted and blocked.\n",
 			results->user_only ? "waiting or in the kernel" : "waiting");
-	}
-	return unseen_ns > sum.window_ns / 5;
+	return (basis->switches || basis->weights_are_ns) &&
+	       ns[SPAN_TIME_RUNNING] + ns[SPAN_TIME_SAMPLED] < sum.length_ns / 5 * 4;
 }

@@ -8,6 +8,7 @@
 #include "util/span/stats.h"
 
 struct log_spans;
+struct span_judge;
 struct span_options;
 
 /**
@@ -20,9 +21,8 @@ struct span_options;
  * @longest_open:    the longest chosen span of those open at the end, or NULL
  * @longest_open_ns: its length by then
  * @nr_runs:         runs read
- * @has_switches:    every run recorded context switches
+ * @basis:           what there is to split their time by
  * @event:           the name of the event that gives the profile, or NULL
- * @weights_are_ns:  its samples stand for CPU time; else for a count of it
  * @user_only:       it does not sample the kernel
  * @all_samples:     its samples, in spans or not; the times are unused
  */
@@ -35,9 +35,8 @@ struct span_results {
 	const char		*longest_open;
 	u64			longest_open_ns;
 	u32			nr_runs;
-	bool			has_switches;
+	struct span_basis	basis;
 	const char		*event;
-	bool			weights_are_ns;
 	bool			user_only;
 	struct span_usage	all_samples;
 };
@@ -48,10 +47,16 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 /* Where the time of the chosen spans went. Returns whether much of it is in no sample. */
 bool span_results__fprintf_time(const struct span_results *results, FILE *fp);
 
-/* These print to stdout, add to @notes, and return 0 or -ENOMEM. */
+/* For verdicts on the spans of @results; end it with span_judge__exit(). */
+void span_results__init_judge(const struct span_results *results, struct span_judge *judge);
+
+/*
+ * The reports. Each is a file, an option in span-options.h and a row in
+ * span-view.c. It prints to stdout, may add to @notes, and returns 0 or -ENOMEM.
+ */
 int span_results__print_table(const struct span_results *results, const struct span_options *opts,
 			      FILE *notes);
-int span_results__print_slowest(const struct span_results *results,
-				const struct span_options *opts);
+int span_results__print_slowest(const struct span_results *results, const struct span_options *opts,
+				FILE *notes);
 
 #endif /* __PERF_REPORT_SPAN_RESULTS_H */

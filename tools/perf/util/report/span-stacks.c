@@ -9,13 +9,13 @@
 #include <linux/zalloc.h>
 
 #include "util/text/array.h"
+#include "util/text/intern.h"
 #include "util/span/name.h"
 #include "util/span/profile.h"
 #include "util/addr_location.h"
 #include "util/callchain.h"
 #include "util/dso.h"
 #include "util/event.h"
-#include "util/hashmap.h"
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/sample.h"
@@ -23,10 +23,10 @@
 
 struct span_stacks {
 	int			max_depth;
-	/* In these two sets a member is its own key. */
-	struct hashmap		functions;
-	struct hashmap		frames;
-	struct hashmap		function_by_symbol;
+	/* By name and file, by function and caller, and pointers to functions by symbol */
+	struct intern_table	functions;
+	struct intern_table	frames;
+	struct intern_table	symbols;
 	/* The callers of the sample at hand, in the cursor's order */
 	struct span_function	**chain;
 	size_t			alloc_chain;
@@ -35,67 +35,6 @@ struct span_stacks {
 static const char * const system_dsos[] = {
 	"[", "libc.so", "libc-", "ld-", "libm.so", "libm-", "libpthread", "libstdc++", "libgcc_s",
 };
-
-static size_t function_hash(long key, void *ctx __maybe_unused)
-{
-	const struct span_function *function = (void *)key;
-
-	return (size_t)function->name * 31 + (size_t)function->dso;
-}
-
-static bool function_equal(long a, long b, void *ctx __maybe_unused)
-{
-	const struct span_function *left = (void *)a, *right = (void *)b;
-
-	return left->name == right->name && left->dso == right->dso;
-}
-
-static size_t frame_hash(long key, void *ctx __maybe_unused)
-{
-	const struct span_frame *frame = (void *)key;
-
-	return (size_t)frame->function * 31 + (size_t)frame->caller;
-}
-
-static bool frame_equal(long a, long b, void *ctx __maybe_unused)
-{
-	const struct span_frame *left = (void *)a, *right = (void *)b;
-
-	return left->function == right->function && left->caller == right->caller;
-}
-
-static size_t address_hash(long key, void *ctx __maybe_unused)
-{
-	return key;
-}
-
-static bool address_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
-
-static void *set__findnew(struct hashmap *set, const void *probe, size_t size)
-{
-	void *member;
-
-	if (hashmap__find(set, probe, &member))
-		return member;
-
-	member = memdup(probe, size);
-	if (member && hashmap__add(set, member, member))
-		zfree(&member);
-	return member;
-}
-
-static void set__clear(struct hashmap *set)
-{
-	struct hashmap_entry *cur;
-	size_t bucket;
-
-	hashmap__for_each_entry(set, cur, bucket)
-		free(cur->pvalue);
-	hashmap__clear(set);
-}
 
 static bool is_system_dso(const struct dso *dso)
 {
@@ -114,32 +53,36 @@ static struct span_function *span_stacks__function(struct span_stacks *stacks, s
 						   const struct symbol *sym)
 {
 	const struct dso *dso = map ? map__dso(map) : NULL;
-	struct span_function probe, *function;
+	struct span_function **known = intern__findnew_pair(&stacks->symbols, sym, dso);
+	const char *name, *file;
 
-	if (sym && hashmap__find(&stacks->function_by_symbol, sym, &function))
-		return function;
+	if (!known || *known)
+		return known ? *known : NULL;
 
-	probe = (struct span_function){
-		.name	= span_name__intern(sym ? sym->name : "[unknown]"),
-		.dso	= span_name__intern(dso ? dso__short_name(dso) : "[unknown]"),
-		.system	= is_system_dso(dso),
-	};
-	if (!probe.name || !probe.dso)
-		return NULL;
-
-	function = set__findnew(&stacks->functions, &probe, sizeof(probe));
-	if (function && sym && hashmap__add(&stacks->function_by_symbol, sym, function))
-		return NULL;
-	return function;
+	name = span_name__intern(sym ? sym->name : "[unknown]");
+	file = span_name__intern(dso ? dso__short_name(dso) : "[unknown]");
+	*known = name && file ? intern__findnew_pair(&stacks->functions, name, file) : NULL;
+	if (*known) {
+		(*known)->name = name;
+		(*known)->dso = file;
+		(*known)->kernel = dso && dso__kernel(dso);
+		(*known)->system = is_system_dso(dso);
+	}
+	return *known;
 }
 
 static int span_stacks__call(struct span_stacks *stacks, struct span_frame **frame,
 			     struct span_function *function)
 {
-	const struct span_frame probe = { .function = function, .caller = *frame };
+	struct span_frame *caller = *frame;
 
-	*frame = function ? set__findnew(&stacks->frames, &probe, sizeof(probe)) : NULL;
-	return *frame ? 0 : -ENOMEM;
+	*frame = function ? intern__findnew_pair(&stacks->frames, function, caller) : NULL;
+	if (!*frame)
+		return -ENOMEM;
+
+	(*frame)->function = function;
+	(*frame)->caller = caller;
+	return 0;
 }
 
 static int span_stacks__resolve_chain(struct span_stacks *stacks, struct evsel *evsel,
@@ -204,7 +147,7 @@ out:
 
 void span_stacks__forget_symbols(struct span_stacks *stacks)
 {
-	hashmap__clear(&stacks->function_by_symbol);
+	intern__clear(&stacks->symbols);
 }
 
 struct span_stacks *span_stacks__new(int max_depth)
@@ -215,9 +158,9 @@ struct span_stacks *span_stacks__new(int max_depth)
 		return NULL;
 
 	stacks->max_depth = max_depth;
-	hashmap__init(&stacks->functions, function_hash, function_equal, NULL);
-	hashmap__init(&stacks->frames, frame_hash, frame_equal, NULL);
-	hashmap__init(&stacks->function_by_symbol, address_hash, address_equal, NULL);
+	intern__init(&stacks->functions, sizeof(struct span_function));
+	intern__init(&stacks->frames, sizeof(struct span_frame));
+	intern__init(&stacks->symbols, sizeof(struct span_function *));
 	return stacks;
 }
 
@@ -226,9 +169,9 @@ void span_stacks__delete(struct span_stacks *stacks)
 	if (!stacks)
 		return;
 
-	set__clear(&stacks->functions);
-	set__clear(&stacks->frames);
-	hashmap__clear(&stacks->function_by_symbol);
+	intern__clear(&stacks->functions);
+	intern__clear(&stacks->frames);
+	intern__clear(&stacks->symbols);
 	free(stacks->chain);
 	free(stacks);
 }

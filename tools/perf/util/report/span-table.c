@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 
 #include "util/report/span-format.h"
@@ -16,12 +17,20 @@
 /* A table for reading is folded unasked if it is longer than this, and folding halves it. */
 #define LONG_TABLE	50
 
-#define MAX_TIME_COLUMNS	8
-
-struct time_column {
+/* The columns of a group's lengths */
+static const struct {
 	const char	*title;
 	const char	*key;
-	u64		ns;
+} lengths[] = {
+	{ "Total", "total_ns" }, { "Mean", "mean_ns" }, { "p50", "p50_ns" }, { "p99", "p99_ns" },
+	{ "Max", "max_ns" },
+};
+
+/* @kinds is a mask of the kinds of time that the table for reading has a column for. */
+struct table {
+	const struct span_results	*results;
+	const char			*sep;
+	unsigned int			kinds;
 };
 
 /* The total is NAN unless the meter covers every span. */
@@ -30,27 +39,13 @@ struct group_energy {
 	double	mean;
 };
 
-static size_t time_columns(const struct span_results *results, const struct span_group *group,
-			   struct time_column *columns)
+static u64 group_length_ns(const struct span_group *group, size_t column)
 {
-	const struct span_sum *sum = &group->sum;
-	struct time_column *c = columns;
+	static const unsigned int percents[] = { 50, 99, 100 };
 
-	*c++ = (struct time_column){ "Total", "total_ns", sum->length_ns };
-	*c++ = (struct time_column){ "Mean", "mean_ns", sum->length_ns / sum->nr };
-	*c++ = (struct time_column){ "p50", "p50_ns", span_group__percentile_ns(group, 50) };
-	*c++ = (struct time_column){ "p99", "p99_ns", span_group__percentile_ns(group, 99) };
-	*c++ = (struct time_column){ "Max", "max_ns", span_group__percentile_ns(group, 100) };
-
-	if (results->has_switches) {
-		*c++ = (struct time_column){ "Running", "running_ns", sum->usage.running_ns };
-		*c++ = (struct time_column){ "Preempted", "preempted_ns", sum->usage.preempted_ns };
-		*c++ = (struct time_column){ "Blocked", "blocked_ns", span_sum__blocked_ns(sum) };
-	} else if (results->weights_are_ns && !symbol_conf.field_sep) {
-		*c++ = (struct time_column){ "Sampled", NULL, sum->usage.weight };
-		*c++ = (struct time_column){ "Unexplained", NULL, span_sum__unexplained_ns(sum) };
-	}
-	return c - columns;
+	if (column < 2)
+		return group->sum.length_ns / (column ? group->sum.nr : 1);
+	return span_group__percentile_ns(group, percents[column - 2]);
 }
 
 static struct group_energy group_energy(const struct span_meter *meter,
@@ -91,17 +86,23 @@ static int print_csv_meter_title(const struct span_meters *meters, size_t i, con
 	return 0;
 }
 
-static int print_csv_header(const struct span_results *results, const struct time_column *columns,
-			    size_t nr_columns, const char *sep)
+static int print_csv_header(const struct table *table)
 {
+	const struct span_results *results = table->results;
+	const char *sep = table->sep;
 	int err = 0;
 
 	printf("span%scount", sep);
-	for (size_t i = 0; i < nr_columns; i++)
-		printf("%s%s", sep, columns[i].key);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		printf("%s%s", sep, lengths[i].key);
+	if (results->basis.switches)
+		printf("%srunning_ns%spreempted_ns%sblocked_ns", sep, sep, sep);
 	for (size_t i = 0; i < results->meters.nr && !err; i++)
 		err = print_csv_meter_title(&results->meters, i, "joules", sep) ?:
 		      print_csv_meter_title(&results->meters, i, "mean_joules", sep);
+	printf("%sunknown_ns", sep);
+	for (int time = SPAN_TIME_LOCK; results->basis.waits && time <= SPAN_TIME_FAULT; time++)
+		printf("%s%s_ns", sep, span_time__words(time, &results->basis)->key);
 	putchar('\n');
 	return err;
 }
@@ -113,37 +114,55 @@ static void print_csv_joules(double joules, const char *sep)
 		printf("%.9g", joules);
 }
 
-static void print_csv_row(const struct span_results *results, const struct span_group *group,
-			  const char *sep)
+static void print_csv_row(const struct table *table, const struct span_group *group, const u64 *ns)
 {
-	struct time_column columns[MAX_TIME_COLUMNS];
-	size_t nr_columns = time_columns(results, group, columns);
+	const struct span_results *results = table->results;
+	const char *sep = table->sep;
 
 	fprintf_csv_name(stdout, group->name, sep);
-	printf("%s%zu", sep, group->sum.nr);
-	for (size_t i = 0; i < nr_columns; i++)
-		printf("%s%" PRIu64, sep, columns[i].ns);
+	print_csv_number(group->sum.nr, true, sep);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		print_csv_number(group_length_ns(group, i), true, sep);
+	if (results->basis.switches)
+		print_csv_states(ns, true, sep);
 	for (size_t i = 0; i < results->meters.nr; i++) {
 		struct group_energy energy = group_energy(&results->meters.meters[i], group);
 
 		print_csv_joules(energy.total, sep);
 		print_csv_joules(energy.mean, sep);
 	}
+	print_csv_number(ns[SPAN_TIME_UNKNOWN], true, sep);
+	for (int time = SPAN_TIME_LOCK; results->basis.waits && time <= SPAN_TIME_FAULT; time++)
+		print_csv_number(ns[time], true, sep);
 	putchar('\n');
 }
 
-static int column_width(const struct time_column *column)
+/* A kind of wait that no span has gets no column. */
+static unsigned int kinds_to_show(const struct span_basis *basis, const struct span_groups *groups)
 {
-	return max(strlen(column->title), strlen("999.9 ms"));
+	unsigned int kinds = 0;
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		bool shown = !basis->waits || !span_time__is_blocked(time);
+
+		for (size_t i = 0; i < groups->nr && !shown; i++)
+			shown = groups->groups[i].sum.ns[time];
+		kinds |= (shown && span_time__words(time, basis)) << time;
+	}
+	return kinds;
 }
 
-static void print_text_header(const struct span_results *results,
-			      const struct time_column *columns, size_t nr_columns)
+static void print_text_header(const struct table *table)
 {
-	printf("#%8s", "Count");
-	for (size_t i = 0; i < nr_columns; i++)
-		printf("  %*s", column_width(&columns[i]), columns[i].title);
+	const struct span_results *results = table->results;
 
+	printf("#%8s", "Count");
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		printf("  %8s", lengths[i].title);
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		if (table->kinds & BIT(time))
+			printf("  %8s", span_time__words(time, &results->basis)->title);
+	}
 	for (size_t i = 0; i < results->meters.nr; i++) {
 		char title[32] = "Energy";
 
@@ -154,14 +173,20 @@ static void print_text_header(const struct span_results *results,
 	printf("  Span\n#\n");
 }
 
-static void print_text_row(const struct span_results *results, const struct span_group *group)
+static void print_text_row(const struct table *table, const struct span_group *group, const u64 *ns)
 {
-	struct time_column columns[MAX_TIME_COLUMNS];
-	size_t nr_columns = time_columns(results, group, columns);
+	const struct span_results *results = table->results;
 
 	printf("%9zu", group->sum.nr);
-	for (size_t i = 0; i < nr_columns; i++)
-		printf("  %*s", column_width(&columns[i]), figure__ns(columns[i].ns).s);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		printf("  %8s", figure__ns(group_length_ns(group, i)).s);
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		const struct span_time_words *words = span_time__words(time, &results->basis);
+
+		if (table->kinds & BIT(time))
+			printf("  %*s", max_t(int, strlen(words->title), 8),
+			       figure__ns(ns[time]).s);
+	}
 	for (size_t i = 0; i < results->meters.nr; i++) {
 		struct group_energy energy = group_energy(&results->meters.meters[i], group);
 
@@ -170,21 +195,6 @@ static void print_text_row(const struct span_results *results, const struct span
 	fputs("  ", stdout);
 	fprintf_name(stdout, group->name);
 	putchar('\n');
-}
-
-static int print_header(const struct span_results *results)
-{
-	/* There is a header even with no rows, so take the titles from a row of nothing. */
-	const struct span_instance nothing = {}, *member = &nothing;
-	const struct span_group group = { .members = &member, .sum.nr = 1 };
-	struct time_column columns[MAX_TIME_COLUMNS];
-	size_t nr_columns = time_columns(results, &group, columns);
-
-	if (symbol_conf.field_sep)
-		return print_csv_header(results, columns, nr_columns, symbol_conf.field_sep);
-	if (!quiet)
-		print_text_header(results, columns, nr_columns);
-	return 0;
 }
 
 static void fprintf_meter_note(const struct span_results *results, size_t index, FILE *fp)
@@ -258,17 +268,23 @@ static int group_total_cmp(const void *a, const void *b)
 int span_results__print_table(const struct span_results *results, const struct span_options *opts,
 			      FILE *notes)
 {
+	struct table table = { .results = results, .sep = symbol_conf.field_sep };
 	struct span_groups groups;
-	int err = group_spans(&groups, &results->set, opts, notes) ?: print_header(results);
+	int err = group_spans(&groups, &results->set, opts, notes);
+
+	table.kinds = kinds_to_show(&results->basis, &groups);
+	if (!err && table.sep)
+		err = print_csv_header(&table);
+	else if (!err && !quiet)
+		print_text_header(&table);
 
 	if (!err && groups.nr)
 		qsort(groups.groups, groups.nr, sizeof(*groups.groups), group_total_cmp);
-
 	for (size_t i = 0; i < groups.nr && !err; i++) {
-		if (symbol_conf.field_sep)
-			print_csv_row(results, &groups.groups[i], symbol_conf.field_sep);
-		else
-			print_text_row(results, &groups.groups[i]);
+		u64 ns[SPAN_NR_TIMES];
+
+		span_sum__split(&groups.groups[i].sum, &results->basis, ns);
+		(table.sep ? print_csv_row : print_text_row)(&table, &groups.groups[i], ns);
 	}
 	for (size_t i = 0; i < results->meters.nr; i++)
 		fprintf_meter_note(results, i, notes);

@@ -293,16 +293,24 @@ static void span_view__show_notes(const struct span_view *view, char *text, bool
 
 static int span_view__print_reports(const struct span_view *view, FILE *notes)
 {
-	const struct span_results *results = &view->collector.results;
 	const struct span_options *opts = view->args.opts;
-	int err = 0;
+	const struct {
+		bool	wanted;
+		int	(*print)(const struct span_results *results,
+				 const struct span_options *opts, FILE *notes);
+	} reports[] = {
+		{ opts->table, span_results__print_table },
+		{ opts->slowest, span_results__print_slowest },
+	};
+	int nr = 0, err = 0;
 
-	if (opts->table)
-		err = span_results__print_table(results, opts, notes);
-	if (opts->table && opts->slowest)
-		putchar('\n');
-	if (opts->slowest && !err)
-		err = span_results__print_slowest(results, opts);
+	for (size_t i = 0; i < ARRAY_SIZE(reports) && !err; i++) {
+		if (!reports[i].wanted)
+			continue;
+		if (nr++)
+			putchar('\n');
+		err = reports[i].print(&view->collector.results, opts, notes);
+	}
 	return err;
 }
 

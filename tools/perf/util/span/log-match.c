@@ -371,6 +371,7 @@ static void log_match__place(struct log_match *match, struct log_span *span, boo
 	if (span->before_ns + span->after_ns > steps * resolution_ns) {
 		span->before_ns -= resolution_ns / 2;
 		span->after_ns += resolution_ns / 2;
+		span->slack_ns = took ? resolution_ns / 2 : 0;
 		return;
 	}
 	span->after_ns += resolution_ns;

@@ -40,6 +40,7 @@ int log_match_opts__parse_regex(const struct option *opt, const char *arg, int u
  * @before_ns: the window to look at begins this long before the entry's stamp
  * @after_ns:  and ends this long after it
  * @length_ns: what it took; without that, the window that was asked for
+ * @slack_ns:  how far the stamp's resolution may have moved a window that it did not widen
  * @pid:       -1 if not given
  * @tid:       likewise
  * @no_unit:   nothing gave @length_ns a unit, so seconds were assumed
@@ -50,6 +51,7 @@ struct log_span {
 	s64		before_ns;
 	s64		after_ns;
 	u64		length_ns;
+	u64		slack_ns;
 	pid_t		pid;
 	pid_t		tid;
 	bool		no_unit;

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/compiler.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>

@@ -167,6 +167,38 @@ struct span_profile_row span_profile__row(const struct span_profile *profile,
 	return row ? *row : (struct span_profile_row){};
 }
 
+static double mean_without(double mean, size_t nr, double one)
+{
+	double rest = mean * nr - one;
+
+	/* Weights are whole numbers, so anything less is a rounding error. */
+	return rest < 0.5 ? 0 : rest / (nr - 1);
+}
+
+int span_profile__without(struct span_profile *profile, const struct span_profile *mean, size_t nr,
+			  const struct span_profile *one)
+{
+	*profile = (struct span_profile){
+		.weight	= one ? mean_without(mean->weight, nr, one->weight) : mean->weight,
+		.rows	= calloc(mean->nr_rows + 1, sizeof(*profile->rows)),
+	};
+	if (!profile->rows)
+		return -ENOMEM;
+
+	for (; profile->nr_rows < mean->nr_rows; profile->nr_rows++) {
+		struct span_profile_row row = mean->rows[profile->nr_rows];
+
+		if (one) {
+			struct span_profile_row own = span_profile__row(one, row.function);
+
+			row.self = mean_without(row.self, nr, own.self);
+			row.total = mean_without(row.total, nr, own.total);
+		}
+		profile->rows[profile->nr_rows] = row;
+	}
+	return 0;
+}
+
 static double extra_total(const struct span_profile *slow, const struct span_profile *typical,
 			  const struct span_function *function)
 {

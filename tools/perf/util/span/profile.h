@@ -13,6 +13,7 @@ struct span_instance;
  * @name:   its symbol
  * @dso:    the short name of its file
  * @system: it is in the kernel or the C library, so it is only doing as asked
+ * @kernel: it is in the kernel
  * @row:    private
  * @seen:   private
  */
@@ -20,6 +21,7 @@ struct span_function {
 	const char	*name;
 	const char	*dso;
 	bool		system;
+	bool		kernel;
 	size_t		row;
 	const void	*seen;
 };
@@ -56,6 +58,10 @@ struct span_profile {
 int span_profile__init(struct span_profile *profile, const struct span_instance * const *instances,
 		       size_t nr);
 void span_profile__exit(struct span_profile *profile);
+
+/* The rows of @mean, which is over @nr spans, without those of @one. That may be NULL. */
+int span_profile__without(struct span_profile *profile, const struct span_profile *mean, size_t nr,
+			  const struct span_profile *one);
 
 /* All zeroes for a function that is not in the profile. */
 struct span_profile_row span_profile__row(const struct span_profile *profile,

@@ -14,20 +14,6 @@ struct sort_item {
 	const struct span_instance	*instance;
 };
 
-void span_sum__add(struct span_sum *sum, const struct span_instance *instance)
-{
-	sum->nr++;
-	sum->length_ns += instance->length_ns;
-	sum->window_ns += instance->window_ns;
-	sum->usage.running_ns += instance->usage.running_ns;
-	sum->usage.preempted_ns += instance->usage.preempted_ns;
-	sum->usage.unknown_ns += instance->usage.unknown_ns;
-	sum->usage.shared_ns += instance->usage.shared_ns;
-	sum->usage.shared_weight += instance->usage.shared_weight;
-	sum->usage.weight += instance->usage.weight;
-	sum->usage.nr_samples += instance->usage.nr_samples;
-}
-
 static const char *group_key(const char *name, enum span_naming naming)
 {
 	const char *key;
@@ -95,7 +81,7 @@ int span_groups__init(struct span_groups *groups, const struct span_set *set,
 	for (size_t i = 0; i < set->nr; i++) {
 		const struct span_instance *instance = &set->instances[i];
 
-		if (only_chosen && !instance->chosen)
+		if (instance->at_least || (only_chosen && !instance->chosen))
 			continue;
 
 		items[nr] = (struct sort_item){
@@ -132,6 +118,33 @@ struct span_group *span_groups__find(const struct span_groups *groups, const cha
 	if (!key || !groups->nr)
 		return NULL;
 	return bsearch(key, groups->groups, groups->nr, sizeof(*groups->groups), group_key_cmp);
+}
+
+static int longest_first_cmp(const void *a, const void *b)
+{
+	const struct span_instance *left = *(const struct span_instance * const *)a;
+	const struct span_instance *right = *(const struct span_instance * const *)b;
+
+	if (left->length_ns != right->length_ns)
+		return left->length_ns > right->length_ns ? -1 : 1;
+	return (left > right) - (left < right);
+}
+
+const struct span_instance **span_set__longest(const struct span_set *set, size_t *nr)
+{
+	const struct span_instance **chosen = calloc(set->nr + 1, sizeof(*chosen));
+	size_t nr_chosen = 0;
+
+	if (!chosen)
+		return NULL;
+
+	for (size_t i = 0; i < set->nr; i++) {
+		if (set->instances[i].chosen)
+			chosen[nr_chosen++] = &set->instances[i];
+	}
+	qsort(chosen, nr_chosen, sizeof(*chosen), longest_first_cmp);
+	*nr = min(*nr, nr_chosen);
+	return chosen;
 }
 
 u64 span_group__percentile_ns(const struct span_group *group, unsigned int percent)

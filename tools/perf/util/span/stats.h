@@ -3,6 +3,7 @@
 #define __PERF_SPAN_STATS_H
 
 #include "util/span/matcher.h"
+#include "util/span/times.h"
 
 struct log_line;
 
@@ -12,11 +13,14 @@ struct log_line;
  * @begin_ns:  on the clock of its run
  * @window_ns: from there on, for how long @usage was gathered
  * @length_ns: the same, unless a log gave the length
- * @wall_ns:   the wall time at @begin_ns, or 0 if that is not known
+ * @slack_ns:  how far a log may have put the window from where the span was
+ * @wall_ns:   the wall time at which it began, or 0 if that is not known
+ * @wait_ns:   NULL, or its blocked time by enum span_time, as far as waits explain it
  * @line:      what it was made from, if not from markers
  * @run:       which run of the recording, from 0
  * @gaps:      why some of it is unknown: a mask of enum gap_cause
  * @at_least:  its end is not known, so it lasted @length_ns or longer
+ * @crowded:   its line names no thread, and several were active
  * @chosen:    it passed the user's filters; others are kept to compare with
  *
  * The other fields are those of struct span.
@@ -26,7 +30,9 @@ struct span_instance {
 	u64			begin_ns;
 	u64			window_ns;
 	u64			length_ns;
+	u64			slack_ns;
 	u64			wall_ns;
+	const u64		*wait_ns;
 	const struct log_line	*line;
 	struct span_usage	usage;
 	struct span_slice	own;
@@ -37,6 +43,7 @@ struct span_instance {
 	u8			scope;
 	u8			gaps;
 	bool			at_least;
+	bool			crowded;
 	bool			chosen;
 };
 
@@ -45,27 +52,6 @@ struct span_set {
 	size_t			nr;
 	size_t			alloc;
 };
-
-struct span_sum {
-	size_t			nr;
-	u64			length_ns;
-	u64			window_ns;
-	struct span_usage	usage;
-};
-
-void span_sum__add(struct span_sum *sum, const struct span_instance *instance);
-
-static inline u64 span_sum__blocked_ns(const struct span_sum *sum)
-{
-	return sum->window_ns - sum->usage.running_ns - sum->usage.preempted_ns -
-	       sum->usage.unknown_ns;
-}
-
-/* Where weights are nanoseconds. Of a sum, since one short span may hold a whole period. */
-static inline u64 span_sum__unexplained_ns(const struct span_sum *sum)
-{
-	return sum->window_ns > sum->usage.weight ? sum->window_ns - sum->usage.weight : 0;
-}
 
 /* From the narrowest to the widest; see name.h. */
 enum span_naming {
@@ -91,13 +77,19 @@ struct span_groups {
 	const struct span_instance	**members;
 };
 
-/* Returns 0 or -ENOMEM; call span_groups__exit() either way. */
+/*
+ * Leaves out those whose end is not known.
+ * Returns 0 or -ENOMEM; call span_groups__exit() either way.
+ */
 int span_groups__init(struct span_groups *groups, const struct span_set *set,
 		      enum span_naming naming, bool only_chosen);
 void span_groups__exit(struct span_groups *groups);
 
 /* The group of an instance's name, or NULL. */
 struct span_group *span_groups__find(const struct span_groups *groups, const char *name);
+
+/* The @nr longest of the chosen, longest first; free() it. Lowers @nr if there are fewer. */
+const struct span_instance **span_set__longest(const struct span_set *set, size_t *nr);
 
 /* By nearest rank, so it is the length of some instance. */
 u64 span_group__percentile_ns(const struct span_group *group, unsigned int percent);

@@ -15,6 +15,7 @@
 #include "util/marker/event.h"
 #include "util/recording/damage.h"
 #include "util/recording/recording.h"
+#include "util/recording/sample-time.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/logs/table.h"
@@ -37,6 +38,7 @@ struct reader {
 	struct perf_session		*session;
 	const struct timeline_source	*source;
 	struct span_feed		feed;
+	struct sample_timer		timer;
 	s64				last_ns;
 	u64				nr_untimed;
 	u64				nr_lost_placed;
@@ -213,7 +215,8 @@ static int add_sample(struct reader *reader, struct timeline_entry *entry, struc
 			return err ?: add(reader, entry);
 	} else {
 		entry->kind = TIMELINE_SAMPLE;
-		entry->end_ns += timeline_sample__period_ns(evsel, sample);
+		if (timeline_sample__period(entry, &reader->timer, evsel, sample))
+			return -ENOMEM;
 	}
 	return timeline_sample__stack(entry, &collector->catalog, evsel, sample, machine,
 				      collector->with_callers) ?: add(reader, entry);
@@ -384,6 +387,7 @@ static void forget_run(struct reader *reader)
 {
 	span_matcher__delete(reader->feed.matcher);
 	span_feed__exit(&reader->feed);
+	sample_timer__exit(&reader->timer);
 	reader->feed = (struct span_feed) {};
 }
 

@@ -11,6 +11,7 @@
 #include "util/latency/result.h"
 #include "util/machine.h"
 #include "util/map.h"
+#include "util/recording/sample-time.h"
 #include "util/sample.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
@@ -108,15 +109,19 @@ int timeline_sample__stack(struct timeline_entry *entry, struct timeline_catalog
 	return err;
 }
 
-u64 timeline_sample__period_ns(const struct evsel *evsel, const struct perf_sample *sample)
+int timeline_sample__period(struct timeline_entry *entry, struct sample_timer *timer,
+			    const struct evsel *evsel, const struct perf_sample *sample)
 {
 	const struct perf_event_attr *attr = &evsel->core.attr;
+	u64 ns = NOMINAL_PERIOD_NS;
 
 	if (attr->freq && attr->sample_freq)
-		return NSEC_PER_SEC / attr->sample_freq;
-	if (evsel__is_clock(evsel))
-		return min_t(u64, sample->period, MAX_PERIOD_NS);
-	return NOMINAL_PERIOD_NS;
+		ns = NSEC_PER_SEC / attr->sample_freq;
+	if (evsel__samples_time(evsel) && sample_timer__weigh(timer, evsel, sample, &ns))
+		return -ENOMEM;
+
+	entry->end_ns += min_t(u64, ns, MAX_PERIOD_NS);
+	return 0;
 }
 
 #ifdef HAVE_LIBTRACEEVENT

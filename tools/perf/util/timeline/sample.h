@@ -8,6 +8,7 @@
 struct evsel;
 struct machine;
 struct perf_sample;
+struct sample_timer;
 struct strbuf;
 
 /* These return 0 or a negative errno. */
@@ -21,8 +22,9 @@ int timeline_sample__stack(struct timeline_entry *entry, struct timeline_catalog
 			   struct evsel *evsel, struct perf_sample *sample, struct machine *machine,
 			   bool with_callers);
 
-/* For how long a thread runs between two samples of this event. */
-u64 timeline_sample__period_ns(const struct evsel *evsel, const struct perf_sample *sample);
+/* Makes @entry last as long as the thread ran for this sample. */
+int timeline_sample__period(struct timeline_entry *entry, struct sample_timer *timer,
+			    const struct evsel *evsel, const struct perf_sample *sample);
 
 /* Puts a tracepoint's fields into @text. */
 int timeline_sample__fields(struct strbuf *text, const struct evsel *evsel,

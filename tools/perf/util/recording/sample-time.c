@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel varies the period of cycles to reach a frequency, and for a thread
+ * that often sleeps it is far off. So a sample weighs its period, times the length
+ * of a cycle. That shows in the time between a thread's samples, unless the thread
+ * was away in between, which only ever makes a cycle seem longer.
+ */
+#include "util/recording/sample-time.h"
+
+#include <errno.h>
+#include <math.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "util/event.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+
+/* Lengths of a cycle, in steps of a quarter of an octave from 1/64 ns to a millisecond */
+#define STEPS_PER_OCTAVE	4
+#define NR_STEPS		104
+#define SHORTEST_NS		(1.0 / 64)
+/* What is this many steps above the lower quartile includes time away. */
+#define MAX_SPREAD		3
+/* Until there are two samples of a thread */
+#define USUAL_CYCLE_NS		(1.0 / 3)
+/* The length is worked out once in so many samples, and for one that outweighs their share. */
+#define UPDATE_SAMPLES		256
+
+struct cycle_rate {
+	double	cycle_ns;
+	u64	nr;
+	double	all_cycles;
+	double	cycles[NR_STEPS];
+	double	ns[NR_STEPS];
+};
+
+struct timed_thread {
+	/* Of its last sample, plus the time that it has been away since */
+	u64	last_ns;
+	u64	out_ns;
+};
+
+static bool is_cycles(const struct evsel *evsel)
+{
+	u32 config = evsel->core.attr.config & PERF_HW_EVENT_MASK;
+
+	return evsel->core.attr.type == PERF_TYPE_HARDWARE &&
+	       (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES);
+}
+
+bool evsel__samples_time(const struct evsel *evsel)
+{
+	return evsel__is_clock(evsel) ||
+	       (is_cycles(evsel) && evsel->core.attr.freq && evsel->core.attr.sample_freq);
+}
+
+static void cycle_rate__update(struct cycle_rate *rate)
+{
+	double cycles = 0, ns = 0;
+
+	for (int step = 0, left = MAX_SPREAD; step < NR_STEPS && left >= 0; step++) {
+		cycles += rate->cycles[step];
+		ns += rate->ns[step];
+		left -= 4 * cycles >= rate->all_cycles;
+	}
+	rate->cycle_ns = ns / cycles;
+}
+
+static void cycle_rate__add(struct cycle_rate *rate, double cycles, double ns)
+{
+	int step = fmin(fmax(STEPS_PER_OCTAVE * log2(ns / cycles / SHORTEST_NS), 0), NR_STEPS - 1);
+	bool weighty = cycles * UPDATE_SAMPLES > rate->all_cycles;
+
+	rate->cycles[step] += cycles;
+	rate->ns[step] += ns;
+	rate->all_cycles += cycles;
+	if (!(rate->nr++ % UPDATE_SAMPLES) || weighty)
+		cycle_rate__update(rate);
+}
+
+void sample_timer__record(struct sample_timer *timer, const union perf_event *event,
+			  const struct perf_sample *sample)
+{
+	struct timed_thread *thread;
+
+	if (!timer->threads.nr || (event->header.type != PERF_RECORD_SWITCH &&
+				   event->header.type != PERF_RECORD_SWITCH_CPU_WIDE))
+		return;
+
+	thread = intern__find(&timer->threads, &sample->tid, sizeof(sample->tid));
+	if (!thread)
+		return;
+
+	if (event->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		thread->out_ns = sample->time;
+	} else if (thread->out_ns) {
+		thread->last_ns += sample->time - thread->out_ns;
+		thread->out_ns = 0;
+	}
+}
+
+int sample_timer__weigh(struct sample_timer *timer, const struct evsel *evsel,
+			const struct perf_sample *sample, u64 *ns)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+	struct timed_thread *thread;
+	struct cycle_rate *rate;
+
+	if (evsel__is_clock(evsel) || !(attr->sample_type & PERF_SAMPLE_PERIOD)) {
+		bool no_period = attr->freq && !(attr->sample_type & PERF_SAMPLE_PERIOD);
+
+		*ns = no_period ? NSEC_PER_SEC / (attr->sample_freq ?: 1) : sample->period;
+		return 0;
+	}
+	if (!timer->rates.item_size) {
+		intern__init(&timer->threads, sizeof(*thread));
+		intern__init(&timer->rates, sizeof(*rate));
+	}
+
+	/* A hybrid machine has an event, and a speed, for each kind of core. */
+	rate = intern__findnew(&timer->rates, &attr->config, sizeof(attr->config));
+	thread = intern__findnew(&timer->threads, &sample->tid, sizeof(sample->tid));
+	if (!rate || !thread)
+		return -ENOMEM;
+
+	/* Each CPU has an idle thread 0, which counts no cycles while it sleeps. */
+	if (sample->tid && sample->period && thread->last_ns && sample->time > thread->last_ns)
+		cycle_rate__add(rate, sample->period, sample->time - thread->last_ns);
+	*thread = (struct timed_thread){ .last_ns = sample->time };
+
+	*ns = fmin(sample->period * (rate->nr ? rate->cycle_ns : USUAL_CYCLE_NS), INT64_MAX / 2);
+	return 0;
+}
+
+void sample_timer__exit(struct sample_timer *timer)
+{
+	intern__clear(&timer->threads);
+	intern__clear(&timer->rates);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the spans that one span should be compared with, and what made it slower than they. */
+#include "util/span/verdict.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+/* With fewer of the same name, a wider likeness is tried: they might all be slow. */
+#define ENOUGH_PEERS	10
+
+/* Over the typical members of a group, which keeps it */
+struct typical {
+	struct span_sum		sum;
+	struct span_profile	profile;
+};
+
+static int span_judge__peers(struct span_judge *judge, const struct span_instance *instance,
+			     struct span_group **peers)
+{
+	*peers = NULL;
+	for (int naming = 0; naming < SPAN_NR_NAMINGS; naming++) {
+		struct span_groups *groups = &judge->groups[naming];
+		struct span_group *group;
+		size_t nr;
+
+		if (!groups->members && span_groups__init(groups, judge->set, naming, false))
+			return -ENOMEM;
+
+		group = span_groups__find(groups, instance->name);
+		if (group && (!*peers || group->sum.nr > (*peers)->sum.nr))
+			*peers = group;
+
+		/* A first word is a weak likeness, for spans that have no other. */
+		nr = group ? group->sum.nr + instance->at_least : 0;
+		if (nr >= (naming == SPAN_BY_NAME ? ENOUGH_PEERS : 2))
+			break;
+	}
+	return 0;
+}
+
+static int span_judge__add_typical(struct span_judge *judge, struct span_group *peers)
+{
+	size_t nr = span_group__nr_typical(peers, judge->period_ns);
+	struct typical *typical = zalloc(sizeof(*typical));
+
+	if (!typical)
+		return -ENOMEM;
+
+	peers->priv = typical;
+	for (size_t i = 0; i < nr; i++)
+		span_sum__add(&typical->sum, peers->members[i]);
+	return span_profile__init(&typical->profile, peers->members, nr);
+}
+
+void span_judge__exit(struct span_judge *judge)
+{
+	for (int naming = 0; naming < SPAN_NR_NAMINGS; naming++) {
+		struct span_groups *groups = &judge->groups[naming];
+
+		for (size_t i = 0; i < groups->nr; i++) {
+			struct typical *typical = groups->groups[i].priv;
+
+			if (typical)
+				span_profile__exit(&typical->profile);
+			free(typical);
+		}
+		span_groups__exit(groups);
+	}
+}
+
+static bool is_typical(const struct span_group *peers, const struct span_instance *instance)
+{
+	const struct typical *typical = peers->priv;
+
+	return !instance->at_least &&
+	       instance->length_ns <= peers->members[typical->sum.nr - 1]->length_ns;
+}
+
+/* The typical span without this one. Working it out anew for each would be quadratic. */
+static int span_verdict__others(struct span_verdict *v, struct span_judge *judge,
+				struct typical *others)
+{
+	const struct typical *typical;
+	struct span_group *peers;
+	bool among;
+
+	if (span_judge__peers(judge, v->instance, &peers))
+		return -ENOMEM;
+	if (!peers)
+		return 0;
+	if (!peers->priv && span_judge__add_typical(judge, peers))
+		return -ENOMEM;
+
+	typical = peers->priv;
+	among = is_typical(peers, v->instance);
+	v->nr_typical = typical->sum.nr - among;
+	if (!v->nr_typical)
+		return 0;
+
+	v->peers = peers;
+	others->sum = typical->sum;
+	if (among)
+		span_sum__remove(&others->sum, v->instance);
+	return span_profile__without(&others->profile, &typical->profile, typical->sum.nr,
+				     among ? &v->profile : NULL);
+}
+
+/* Interrupts were off, the event leaves the kernel out, or a hypervisor took the CPU away. */
+static double unsampled_ns(const struct span_sum *sum, const struct span_basis *basis)
+{
+	if (!basis->switches || !basis->weights_are_ns || !sum->nr)
+		return 0;
+	return fmax((double)sum->ns[SPAN_TIME_RUNNING] - sum->weight, 0) / sum->nr;
+}
+
+static void span_verdict__split(struct span_verdict *v, const struct span_basis *basis,
+				const struct span_sum *others)
+{
+	u64 others_ns[SPAN_NR_TIMES];
+	struct span_sum sum = {};
+
+	span_sum__add(&sum, v->instance);
+	span_sum__split(&sum, basis, v->ns);
+	span_sum__split(others, basis, others_ns);
+	for (int time = 0; time < SPAN_NR_TIMES && others->nr; time++)
+		v->typical_ns[time] = (double)others_ns[time] / others->nr;
+	v->unsampled_ns[0] = unsampled_ns(&sum, basis);
+	v->unsampled_ns[1] = unsampled_ns(others, basis);
+}
+
+/* The most that may belong to other requests, which shared its threads or ran next to it */
+static double foreign_weight(const struct span_instance *instance, const struct span_basis *basis)
+{
+	double stray = fmax((double)instance->window_ns - instance->length_ns, 0);
+
+	if (stray > 0 && !basis->weights_are_ns)
+		stray *= (double)instance->usage.weight / instance->window_ns;
+	return instance->usage.shared_weight + stray;
+}
+
+static double span_verdict__extra_ns(const struct span_verdict *v, enum span_time time)
+{
+	return fmax(v->ns[time] - v->typical_ns[time], 0);
+}
+
+/* Returns the time that it accounts for. */
+static double span_verdict__add_cause(struct span_verdict *v, const struct span_cause *cause)
+{
+	double extra_ns = 0;
+	size_t at;
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++)
+		extra_ns += span_verdict__extra_ns(v, time);
+	if (cause->extra <= 0 || cause->extra * SPAN_MAX_CAUSES < extra_ns ||
+	    v->nr_causes == SPAN_MAX_CAUSES)
+		return 0;
+
+	for (at = v->nr_causes++; at && v->causes[at - 1].extra < cause->extra; at--)
+		v->causes[at] = v->causes[at - 1];
+	v->causes[at] = *cause;
+	return cause->extra;
+}
+
+static int span_verdict__find_causes(struct span_verdict *v, const struct span_judge *judge,
+				     const struct typical *others)
+{
+	double foreign = foreign_weight(v->instance, &judge->basis);
+	struct span_cause code = {
+		.time = judge->basis.switches ? SPAN_TIME_RUNNING : SPAN_TIME_SAMPLED,
+	};
+	struct span_blame blame;
+
+	if (span_profile__blame(&v->profile, &others->profile, &blame))
+		return -ENOMEM;
+
+	/* A function is named only if it would stand out without all that may be foreign. */
+	v->mixed = foreign > v->profile.weight / SPAN_MAX_CAUSES;
+	if (blame.function && blame.extra > 2 * foreign)
+		code = (struct span_cause){
+			code.time, blame.extra - foreign, blame.function, blame.stack
+		};
+
+	if (!judge->basis.switches && !judge->basis.weights_are_ns) {
+		v->causes[0] = code;
+		v->nr_causes = !!code.function;
+		return 0;
+	}
+	if (!judge->basis.weights_are_ns && code.function)
+		code.extra *= v->ns[code.time] / v->profile.weight;
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		struct span_cause rest = { time, span_verdict__extra_ns(v, time), NULL, NULL };
+
+		if (rest.time == code.time) {
+			code.extra = fmin(code.extra, rest.extra);
+			rest.extra -= span_verdict__add_cause(v, &code);
+		}
+		span_verdict__add_cause(v, &rest);
+	}
+	return 0;
+}
+
+static int function_row_cmp(const void *a, const void *b)
+{
+	const struct span_function_row *left = a, *right = b;
+	double l = fmax(left->weight, left->typical), r = fmax(right->weight, right->typical);
+
+	return (l < r) - (l > r) ?: strcmp(left->function->name, right->function->name);
+}
+
+static int span_verdict__list_functions(struct span_verdict *v, const struct span_profile *typical)
+{
+	struct span_function_row *rows;
+
+	rows = calloc(v->profile.nr_rows + typical->nr_rows + 1, sizeof(*rows));
+	if (!rows)
+		return -ENOMEM;
+
+	v->functions = rows;
+	for (size_t i = 0; i < v->profile.nr_rows; i++) {
+		const struct span_profile_row *row = &v->profile.rows[i];
+
+		if (row->self > 0)
+			*rows++ = (struct span_function_row){
+				row->function, row->self,
+				span_profile__row(typical, row->function).self
+			};
+	}
+	for (size_t i = 0; i < typical->nr_rows; i++) {
+		const struct span_profile_row *row = &typical->rows[i];
+
+		if (row->self > 0 && span_profile__row(&v->profile, row->function).self <= 0)
+			*rows++ = (struct span_function_row){ row->function, 0, row->self };
+	}
+	v->nr_functions = rows - v->functions;
+	qsort(v->functions, v->nr_functions, sizeof(*rows), function_row_cmp);
+	return 0;
+}
+
+int span_verdict__init(struct span_verdict *v, struct span_judge *judge,
+		       const struct span_instance *instance)
+{
+	struct typical others = {};
+	int err;
+
+	*v = (struct span_verdict){ .instance = instance };
+	err = span_profile__init(&v->profile, &instance, 1);
+	if (!err)
+		err = span_verdict__others(v, judge, &others);
+	if (!err) {
+		span_verdict__split(v, &judge->basis, &others.sum);
+		err = span_verdict__find_causes(v, judge, &others);
+	}
+	if (!err)
+		err = span_verdict__list_functions(v, &others.profile);
+	span_profile__exit(&others.profile);
+	return err;
+}
+
+void span_verdict__exit(struct span_verdict *v)
+{
+	span_profile__exit(&v->profile);
+	zfree(&v->functions);
+}

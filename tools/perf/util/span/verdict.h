@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_SPAN_VERDICT_H
+#define __PERF_SPAN_VERDICT_H
+
+/* Why one span was slow, as data: all that --slowest prints. */
+
+#include "util/span/profile.h"
+#include "util/span/stats.h"
+
+/* Each has a fifth of the extra time, but for the one function that is named without times. */
+#define SPAN_MAX_CAUSES	5
+
+/**
+ * struct span_cause - a notable part of the extra time
+ * @time:     its kind. For SPAN_TIME_UNKNOWN, see span_instance__doubt().
+ * @extra:    how much more than is typical; nanoseconds, if the basis gives times
+ * @function: the one that ran or waited, or NULL if no one function stands out
+ * @stack:    its heaviest stack, from the innermost function on
+ */
+struct span_cause {
+	enum span_time			time;
+	double				extra;
+	const struct span_function	*function;
+	const struct span_frame		*stack;
+};
+
+/* The weight of the samples in a function itself */
+struct span_function_row {
+	const struct span_function	*function;
+	double				weight;
+	double				typical;
+};
+
+/**
+ * struct span_verdict - one span beside the typical one
+ * @instance:     the span
+ * @peers:        the spans of its kind, or NULL if there is no typical one
+ * @nr_typical:   how many of them, other than itself, the typical one is the mean of
+ * @ns:           its time by kind
+ * @typical_ns:   likewise
+ * @unsampled_ns: the running time in no sample, in it and in the typical one
+ * @causes:       largest first
+ * @nr_causes:    how many
+ * @functions:    heaviest first, in either span
+ * @nr_functions: how many
+ * @mixed:        many of the samples behind @functions may be another request's
+ * @profile:      its stacks
+ */
+struct span_verdict {
+	const struct span_instance	*instance;
+	const struct span_group		*peers;
+	size_t				nr_typical;
+	u64				ns[SPAN_NR_TIMES];
+	double				typical_ns[SPAN_NR_TIMES];
+	double				unsampled_ns[2];
+	struct span_cause		causes[SPAN_MAX_CAUSES];
+	size_t				nr_causes;
+	struct span_function_row	*functions;
+	size_t				nr_functions;
+	bool				mixed;
+	struct span_profile		profile;
+};
+
+/* Keeps what verdicts share. Set the first three, and leave the rest zero. */
+struct span_judge {
+	const struct span_set	*set;
+	struct span_basis	basis;
+	/* The mean time that a sample stands for, or 0 */
+	u64			period_ns;
+	struct span_groups	groups[SPAN_NR_NAMINGS];
+};
+
+void span_judge__exit(struct span_judge *judge);
+
+/* It needs @judge to last. Returns 0 or -ENOMEM; call span_verdict__exit() either way. */
+int span_verdict__init(struct span_verdict *verdict, struct span_judge *judge,
+		       const struct span_instance *instance);
+void span_verdict__exit(struct span_verdict *verdict);
+
+#endif /* __PERF_SPAN_VERDICT_H */
