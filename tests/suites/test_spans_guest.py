@@ -214,5 +214,5 @@ class Nginx(GuestCase):
 
     def test_default_log_has_whole_seconds_and_is_widened(self):
         argv = "--log", "access.log", "--match", "GET /big", "--before", "500ms"
-        self.assertRegex(self.report("perf.data", *argv).stderr, "widened.* by 1000 ms")
+        self.assertRegex(self.report("perf.data", *argv).stderr, "widened.* by 1 s")
         self.assertGreater(self.in_zlib(self.samples("perf.data", "dso", *argv)), 0)

@@ -75,7 +75,7 @@ class Logs(SpanCase):
         argv = "--log", self.write_log(digits=0), "--match", TOOK, "--span", "r11"
         self.assertEqual(self.samples(self.r, "sym", *argv), {"rebuild": 60, "parse": 50})
         result = self.report(self.r, *argv, "--spans", "-t,")
-        self.assertRegex(result.stderr, "widened.* by 1000 ms")
+        self.assertRegex(result.stderr, "widened.* by 1 s")
         self.assertEqual(rows(result.stdout)["r11"]["total_ns"], str(200 * MS))
         self.assertNotIn("widened", self.report(self.r, "--log", self.write_log(digits=3),
                                                 "--match", TOOK).stderr)
