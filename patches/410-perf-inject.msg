@@ -13,3 +13,4 @@ Any copy keeps its original's runs and clock anchors, and notes where that
 was damaged. A jitdump's times are translated to the samples' clock.
 ---
 tools/perf/Documentation/inject-compat.txt
+tools/perf/tests/shell/inject-compat.sh

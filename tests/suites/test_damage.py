@@ -129,9 +129,9 @@ class Damage(RecordingCase):
         self.assertEqual(self.lines(self.write(data), FIELDS), self.whole)
         self.assertIn("damaged", self.said("bad.data"))
 
-    def test_inject_makes_a_sound_copy(self):
+    def test_inject_makes_a_whole_copy_that_tells_of_the_cut(self):
         self.tool("inject", "-f", "-i", "killed.data", "-o", "mended.data")
-        self.assertNotIn("mended.data", self.said("mended.data"))
+        self.assertIn("is a copy of a damaged or cut-off recording", self.said("mended.data"))
         self.assertEqual(self.lines("mended.data", "tod"), self.lines("killed.data", "tod"))
 
     def test_well_formed_nonsense_does_not_crash(self):

@@ -133,6 +133,13 @@ class Sound(RecordingCase):
                 self.assertEqual(self.lines("piped.data", "tid,time", perf=STOCK_PERF),
                                  self.lines("old.data", "tid,time"))
 
+    def test_inject_copies_the_formats_in_a_pipe(self):
+        if "sched:sched_process_exec" not in self.tool("list", "tracepoint").stdout:
+            self.skipTest("this user cannot see tracepoints here")
+        name = self.record("formats.data", "-o - -e sched:sched_process_exec")
+        (self.dir / "piped.data").write_bytes(self.tool("inject", "-i", name, text=False).stdout)
+        self.check_as_stock("piped.data", name)
+
     def test_annotate_a_function_that_calls_out_of_its_map(self):
         compile_c("call-out", self.dir)
         name = self.record("annotate.data", "", work=["./call-out"])

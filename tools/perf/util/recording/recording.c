@@ -271,6 +271,8 @@ int run__deliver(struct perf_session *session, const union perf_event *event,
 {
 	struct recording *recording = session->run->recording;
 
+	if (salvage__sample_is_damaged(session, sample))
+		return -EFAULT;
 	if (session->run->time && event->header.type == PERF_RECORD_SAMPLE)
 		time_select__follow(session, sample->time);
 	return recording ? notify(recording, record, session, event, sample) : 0;

@@ -293,10 +293,13 @@ bool salvage__sample_is_damaged(const struct perf_session *session,
 	       sample->cpu >= (u32)max(MAX_NR_CPUS, session->header.env.nr_cpus_avail);
 }
 
-int salvage__skip_sample(struct perf_session *session, union perf_event *event, u64 offset)
+int salvage__delivered(struct perf_session *session, union perf_event *event, u64 offset,
+		       int result)
 {
 	u64 time = DAMAGE_NO_END;
 
+	if (likely(result != -EFAULT) || !session->data || !perf_data__is_read(session->data))
+		return result;
 	evlist__parse_sample_timestamp(session->evlist, event, &time);
 	return damage__add_record(session, offset, event->header.size, time);
 }

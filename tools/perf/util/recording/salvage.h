@@ -70,7 +70,8 @@ s64 salvage__user_record(struct perf_session *session, const union perf_event *e
 bool salvage__sample_is_damaged(const struct perf_session *session,
 				const struct perf_sample *sample);
 
-/* Leaves out such a record, or one that cannot be parsed. Returns 0 or a negative errno. */
-int salvage__skip_sample(struct perf_session *session, union perf_event *event, u64 offset);
+/* As salvage__user_record(), for the kernel's. Such a one, like any unparsed, gives -EFAULT. */
+int salvage__delivered(struct perf_session *session, union perf_event *event, u64 offset,
+		       int result);
 
 #endif /* __PERF_RECORDING_SALVAGE_H */
