@@ -186,6 +186,9 @@ extern "C" {
 int perf_marker__madvise(void *addr, size_t len, int advice) __asm__("madvise");
 long perf_marker__syscall(long number, ...) __asm__("syscall");
 int perf_marker__getcpu(void) __asm__("sched_getcpu");
+#ifndef CLOCK_MONOTONIC
+int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
+#endif
 
 #define PERF_MARKER__INLINE	static inline __attribute__((__always_inline__, __unused__))
 #define PERF_MARKER__OUTLINE	static __attribute__((__noinline__, __unused__))
@@ -279,8 +282,7 @@ PERF_MARKER__INLINE uint64_t perf_marker__now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 #else
-	extern int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
-	struct { __typeof__(((struct stat *)0)->st_blksize + 0L) tv_sec, tv_nsec; } now;
+	struct { clock_t tv_sec, tv_nsec; } now;	/* as wide as that symbol's */
 
 	perf_marker__gettime(1, &now);
 #endif
@@ -402,7 +404,7 @@ PERF_MARKER__COLD int perf_marker__may_read(struct perf_marker__control *control
 
 	/* That is also how a user namespace shows everyone whom it does not map. */
 	perf_marker__read_file("/proc/self/uid_map", map, sizeof(map));
-	return strstr(map, " 4294967295") != NULL;
+	return !!strstr(map, " 4294967295");
 }
 
 PERF_MARKER__COLD int perf_marker__send_fd(int sock, int fd)
@@ -822,7 +824,8 @@ PERF_MARKER__COLD void perf_marker__hello(struct perf_marker__process *process,
 }
 
 /* A ring of this thread's that is not busy, or NULL.  May replace *@process. */
-PERF_MARKER__COLD struct perf_marker__slot *perf_marker__claim(struct perf_marker__process **process)
+PERF_MARKER__COLD struct perf_marker__slot *
+perf_marker__claim(struct perf_marker__process **process)
 {
 	struct perf_marker__slot *const slots = (*process)->control.slots;
 	struct perf_marker__slot *last = perf_marker__self_v2.slot;
@@ -1102,7 +1105,7 @@ PERF_MARKER__OUTLINE int perf_marker__leave(struct perf_marker__process *process
  */
 PERF_MARKER__INLINE int perf_marker_enabled(void)
 {
-	return perf_marker__active() != NULL;
+	return !!perf_marker__active();
 }
 
 /**

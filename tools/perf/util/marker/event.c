@@ -14,7 +14,8 @@
 
 const char marker__unsupported[] =
 	"This kernel has no marker event.\n"
-	"Use perf record --markers, which needs none, or boot a kernel with the perf-time patches and CONFIG_PERF_MARKER=y.";
+	"Use perf record --markers, which needs none.\n"
+	"Or boot a kernel with the perf-time patches and CONFIG_PERF_MARKER=y.";
 
 const char *marker__text(const struct perf_sample *sample, size_t *len)
 {

@@ -50,7 +50,6 @@ struct reading {
 	struct ring_cursor	*cursor;
 	off_t			offset;
 	bool			same_thread;
-	bool			first;
 };
 
 /* For a lock of our own, and not before we know that opening it has no side effect. */
@@ -169,12 +168,13 @@ s64 marker_memory__time_offset(const struct marker_memory *memory, pid_t pid)
 	long long sec, nsec;
 	int fd;
 
+	memcpy(text, memory->control->time_offsets, sizeof(text) - 1);
 	scnprintf(path, sizeof(path), "/proc/%d/timens_offsets", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) <= 0)
-		memcpy(text, memory->control->time_offsets, sizeof(text) - 1);
-	if (fd >= 0)
+	fd = *text ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		text[max_t(ssize_t, read(fd, text, sizeof(text) - 1), 0)] = '\0';
 		close(fd);
+	}
 
 	if (sscanf(text, "monotonic %18lld %9lld", &sec, &nsec) != 2)
 		return 0;
@@ -184,18 +184,16 @@ s64 marker_memory__time_offset(const struct marker_memory *memory, pid_t pid)
 static int deliver(struct reading *r, const struct perf_marker__entry *entry)
 {
 	struct ring_cursor *cursor = r->cursor;
-	const bool first = r->first && !cursor->lost;
 	const u64 lost = cursor->lost;
 	int err;
 
 	if (entry->len == PERF_MARKER__HELLO)
-		return r->sink->entry(r->sink, entry, false);
+		return r->sink->entry(r->sink, entry);
 
 	cursor->count++;
 	cursor->lost = 0;
-	r->first = false;
 	err = lost ? r->sink->lost(r->sink, lost, entry, r->same_thread) : 0;
-	return err ?: r->sink->entry(r->sink, entry, first);
+	return err ?: r->sink->entry(r->sink, entry);
 }
 
 static int parse_entries(struct reading *r, const void *at, size_t size)
@@ -269,7 +267,6 @@ static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32
 		.cursor		= cursor,
 		.offset		= PERF_MARKER__RING_AT(ring),
 		.same_thread	= load(slot->takeovers) == cursor->takeovers,
-		.first		= true,
 	};
 	struct perf_marker__segment table[PERF_MARKER__SEGMENTS];
 	/* 1 + the index of the segment that is so many older than the newest */
@@ -293,7 +290,7 @@ static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32
 		table[by_age[0] - 1].used = PERF_MARKER__USED(head);
 
 	for (int age = PERF_MARKER__SEGMENTS - 1; !err && age >= 0; age--) {
-		if (by_age[age] && (sink->budget > 0 || !age))
+		if (by_age[age] && (sink->budget > 0 || age < 2))
 			err = read_segment(&r, &table[by_age[age] - 1], by_age[age] - 1);
 	}
 	/* The thread that took over last may not have written yet, but the others have. */
@@ -314,8 +311,11 @@ int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink)
 	if (!load(control->listening))
 		store(control->listening, 1);
 
-	for (u32 ring = 0; !err && ring < nr_rings; ring++)
-		err = sink->budget < -(s64)PERF_MARKER__RING_SIZE ? 1 : read_ring(memory, sink, ring);
+	for (u32 ring = 0; !err && ring < nr_rings; ring++) {
+		if (sink->budget < -(s64)PERF_MARKER__RING_SIZE)
+			return 1;
+		err = read_ring(memory, sink, ring);
+	}
 	if (err || !dropped)
 		return err;
 

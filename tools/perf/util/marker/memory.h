@@ -46,16 +46,14 @@ struct marker_memory {
 /**
  * struct marker_sink - where a reading goes
  * @entry:  takes a private copy, whose text follows it and whose length is checked.
- *	    Nothing else in it can be trusted. @first is set for the first from a ring
- *	    in this reading.
+ *	    Nothing else in it can be trusted.
  * @lost:   @nr markers are missing before @next. They were all of @next's thread if
  *	    @same_thread. If @next is NULL, they were recent and never had a ring.
- * @budget: bytes to copy. Then a ring's backlog is passed over as lost; and once
- *	    it is overdrawn by a ring's size, the other rings are left for next time.
+ * @budget: bytes to copy. Then all but a ring's last two segments is passed over as lost;
+ *	    and once it is overdrawn by a ring's size, other rings are left for next time.
  */
 struct marker_sink {
-	int	(*entry)(struct marker_sink *sink, const struct perf_marker__entry *entry,
-			 bool first);
+	int	(*entry)(struct marker_sink *sink, const struct perf_marker__entry *entry);
 	int	(*lost)(struct marker_sink *sink, u64 nr, const struct perf_marker__entry *next,
 			bool same_thread);
 	s64	budget;
@@ -73,7 +71,7 @@ void marker_memory__close(struct marker_memory *memory);
 int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink);
 /* Has the writer exited, or called exec()? */
 bool marker_memory__abandoned(const struct marker_memory *memory);
-/* What its time namespace adds to CLOCK_MONOTONIC; by its own word if /proc has no @pid. */
+/* What its time namespace adds to CLOCK_MONOTONIC; by its own word, or else by /proc. */
 s64 marker_memory__time_offset(const struct marker_memory *memory, pid_t pid);
 
 #endif /* __PERF_MARKER_MEMORY_H */

@@ -40,16 +40,35 @@ struct marker_note {
 	u64	lost;
 };
 
-static const char * const reasons[MARKER_FAULTS] = {
-	[MARKER_OVERRUN]    = "it wrote faster than they were read.  Write fewer, or give perf more time with -r",
-	[MARKER_NO_RING]    = "it could not map memory for a thread.  See its ulimit -f, -l and -v",
-	[MARKER_NO_THREAD]  = "they name a thread that it is not known to have had",
-	[MARKER_BAD_TIME]   = "their times lie in the future.  In a time namespace it needs /proc",
-	[MARKER_MALFORMED]  = "its shared memory is damaged, or of another version",
-	[MARKER_FOUND_LATE] = "it cannot reach perf's socket, and went unrecorded until it was found.  Let it see " PERF_MARKER__DIR ", or start it first",
-	[MARKER_DENIED]     = "perf may not look into it.  Record as root",
-	[MARKER_CLOSED]     = "it has closed the descriptor of its shared memory.  Record as root, or start it under perf",
-	[MARKER_NO_ROOM]    = "perf has no room for more writers.  Raise ulimit -Hn",
+/* The cause, and the remedy */
+static const char * const reasons[MARKER_FAULTS][2] = {
+	[MARKER_OVERRUN] = {
+		"it wrote faster than they were read", "Write fewer, or give perf priority with -r"
+	},
+	[MARKER_NO_RING] = {
+		"it could not map memory for a thread", "Raise its ulimit -f, -l or -v"
+	},
+	[MARKER_NO_THREAD] = {
+		"perf knows of no such thread of it", "If they are brief, give perf priority with -r"
+	},
+	[MARKER_NO_PARENT] = {
+		"it ended, and the report of its fork was lost", "Give perf priority with -r"
+	},
+	[MARKER_BAD_TIME] = {
+		"their times are impossible", "In a time namespace, let it see /proc"
+	},
+	[MARKER_MALFORMED] = {
+		"its shared memory is damaged", "Build it with this perf's <perf/perf_marker.h>"
+	},
+	[MARKER_FOUND_LATE] = {
+		"it cannot reach perf's socket, and went unrecorded until perf found it",
+		"Let it see " PERF_MARKER__DIR ", or start it before perf"
+	},
+	[MARKER_DENIED] = { "perf may not look into it", "Record as root" },
+	[MARKER_CLOSED] = {
+		"it has closed its shared memory's descriptor", "Record as root, or let perf start it"
+	},
+	[MARKER_NO_ROOM] = { "perf has no room for more writers", "Raise ulimit -Hn" },
 };
 
 int marker_output__init(struct marker_output *out, struct record_hooks *hooks)

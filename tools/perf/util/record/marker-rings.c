@@ -6,7 +6,7 @@
  */
 #include <api/fs/fs.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <limits.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/perf_marker.h>
@@ -38,7 +38,9 @@
 /* What a round copies, so that a flood leaves time for other writers and for samples */
 #define PROCESS_BUDGET	(2 * (s64)PERF_MARKER__RING_SIZE)
 #define USER_BUDGET	(3 * PROCESS_BUDGET)
-/* What it costs of that to look for a thread */
+/* What another user may add to our file, in bytes of ring: 2 million markers a second */
+#define OTHERS_BYTES_PER_MS	(96 << 10)
+/* What looking for a thread takes from a budget */
 #define LOOKUP_COST	(16 << 10)
 
 struct writer {
@@ -47,6 +49,8 @@ struct writer {
 	struct marker_source	source;
 	/* What its time namespace adds */
 	s64			offset_ns;
+	/* It can have written nothing earlier. */
+	u64			since_ns;
 	/* The last round did not read all that there was. */
 	bool			behind;
 	/* What it writes is not recorded: it is older than the recording, or outside -G. */
@@ -129,6 +133,11 @@ static pid_t thread_of(struct ring_recorder *rec, u32 ns_tid)
 						ns_tid, rec->sink.budget > 0);
 		if (rec->tid < 0)
 			rec->sink.budget -= LOOKUP_COST;
+		/* Its report was lost. Our own user has nobody else to pass for. */
+		if (rec->tid < 0 && writer->memory.uid == geteuid() && ns_tid <= INT_MAX &&
+		    writer->memory.pid == (u32)writer->source.pid &&
+		    marker_tasks__may_have_missed(rec->tasks, ns_tid))
+			rec->tid = ns_tid;
 	}
 	return rec->tid;
 }
@@ -141,17 +150,17 @@ static bool is_muted(struct ring_recorder *rec)
 	return rec->writer->muted;
 }
 
-/* 0 if it is yet to come */
+/* 0 if it is impossible */
 static u64 time_of(struct ring_recorder *rec, const struct perf_marker__entry *entry)
 {
 	const u64 time_ns = entry->time_ns - rec->writer->offset_ns;
 
 	if (time_ns > rec->now_ns)
 		rec->now_ns = marker_output__now(&rec->output);
-	return time_ns > rec->now_ns ? 0 : time_ns;
+	return time_ns > rec->now_ns || time_ns < rec->writer->since_ns ? 0 : time_ns;
 }
 
-static int take_entry(struct marker_sink *sink, const struct perf_marker__entry *entry, bool first)
+static int take_entry(struct marker_sink *sink, const struct perf_marker__entry *entry)
 {
 	struct ring_recorder *rec = container_of(sink, struct ring_recorder, sink);
 	struct writer *writer = rec->writer;
@@ -172,11 +181,12 @@ static int take_entry(struct marker_sink *sink, const struct perf_marker__entry 
 	if (!tid)
 		return 0;
 	if (tid < 0 || !time_ns)
-		return marker_output__lost(&rec->output, &writer->source, tid, rec->round_ns, 1,
+		return marker_output__lost(&rec->output, &writer->source, tid,
+					   time_ns ?: rec->round_ns, 1,
 					   tid < 0 ? MARKER_NO_THREAD : MARKER_BAD_TIME);
 
-	/* Its thread was preempted after reading the clock, and was still in the call then. */
-	if (first && !writer->behind)
+	/* If it is older, its thread was preempted, and was still in the call at that time. */
+	if (!writer->behind)
 		time_ns = max(time_ns, rec->floor_ns);
 	return marker_output__sample(&rec->output, &writer->source, tid, time_ns, entry);
 }
@@ -202,9 +212,8 @@ static int take_loss(struct marker_sink *sink, u64 nr, const struct perf_marker_
 static int read_writer(struct ring_recorder *rec, struct writer *writer)
 {
 	struct user *user = user_of(rec, writer->memory.uid);
-	/* Those who come after a flood still get a segment or two of each ring. */
-	const s64 budget = clamp(user->budget, (s64)2 * PERF_MARKER__SEGMENT_SIZE,
-				 PROCESS_BUDGET);
+	/* A process that comes after a flood by its user still gets a little. */
+	const s64 budget = clamp(user->budget, PROCESS_BUDGET / 256, PROCESS_BUDGET);
 	int ret;
 
 	rec->writer = writer;
@@ -266,8 +275,12 @@ static struct writer *add_writer(struct ring_recorder *rec, struct marker_memory
 		if (writer->memory.inode == memory->inode)
 			return NULL;
 	}
-	if (!marker_tasks__covers(rec->tasks, pid))
+	if (!marker_tasks__covers(rec->tasks, pid)) {
+		if (marker_tasks__may_have_missed(rec->tasks, pid))
+			marker_output__note(&rec->output, &(struct marker_source){ .pid = pid },
+					    MARKER_NO_PARENT);
 		return NULL;
+	}
 
 	user = user_of(rec, memory->uid);
 	writer = zalloc(sizeof(*writer));
@@ -300,7 +313,9 @@ static void found(struct marker_finder *finder, struct marker_memory *memory, pi
 		/* Pass over what it wrote for other recorders. */
 		writer->muted = true;
 		read_writer(rec, writer);
-	} else if (!offered) {
+	} else if (offered) {
+		writer->since_ns = rec->floor_ns - min_t(u64, rec->floor_ns, NSEC_PER_SEC);
+	} else {
 		writer->behind = true;
 		if (memory->unheard && marker_tasks__in_cgroup(rec->tasks, pid))
 			marker_output__note(&rec->output, &writer->source, MARKER_FOUND_LATE);
@@ -311,6 +326,8 @@ static void visit(void *ctx, pid_t pid)
 {
 	struct ring_recorder *rec = ctx;
 
+	if (rec->starting && pid == rec->hooks->evlist->workload.pid)
+		return;
 	if (rec->starting || !marker_finder__is_in_reach(&rec->finder, pid))
 		marker_finder__search(&rec->finder, pid);
 }
@@ -418,8 +435,14 @@ static int read_writers(struct ring_recorder *rec)
 	struct writer *writer, *next;
 	int err = 0;
 
-	for (size_t i = 0; i < rec->nr_users; i++)
-		rec->users[i].budget = USER_BUDGET;
+	for (struct user *user = rec->users; user < rec->users + rec->nr_users; user++) {
+		const s64 earned = (rec->round_ns - rec->floor_ns) / NSEC_PER_USEC *
+				   OTHERS_BYTES_PER_MS / USEC_PER_MSEC;
+
+		if (user->uid == geteuid() || !target__has_cpu(&rec->hooks->opts->target))
+			user->budget = USER_BUDGET;
+		user->budget = min(max_t(s64, user->budget, 0) + earned, USER_BUDGET);
+	}
 
 	list_for_each_entry_safe(writer, next, &rec->writers, node) {
 		/* If its memory outlives it, its pid may become another's. */
@@ -462,8 +485,7 @@ static int rings__stop(struct record_hooks *hooks, void *priv)
 	struct ring_recorder *rec = priv;
 	int err = rec->round_ns ? rings__round(hooks, rec) : 0;
 
-	marker_output__warn(&rec->output);
-	return err;
+	return err ?: marker_output__stop(&rec->output);
 }
 
 static void rings__exit(struct record_hooks *hooks __maybe_unused, void *priv)

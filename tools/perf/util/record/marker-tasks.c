@@ -4,8 +4,10 @@
 #include <api/fs/fs.h>
 #include <dirent.h>
 #include <errno.h>
+#include <internal/lib.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/log2.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
@@ -26,7 +28,9 @@
 #include "util/mmap.h"
 #include "util/recording/wait-event.h"
 
-#define BUFFER_PAGES	16
+/* A thread's reports take 120 bytes. */
+#define BYTES_IN_ALL	(1 << 20)
+#define MIN_PAGES	8UL
 #define FIRST_VISIT_NS	((u64)10 * NSEC_PER_MSEC)
 #define LAST_VISIT_NS	((u64)NSEC_PER_SEC)
 #define MAX_ANCESTORS	64
@@ -195,6 +199,9 @@ static void take_report(struct marker_tasks *tasks, const union perf_event *even
 		if (task && (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
 			task->visit_ns = time_ns + FIRST_VISIT_NS;
 			task->interval_ns = 0;
+			/* Another thread's exec() ends the first, and takes its id. */
+			if (task->died_ns < time_ns)
+				task->died_ns = 0;
 		} else if (task && time_ns > task->named_ns) {
 			task->named_ns = time_ns;
 			task->named_cpu = cpu;
@@ -282,7 +289,9 @@ static int open_events(struct marker_tasks *tasks, struct perf_thread_map *targe
 	struct perf_cpu_map *cpus = perf_cpu_map__new_online_cpus();
 	struct evlist *events = tasks->events;
 	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+	const int nr_cpus = perf_cpu_map__nr(cpus);
 	int err = threads && cpus ? 0 : -ENOMEM;
+	unsigned int pages;
 
 	for (int i = 0; !err && i < perf_thread_map__nr(target); i++)
 		perf_thread_map__set_pid(threads, i, perf_thread_map__pid(target, i));
@@ -294,8 +303,13 @@ static int open_events(struct marker_tasks *tasks, struct perf_thread_map *targe
 	perf_cpu_map__put(cpus);
 	if (err)
 		return err;
-	if (evlist__mmap(events, BUFFER_PAGES))
-		return -errno;
+
+	pages = roundup_pow_of_two(max(BYTES_IN_ALL / page_size / nr_cpus + 0UL, MIN_PAGES));
+	while (evlist__mmap(events, pages)) {
+		if (errno != EPERM || pages == 1)
+			return -errno;
+		pages /= 2;
+	}
 
 	for (int i = 0; i < events->core.nr_mmaps; i++)
 		epoll_ctl(epoll_fd, EPOLL_CTL_ADD, events->mmap[i].core.fd, &wake);
@@ -494,6 +508,11 @@ static bool is_gone(pid_t tid)
 	return kill(tid, 0) && errno == ESRCH;
 }
 
+bool marker_tasks__may_have_missed(struct marker_tasks *tasks, pid_t tid)
+{
+	return tasks->missed && tasks->inherit && !find(tasks, tid) && is_gone(tid);
+}
+
 void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
 			 void (*visit)(void *ctx, pid_t pid), void *ctx)
 {
@@ -523,7 +542,7 @@ void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
 
 		task->interval_ns = min(task->interval_ns * 5 / 4 + FIRST_VISIT_NS, LAST_VISIT_NS);
 		task->visit_ns = now_ns + task->interval_ns;
-		if (!is_gone(task->tid) && task->tid == task->pid)
+		if (task->tid == task->pid && !task->died_ns && !is_gone(task->tid))
 			visit(ctx, task->pid);
 		else if (!task->died_ns && task->interval_ns == LAST_VISIT_NS && is_gone(task->tid))
 			task->died_ns = now_ns;

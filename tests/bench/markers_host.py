@@ -1,0 +1,80 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""Host time for one marker, beside LTTng-UST, an empty system call and clock_gettime()."""
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from harness import PERF, PROGRAMS, compile_c, environment, perf, run, scratch  # noqa: E402
+
+WRITTEN = 1000000
+DIR = scratch()
+LTTNG = {"LTTNG_HOME": str(DIR)}
+
+
+def measure(program, way, threads=1, recorded=False):
+    """The best and the mean. A marker that was dropped would be cheaper than one that was not."""
+    recorder = [PERF, "record", "-N", "-B", "--markers", "-o", DIR / "perf.data", "--"]
+    result = run(*recorder * recorded, program, way, threads, env=LTTNG)
+    if recorded:
+        stats = perf("report", "--stats", "-i", DIR / "perf.data").stdout
+        kept = sum(map(int, re.findall(r"marker stats:\n +SAMPLE events: +(\d+)", stats)))
+        if kept != WRITTEN * threads:
+            sys.exit(f"{way}: {kept} of {WRITTEN * threads} were recorded\n{result.stderr}")
+    return tuple(map(float, result.stdout.split()))
+
+
+@contextlib.contextmanager
+def lttng_session():
+    """A snapshot session, which overwrites and so never takes the cheap way of dropping."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+    with subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet", "--sig-parent"],
+                          env=environment(LTTNG)) as daemon:
+        try:
+            if not signal.sigtimedwait([signal.SIGUSR1], 20):
+                sys.exit("lttng-sessiond did not start: stop the one that is running")
+            for command in (f"create speed --snapshot --output={DIR}", "enable-event -u speed:text",
+                            "add-context -u -t vpid -t vtid", "start"):
+                run("lttng", "--no-sessiond", *command.split(), env=LTTNG)
+            yield
+        finally:
+            daemon.terminate()
+
+
+def verdict(name, ratio, target):
+    print(f"{name}: {ratio:.2f}x (target {target}x: {'met' if ratio <= target else 'MISSED'})")
+
+
+def main():
+    ours = compile_c("marker_speed", DIR)
+    cost = {
+        "marker, nobody listening": measure(ours, "marker"),
+        "marker": measure(ours, "marker", recorded=True),
+        "marker, from two threads": measure(ours, "marker", 2, recorded=True),
+        "counter": measure(ours, "counter", recorded=True),
+        "span (begin and end)": tuple(2 * ns for ns in measure(ours, "span", recorded=True)),
+        "clock_gettime()": measure(ours, "clock_gettime"),
+        "getppid()": measure(ours, "getppid"),
+    }
+    with lttng_session():
+        theirs = compile_c("marker_speed", scratch(), "-DLTTNG", "-I", PROGRAMS, "-llttng-ust")
+        cost["LTTng-UST event"] = measure(theirs, "lttng")
+
+    print(f"Nanoseconds for one call with 20 bytes, on Linux {os.uname().release}")
+    print(f"  {'':28} {'best':>7} {'mean':>7}")
+    for name, (best, mean) in cost.items():
+        print(f"  {name:28} {best:7.1f} {mean:7.1f}")
+    print("Of a million markers a second, none was lost.")
+    marker = cost["marker"][0]
+    verdict("Against LTTng-UST", marker / cost["LTTng-UST event"][0], 0.5)
+    verdict("Against clock_gettime()", marker / cost["clock_gettime()"][0], 1.5)
+    verdict("Two threads against one", cost["marker, from two threads"][0] / marker, 1.1)
+
+
+if __name__ == "__main__":
+    main()
