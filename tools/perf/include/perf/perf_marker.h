@@ -52,9 +52,9 @@
 #define PERF_MARKER__MAGIC		0x316b726dU
 #define PERF_MARKER__CONTROL_SIZE	(256U << 10)
 #define PERF_MARKER__RINGS		4088U
-#define PERF_MARKER__RING_SIZE		(8U << 20)
+#define PERF_MARKER__RING_SIZE		(16U << 20)
 #define PERF_MARKER__SEGMENT_SIZE	(32U << 10)
-#define PERF_MARKER__SEGMENTS		255U
+#define PERF_MARKER__SEGMENTS		511U
 
 #define PERF_MARKER__RING_AT(ring) \
 	(PERF_MARKER__CONTROL_SIZE + (uint64_t)(ring) * PERF_MARKER__RING_SIZE)
@@ -62,7 +62,7 @@
 
 /* A head names the segment that is being filled, and how many bytes it has. */
 #define PERF_MARKER__SERIAL(head)	((uint32_t)((head) >> 32))
-#define PERF_MARKER__INDEX(head)	((uint32_t)((head) >> 16) & 0xff)
+#define PERF_MARKER__INDEX(head)	((uint32_t)((head) >> 16) & 0x1ff)
 #define PERF_MARKER__USED(head)		((uint32_t)(head) & 0xffff)
 
 /* Its text follows, without a NUL, padded to 8 bytes. */
@@ -213,7 +213,7 @@ int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
 	__sync_bool_compare_and_swap(p, old, value)
 
 #define PERF_MARKER__PAGE	(64U << 10)	/* a multiple of any page size */
-#define PERF_MARKER__MAX_RINGS	(sizeof(long) > 4 ? PERF_MARKER__RINGS : 127)
+#define PERF_MARKER__MAX_RINGS	(sizeof(long) > 4 ? PERF_MARKER__RINGS : 63)
 #define PERF_MARKER__KEEP_NS	5000000000ULL	/* how far a recorder may fall behind */
 #define PERF_MARKER__CHECK_NS	500000000ULL	/* how soon a dead one is noticed */
 #define PERF_MARKER__PROBES	8U
@@ -700,6 +700,26 @@ PERF_MARKER__COLD int perf_marker__take_over(struct perf_marker__process *proces
 	return -1;
 }
 
+/* In steps, or under mlockall() we would wait milliseconds for all of it to be allocated. */
+PERF_MARKER__COLD void *perf_marker__map_ring(int fd, uint32_t ring)
+{
+	const size_t size = PERF_MARKER__RING_SIZE;
+	const off_t offset = (off_t)PERF_MARKER__RING_AT(ring);
+	void *memory = mmap(NULL, size, PROT_NONE, MAP_SHARED, fd, offset);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+
+	perf_marker__madvise(memory, size, PERF_MARKER__DONTFORK);
+	perf_marker__madvise(memory, size, PERF_MARKER__DONTDUMP);
+	munlock(memory, size);
+	if (!mprotect(memory, size, PROT_READ | PROT_WRITE))
+		return memory;
+
+	munmap(memory, size);
+	return NULL;
+}
+
 PERF_MARKER__COLD int perf_marker__add_ring(struct perf_marker__process *process, uint32_t tid)
 {
 	struct perf_marker__control *const control = &process->control;
@@ -711,13 +731,10 @@ PERF_MARKER__COLD int perf_marker__add_ring(struct perf_marker__process *process
 		if (ring >= PERF_MARKER__MAX_RINGS ||
 		    perf_marker__grow(control->fd, PERF_MARKER__RING_AT(ring + 1)))
 			return -1;
-		memory = mmap(NULL, PERF_MARKER__RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
-			      control->fd, (off_t)PERF_MARKER__RING_AT(ring));
-		if (memory == MAP_FAILED)
+		memory = perf_marker__map_ring(control->fd, ring);
+		if (!memory)
 			return -1;
 
-		perf_marker__madvise(memory, PERF_MARKER__RING_SIZE, PERF_MARKER__DONTFORK);
-		perf_marker__madvise(memory, PERF_MARKER__RING_SIZE, PERF_MARKER__DONTDUMP);
 		if (PERF_MARKER__PUBLISH(&control->nr_rings, ring, ring + 1)) {
 			process->own.rings[ring] = (char *)memory;
 			PERF_MARKER__STORE(&control->slots[ring].tid, tid);
@@ -1003,7 +1020,7 @@ PERF_MARKER__INLINE int perf_marker__send_named(struct perf_marker__process *pro
 	char head[2 + sizeof(process->own.pid)] = { kind, '|' };
 	const struct perf_marker__text text = {
 		head, name ? name : "", tail,
-		2 + process->own.pid_len, name ? strlen(name) : 0, tail_len, time_ns
+		3 + (process->own.pid_len - 1) % 8, name ? strlen(name) : 0, tail_len, time_ns
 	};
 
 	memcpy(head + 2, process->own.pid, sizeof(process->own.pid));

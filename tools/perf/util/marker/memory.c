@@ -270,7 +270,7 @@ static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32
 	};
 	struct perf_marker__segment table[PERF_MARKER__SEGMENTS];
 	/* 1 + the index of the segment that is so many older than the newest */
-	u8 by_age[PERF_MARKER__SEGMENTS] = {};
+	u16 by_age[PERF_MARKER__SEGMENTS] = {};
 	int err = 0;
 
 	if (!behind && cursor->used == PERF_MARKER__USED(head))

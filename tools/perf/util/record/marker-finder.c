@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -24,16 +25,61 @@
 
 #include "util/debug.h"
 #include "util/marker/memory.h"
+#include "util/record/hooks.h"
 #include "util/record/marker-tasks.h"
 #include "util/text/array.h"
 
 #define BACKLOG			4096
 #define CALLERS_PER_USER	128
+/* In one message: the kernel's SCM_MAX_FD */
+#define MAX_FDS			253
 
 struct marker_caller {
 	int	fd;
 	uid_t	uid;
 };
+
+static void *close_all(void *pipe_fd)
+{
+	int fd;
+
+	while (read((long)pipe_fd, &fd, sizeof(fd)) == sizeof(fd))
+		close(fd);
+	close((long)pipe_fd);
+	return NULL;
+}
+
+/*
+ * Whoever sends us a file can make closing it take for ever, and the same goes
+ * for a socket in which one is queued. Leave those to a thread.
+ */
+static void close_aside(struct marker_finder *finder, int fd)
+{
+	pthread_t thread;
+	int ends[2];
+
+	if (finder->closer < 0 && !pipe2(ends, O_CLOEXEC)) {
+		finder->closer = ends[1];
+		fcntl(finder->closer, F_SETFL, O_NONBLOCK);
+		if (!record_hooks__start_thread(&thread, close_all, (void *)(long)ends[0]))
+			pthread_detach(thread);
+	}
+	if (write(finder->closer, &fd, sizeof(fd)) < 0)
+		finder->crowded = true;
+}
+
+/* If that thread is stuck, take in no more. */
+static bool is_clogged(struct marker_finder *finder)
+{
+	int bytes = 0;
+
+	if (finder->closer < 0 || ioctl(finder->closer, FIONREAD, &bytes) ||
+	    bytes / sizeof(int) <= MAX_FDS)
+		return false;
+
+	finder->crowded = true;
+	return true;
+}
 
 static socklen_t address_of(struct sockaddr_un *address, const char *name, bool in_dir)
 {
@@ -104,6 +150,7 @@ int marker_finder__open(struct marker_finder *finder, int epoll_fd)
 		random = (u64)getpid() << 32 ^ (uintptr_t)finder;
 	scnprintf(finder->name, sizeof(finder->name), PERF_MARKER__NAME ".%016" PRIx64, random);
 
+	finder->closer = -1;
 	remove_stale();
 	for (int in_dir = 0; in_dir < 2; in_dir++)
 		finder->sockets[in_dir] = listen_at(finder->name, in_dir, epoll_fd);
@@ -124,10 +171,12 @@ void marker_finder__close(struct marker_finder *finder)
 	unlink(address.sun_path);
 	for (size_t i = 0; i < ARRAY_SIZE(finder->sockets); i++) {
 		if (finder->sockets[i] >= 0)
-			close(finder->sockets[i]);
+			close_aside(finder, finder->sockets[i]);
 	}
 	while (finder->nr_callers)
-		close(finder->callers[--finder->nr_callers].fd);
+		close_aside(finder, finder->callers[--finder->nr_callers].fd);
+	if (finder->closer >= 0)
+		close(finder->closer);
 	free(finder->callers);
 	*finder->name = '\0';
 }
@@ -145,13 +194,25 @@ static void take_memory(struct marker_finder *finder, int fd, pid_t pid, uid_t u
 		finder->found(finder, &memory, pid, true);
 }
 
+/* With SO_PASSCRED, even an empty message that is still queued sets a flag. */
+static void hang_up(struct marker_finder *finder, int fd)
+{
+	struct msghdr message = {};
+
+	shutdown(fd, SHUT_RD);
+	if (recvmsg(fd, &message, MSG_DONTWAIT | MSG_PEEK) >= 0 && message.msg_flags)
+		close_aside(finder, fd);
+	else
+		close(fd);
+}
+
 /* Returns false if the caller has yet to speak, and else hangs up. */
 static bool take_offer(struct marker_finder *finder, const struct marker_caller *caller)
 {
-	/* The kernel closes the descriptors for which there is no room. */
 	union {
 		struct cmsghdr	align;
-		char		bytes[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))];
+		char		bytes[CMSG_SPACE(sizeof(struct ucred)) +
+				      CMSG_SPACE(MAX_FDS * sizeof(int))];
 	} control;
 	char byte;
 	struct iovec data = { &byte, 1 };
@@ -161,25 +222,33 @@ static bool take_offer(struct marker_finder *finder, const struct marker_caller 
 	};
 	const ssize_t size = recvmsg(caller->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 	struct ucred sender = {};
-	int fd = -1;
+	const int *fds = NULL;
+	size_t nr_fds = 0;
 
 	if (size < 0 && errno == EAGAIN)
 		return false;
-	close(caller->fd);
+	hang_up(finder, caller->fd);
 
 	for (struct cmsghdr *c = size < 0 ? NULL : CMSG_FIRSTHDR(&message); c;
 	     c = CMSG_NXTHDR(&message, c)) {
-		if (c->cmsg_type == SCM_CREDENTIALS && c->cmsg_len == CMSG_LEN(sizeof(sender)))
+		if (c->cmsg_type == SCM_CREDENTIALS)
 			memcpy(&sender, CMSG_DATA(c), sizeof(sender));
-		if (c->cmsg_type == SCM_RIGHTS && c->cmsg_len == CMSG_LEN(sizeof(fd)))
-			memcpy(&fd, CMSG_DATA(c), sizeof(fd));
+		if (c->cmsg_type == SCM_RIGHTS) {
+			fds = (void *)CMSG_DATA(c);
+			nr_fds = (c->cmsg_len - CMSG_LEN(0)) / sizeof(*fds);
+		}
 	}
-	if (fd >= 0) {
-		take_memory(finder, fd, sender.pid, caller->uid);
-		close(fd);
-	} else if (message.msg_flags & MSG_CTRUNC) {
-		finder->failed(finder, sender.pid, -EMFILE);
+
+	if (nr_fds == 1 && fcntl(*fds, F_GET_SEALS) >= 0) {
+		take_memory(finder, *fds, sender.pid, caller->uid);
+		close(*fds);
+		return true;
 	}
+	if (sender.pid)
+		finder->failed(finder, sender.pid,
+			       message.msg_flags & MSG_CTRUNC ? -EMFILE : -EPROTO);
+	while (nr_fds)
+		close_aside(finder, fds[--nr_fds]);
 	return true;
 }
 
@@ -192,7 +261,7 @@ static void take_call(struct marker_finder *finder, int fd)
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
 	    (geteuid() && peer.uid != geteuid())) {
-		close(fd);
+		hang_up(finder, fd);
 		return;
 	}
 	caller.uid = peer.uid;
@@ -204,20 +273,21 @@ static void take_call(struct marker_finder *finder, int fd)
 	if (waiting >= CALLERS_PER_USER ||
 	    array__append(finder->callers, finder->nr_callers, finder->alloc, caller)) {
 		finder->failed(finder, peer.pid, -EMFILE);
-		close(fd);
+		hang_up(finder, fd);
 	}
 }
 
 void marker_finder__take_offers(struct marker_finder *finder)
 {
-	for (size_t i = finder->nr_callers; i--;) {
+	for (size_t i = finder->nr_callers; i-- && !is_clogged(finder);) {
 		if (take_offer(finder, &finder->callers[i]))
 			finder->callers[i] = finder->callers[--finder->nr_callers];
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(finder->sockets); i++) {
 		for (int calls = 0; finder->sockets[i] >= 0 && calls <= BACKLOG; calls++) {
-			const int fd = accept4(finder->sockets[i], NULL, NULL, SOCK_CLOEXEC);
+			const int fd = is_clogged(finder) ? -1 :
+				       accept4(finder->sockets[i], NULL, NULL, SOCK_CLOEXEC);
 
 			if (fd < 0)
 				break;

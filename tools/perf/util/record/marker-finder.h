@@ -15,9 +15,10 @@ struct marker_memory;
  * struct marker_finder - the sockets
  * @found:	takes over @memory, of process @pid as the kernel has it
  * @failed:	@pid has memory, or with -EACCES may have, that cannot be had
+ * @crowded:	offers may have been turned away
  * @name:	the rest is private
  * @sockets:	abstract, and in PERF_MARKER__DIR; or -1
- * @crowded:	a socket's queue has been full, so offers may have been turned away
+ * @closer:	takes descriptors for a thread to close; or -1
  * @callers:	connected, and yet to make their offers
  * @nr_callers:	how many
  * @alloc:	for how many there is room
@@ -26,10 +27,11 @@ struct marker_finder {
 	void			(*found)(struct marker_finder *finder, struct marker_memory *memory,
 					 pid_t pid, bool offered);
 	void			(*failed)(struct marker_finder *finder, pid_t pid, int err);
+	bool			crowded;
 
 	char			name[48];
 	int			sockets[2];
-	bool			crowded;
+	int			closer;
 	struct marker_caller	*callers;
 	size_t			nr_callers;
 	size_t			alloc;

@@ -90,10 +90,14 @@ int marker_output__init(struct marker_output *out, struct record_hooks *hooks)
 	out->hooks = hooks;
 	out->until_ns = UINT64_MAX;
 	out->nr_cpus = cpu__max_cpu().cpu;
-	out->buf = malloc(BUFFER_SIZE);
+	out->size = BUFFER_SIZE;
+	if (opts->overwrite)
+		out->size = max(out->size, evlist__mmap_size(opts->mmap_pages));
+	out->buf = malloc(out->size);
+	out->older = malloc(out->size);
 	out->notes = calloc(MARKER_FAULTS, sizeof(*out->notes));
 	out->evsel = record_hooks__add_marker_event(hooks, MARKER_EVENT_NAME);
-	return out->buf && out->notes && out->evsel ? 0 : -ENOMEM;
+	return out->buf && out->older && out->notes && out->evsel ? 0 : -ENOMEM;
 }
 
 u64 marker_output__now(const struct marker_output *out)
@@ -170,42 +174,44 @@ void marker_output__follow_pause(struct marker_output *out)
 
 static int flush(struct marker_output *out)
 {
-	const size_t size = out->used;
+	int err = record_hooks__queue(out->hooks, out->older, out->older_used);
 
+	if (!err)
+		err = record_hooks__queue(out->hooks, out->buf, out->used);
 	out->used = 0;
-	return record_hooks__queue(out->hooks, out->buf, size);
+	out->older_used = 0;
+	return err;
 }
 
 /* The record at the end of the buffer is complete. */
 static int commit(struct marker_output *out, const struct perf_event_header *header)
 {
+	void *const full = out->buf;
+
 	out->used += header->size;
-	return BUFFER_SIZE - out->used < RECORD_ROOM ? flush(out) : 0;
+	if (out->size - out->used >= RECORD_ROOM)
+		return 0;
+	if (!out->hooks->opts->overwrite)
+		return flush(out);
+
+	out->buf = out->older;
+	out->older = full;
+	out->older_used = out->used;
+	out->used = 0;
+	return 0;
 }
 
 static int write_loss(struct marker_output *out)
 {
-	struct perf_record_lost *record = out->buf + out->used;
-	const struct perf_sample sample = {
-		.id	= out->evsel->core.id[0],
+	const struct perf_sample from = {
 		.pid	= out->loss.pid,
 		.tid	= out->loss.tid,
 		.time	= out->loss.time_ns,
 	};
+	const u64 nr = out->loss.nr;
 
-	if (!out->loss.nr)
-		return 0;
-
-	*record = (struct perf_record_lost){
-		.header	= { .type = PERF_RECORD_LOST, .size = sizeof(*record) },
-		.id	= sample.id,
-		.lost	= out->loss.nr,
-	};
-	record->header.size += perf_event__synthesize_id_sample((void *)(record + 1),
-								out->evsel->core.attr.sample_type,
-								&sample);
 	out->loss.nr = 0;
-	return commit(out, &record->header);
+	return nr ? record_hooks__write_lost(out->hooks, out->evsel, &from, nr) : 0;
 }
 
 int marker_output__sample(struct marker_output *out, const struct marker_source *source, pid_t tid,
@@ -223,6 +229,8 @@ int marker_output__sample(struct marker_output *out, const struct marker_source 
 	    (target->cpu_list && !perf_cpu_map__has(out->hooks->evlist->core.user_requested_cpus,
 						    (struct perf_cpu){ entry->cpu })))
 		return 0;
+	if (out->loss.nr && write_loss(out))
+		return -EIO;
 
 	sample->id = out->evsel->core.id[0];
 	sample->ip = entry->ip;
@@ -282,7 +290,7 @@ int marker_output__lost(struct marker_output *out, const struct marker_source *s
 	if (time_ns < out->from_ns || out->until_ns < out->floor_ns)
 		return 0;
 
-	if (out->loss.pid != source->pid || out->loss.tid != tid || out->loss.time_ns != time_ns)
+	if (out->loss.pid != source->pid || out->loss.tid != tid)
 		err = write_loss(out);
 	out->loss.nr += nr;
 	out->loss.time_ns = time_ns;
@@ -296,18 +304,23 @@ int marker_output__end_round(struct marker_output *out)
 {
 	const int err = write_loss(out);
 
-	return err ?: flush(out);
+	if (err || (out->hooks->opts->overwrite &&
+		    out->hooks->evlist->bkw_mmap_state != BKW_MMAP_DATA_PENDING))
+		return err;
+	return flush(out);
 }
 
 static void warn(const char *who, u64 lost, enum marker_fault fault)
 {
 	if (lost)
-		pr_warning("Lost %" PRIu64 " markers of %s: %s.\n", lost, who, reasons[fault]);
+		pr_warning("Lost %" PRIu64 " markers of %s: %s.  %s.\n", lost, who,
+			   reasons[fault][0], reasons[fault][1]);
 	else
-		pr_warning("Markers of %s may be missing: %s.\n", who, reasons[fault]);
+		pr_warning("Markers of %s may be missing: %s.  %s.\n", who,
+			   reasons[fault][0], reasons[fault][1]);
 }
 
-void marker_output__warn(const struct marker_output *out)
+int marker_output__stop(struct marker_output *out)
 {
 	for (int fault = 0; fault < MARKER_FAULTS; fault++) {
 		const struct marker_note *note = &out->notes[fault];
@@ -325,10 +338,12 @@ void marker_output__warn(const struct marker_output *out)
 		if (note->others)
 			warn("yet other processes", note->lost, fault);
 	}
+	return flush(out);
 }
 
 void marker_output__exit(struct marker_output *out)
 {
 	free(out->buf);
+	free(out->older);
 	free(out->notes);
 }

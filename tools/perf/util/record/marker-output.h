@@ -26,6 +26,7 @@ enum marker_fault {
 	MARKER_OVERRUN,
 	MARKER_NO_RING,
 	MARKER_NO_THREAD,
+	MARKER_NO_PARENT,
 	MARKER_BAD_TIME,
 	MARKER_MALFORMED,
 	MARKER_FOUND_LATE,
@@ -52,6 +53,9 @@ struct marker_source {
  * @floor_ns:	and the one before
  * @buf:	records that are yet to be written
  * @used:	how much of it they take
+ * @size:	and how much they may
+ * @older:	with --overwrite, the last that was full; all before it is forgotten
+ * @older_used:	how much of that is records
  * @sample:	kept, as it is large and most of it stays zero
  * @nr_cpus:	readers index arrays by a sample's CPU
  * @base_size:	of a sample without its text
@@ -69,6 +73,9 @@ struct marker_output {
 	u64			floor_ns;
 	void			*buf;
 	size_t			used;
+	size_t			size;
+	void			*older;
+	size_t			older_used;
 	struct perf_sample	sample;
 	int			nr_cpus;
 	size_t			base_size;
@@ -101,7 +108,7 @@ void marker_output__note(struct marker_output *out, const struct marker_source *
 
 int marker_output__end_round(struct marker_output *out);
 /* Tells the user who lost what. */
-void marker_output__warn(const struct marker_output *out);
+int marker_output__stop(struct marker_output *out);
 /* Also of one that is all zeroes. */
 void marker_output__exit(struct marker_output *out);
 

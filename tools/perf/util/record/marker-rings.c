@@ -33,11 +33,11 @@
 #include "util/record/marker-tasks.h"
 #include "util/text/array.h"
 
-/* A ring holds 170 ms of a million markers a second. */
+/* A ring holds 350 ms of a million markers a second. */
 #define ROUND_NS	(20 * NSEC_PER_MSEC)
 /* What a round copies, so that a flood leaves time for other writers and for samples */
 #define PROCESS_BUDGET	(2 * (s64)PERF_MARKER__RING_SIZE)
-#define USER_BUDGET	(3 * PROCESS_BUDGET)
+#define USER_BUDGET	(2 * PROCESS_BUDGET)
 /* What another user may add to our file, in bytes of ring: 2 million markers a second */
 #define OTHERS_BYTES_PER_MS	(96 << 10)
 /* What looking for a thread takes from a budget */
@@ -485,6 +485,8 @@ static int rings__stop(struct record_hooks *hooks, void *priv)
 	struct ring_recorder *rec = priv;
 	int err = rec->round_ns ? rings__round(hooks, rec) : 0;
 
+	if (rec->finder.crowded)
+		pr_warning("Markers of short-lived processes may be missing: too many called on perf's socket at once.\n");
 	return err ?: marker_output__stop(&rec->output);
 }
 
