@@ -390,12 +390,11 @@ class Anomalies(SpanCase):
             r.marker(when, 101, f"{text}|100|job|1")
         self.check(r, {"job": 5}, r"begun again.*: 1\n")
 
-    def test_nesting_past_the_limit(self):
+    def test_deep_nesting(self):
         r = self.recording()
         for depth in range(300):
             r.span(1 + depth, 1001 - depth, 101, "deep" if depth else "outer")
-        self.check(r, {"outer": 1000, "deep": sum(1000 - 2 * depth for depth in range(1, 256))},
-                   r"deeper than 256: 44\n")
+        self.check(r, {"outer": 1000, "deep": sum(1000 - 2 * depth for depth in range(1, 300))})
 
     def test_lost_records(self):
         r = self.recording()

@@ -37,6 +37,7 @@ static const struct record_ops *const table[] = {
 	&record_sensors_ops,
 	&record_buffer_size_ops,
 	&record_marker_buffers_ops,
+	&record_pauses_ops,
 	/* Touches the output, so it follows the rows that may refuse. */
 	&record_append_ops,
 };

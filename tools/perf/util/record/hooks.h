@@ -73,6 +73,7 @@ extern const struct record_ops record_marker_rings_ops;
 extern const struct record_ops record_buffer_size_ops;
 extern const struct record_ops record_marker_buffers_ops;
 extern const struct record_ops record_markers_ops;
+extern const struct record_ops record_pauses_ops;
 extern const struct record_ops record_sensors_ops;
 extern const struct record_ops record_tod_ops;
 extern const struct record_ops record_waits_ops;

@@ -376,6 +376,8 @@ int recording__read_ahead(const char *path, struct run_observer *observer)
 	if (!session)
 		return -ESPIPE;
 
+	if (observer->file_order)
+		session->run->recording->tool->ordered_events = false;
 	recording__observe(session, observer);
 	err = recording__read(session);
 	perf_session__delete(session);

@@ -46,6 +46,7 @@ struct run_sample {
  *		   RUN_SKIP hides it from later observers and from the tool
  * @end_run:	   after a run, unless there was an error
  * @keeps_symbols: the threads and symbols of a run are needed after its end
+ * @file_order:	   for recording__read_ahead(): records need not be sorted by time
  * @node:	   in the recording's list
  *
  * Embed it in the state that it needs. Any callback may be NULL. A negative
@@ -58,6 +59,7 @@ struct run_observer {
 	int (*sample)(struct run_observer *observer, struct run_sample *s);
 	int (*end_run)(struct run_observer *observer, struct perf_session *run);
 	bool			keeps_symbols;
+	bool			file_order;
 	struct list_head	node;
 };
 

@@ -2,14 +2,8 @@
 #ifndef __PERF_RECORDING_SPAN_FEED_H
 #define __PERF_RECORDING_SPAN_FEED_H
 
-#include "util/span/loss.h"
+#include "util/recording/coverage.h"
 #include "util/span/matcher.h"
-
-struct evlist;
-struct marker;
-struct perf_sample;
-struct perf_sample_id;
-union perf_event;
 
 /**
  * struct span_feed - tells a matcher what the records of one run say
@@ -17,9 +11,12 @@ union perf_event;
  * @skip_spans:   take no spans from the markers
  * @counter:      if not NULL, receives each counter marker
  * @ctx:          for @counter
- * @losses:       a complete span that overlaps one of these may be wrong
+ * @coverage:     what the run lacks
  * @nr_markers:   markers of any kind so far
- * @last_sid:     private
+ * @run:          private
+ * @now_ns:       private
+ * @last_id:      private
+ * @last_evsel:   private
  *
  * Set the first four, and leave the rest zero.
  */
@@ -28,21 +25,34 @@ struct span_feed {
 	bool			skip_spans;
 	int			(*counter)(void *ctx, u64 time_ns, const struct marker *marker);
 	void			*ctx;
-	struct span_losses	losses;
+	struct coverage		coverage;
 	u64			nr_markers;
-	struct perf_sample_id	*last_sid;
+	struct perf_session	*run;
+	u64			now_ns;
+	u64			last_id;
+	const struct evsel	*last_evsel;
 };
+
+/* These return 0 or a negative errno. First, before @run is read: */
+int span_feed__begin(struct span_feed *feed, struct perf_session *run);
 
 /*
  * Give it every record of the kernel's, samples of all events included, in time
- * order. Samples are not passed on to span_matcher__sample(). Returns 0 or a
- * negative errno.
+ * order. Samples are not passed on to span_matcher__sample().
  */
-int span_feed__record(struct span_feed *feed, struct evlist *evlist,
-		      const union perf_event *event, const struct perf_sample *sample);
+int span_feed__record(struct span_feed *feed, const union perf_event *event,
+		      const struct perf_sample *sample);
 
 /* The run is over. Calls span_matcher__finish(). */
 int span_feed__finish(struct span_feed *feed);
+
+/*
+ * A pipe cannot be read ahead, so its spans are checked after span_feed__finish().
+ * Returns how much of one may have been uncovered without the matcher's knowing,
+ * and adds the reasons to *@causes. If any was, a marked span may be false.
+ */
+u64 span_feed__unforeseen_ns(const struct span_feed *feed, u64 begin_ns, u64 end_ns,
+			     unsigned int *causes);
 
 void span_feed__exit(struct span_feed *feed);
 

@@ -79,6 +79,22 @@ static void print_cause(const struct span_basis *basis, const struct span_verdic
 		printf(LABEL "%s\n", "", doubt.remedy);
 }
 
+static void print_meanwhile(const struct span_verdict *v)
+{
+	const struct span_meanwhile *other = &v->meanwhile;
+
+	if (!other->name)
+		return;
+
+	printf(LABEL "'", "Meanwhile:");
+	fprintf_name(stdout, other->name);
+	printf("' had thread %d for %s of the %s that this span waited to be resumed", other->tid,
+	       figure__ns(other->ns).s, figure__ns(v->ns[SPAN_TIME_SUSPENDED]).s);
+	if (other->others_ns)
+		printf(", and other spans for %s", figure__ns(other->others_ns).s);
+	putchar('\n');
+}
+
 static void print_wall_time(const struct span_verdict *v)
 {
 	const struct span_instance *instance = v->instance;
@@ -121,7 +137,10 @@ static void print_selection(const struct span_results *results,
 	timestamp__scnprintf_nsec(instance->begin_ns + instance->window_ns, end, sizeof(end));
 	printf(LABEL "--time %s,%s", "Select:", begin, end);
 
-	if (instance->children.track)
+	if (instance->turns)
+		printf(" --pid %d (which has other spans' work too; --span picks this one's)",
+		       instance->pid);
+	else if (instance->children.track)
 		printf(" (thread %d and the processes that it started)", instance->tid);
 	else if (instance->scope == SPAN_SCOPE_THREAD)
 		printf(" --tid %d", instance->tid);
@@ -234,6 +253,7 @@ static void print_text(const struct span_results *results, const struct span_ver
 		printf(LABEL, i ? "And:" : "To blame:");
 		print_cause(&results->basis, v, &v->causes[i]);
 	}
+	print_meanwhile(v);
 	print_energy(&results->meters, v->instance);
 	print_origin(v->instance);
 	print_selection(results, v->instance);
@@ -248,7 +268,7 @@ static void print_csv_header(const char *sep)
 	static const char * const keys[] = {
 		"wall_ns", "median_ns", "run", "begin_ns", "pid", "tid", "running_ns",
 		"preempted_ns", "blocked_ns", "samples", "function", "unknown_ns", "at_least",
-		"cause",
+		"cause", "suspended_ns", "meanwhile",
 	};
 
 	fputs("span", stdout);
@@ -289,6 +309,8 @@ static void print_csv(const struct span_results *results, const struct span_verd
 	print_csv_number(v->ns[SPAN_TIME_UNKNOWN], true, sep);
 	print_csv_number(instance->at_least, true, sep);
 	print_csv_name(words ? words->key : NULL, sep);
+	print_csv_number(v->ns[SPAN_TIME_SUSPENDED], instance->turns, sep);
+	print_csv_name(v->meanwhile.name, sep);
 	putchar('\n');
 }
 

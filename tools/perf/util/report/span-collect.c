@@ -147,6 +147,7 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 	if (!name || array__make_room(set->instances, set->nr, set->alloc))
 		return -ENOMEM;
 
+	c->results.basis.turns |= !!span->turns;
 	if (crowded) {
 		usage.shared_ns = usage.running_ns + usage.preempted_ns;
 		usage.shared_weight = usage.weight;
@@ -162,10 +163,14 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 		.usage		= usage,
 		.own		= span->own,
 		.children	= span->children,
+		.turns		= span->turns,
+		.id		= span->id,
 		.pid		= span->pid,
 		.tid		= span->tid,
 		.run		= c->results.nr_runs - 1,
 		.scope		= span->scope,
+		.gaps		= span->gaps,
+		.at_least	= span->fate != SPAN_COMPLETE,
 		.crowded	= crowded,
 		.chosen		= chosen,
 	};
@@ -188,7 +193,13 @@ static int span_collector__ended(void *ctx, struct span *span)
 		results->longest_open = span_name__intern(span->name);
 		results->longest_open_ns = span->end_ns - span->begin_ns;
 	}
-	if (span->fate != SPAN_COMPLETE)
+	if (matches && span->fate == SPAN_NEVER_ENDED &&
+	    results->nr_unended < ARRAY_SIZE(results->unended))
+		results->unended[results->nr_unended++] = span_name__intern(span->name);
+
+	/* One that a loss cut short may still be among the slowest. */
+	if (span->fate != SPAN_COMPLETE &&
+	    (span->fate != SPAN_RECORDS_LOST || !c->stacks || span->end_ns == span->begin_ns))
 		return 0;
 
 	c->ended_chosen |= matches;
@@ -213,6 +224,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 		.select	= c->opts->globs.nr && !c->stacks ? span_collector__select : NULL,
 		.ignores = symbol_conf.tid_list || symbol_conf.pid_list ? is_filtered_out : NULL,
 		.ended	= span_collector__ended,
+		.keep_turns = c->stacks,
 	};
 	struct span_results *results = &c->results;
 	struct span_matcher *matcher;
@@ -247,25 +259,36 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 
 	c->ranges = ranges;
 	c->nr_ranges = nr_ranges;
-	return 0;
+	return span_feed__begin(&c->feed, session);
 }
 
-/* A span that seemed complete may have been closed by the end of another. */
-static void span_collector__drop_damaged(struct span_collector *c)
+/* In a pipe, a span that seemed complete may have been closed by the end of another. */
+static void span_collector__review(struct span_collector *c)
 {
 	struct span_set *set = &c->results.set;
 	size_t nr = c->first_instance;
 
 	for (size_t i = nr; i < set->nr; i++) {
-		const struct span_instance *instance = &set->instances[i];
-		u64 end_ns = instance->begin_ns + instance->window_ns;
+		struct span_instance *instance = &set->instances[i];
+		struct span_usage *usage = &instance->usage;
+		unsigned int causes = instance->gaps;
+		u64 ns = span_feed__unforeseen_ns(&c->feed, instance->begin_ns,
+						  instance->begin_ns + instance->window_ns, &causes);
 
-		if (instance->line ||
-		    !span_losses__overlap(&c->feed.losses, instance->begin_ns, end_ns))
-			set->instances[nr++] = *instance;
+		if (ns && !instance->line) {
+			c->results.counts.fates[SPAN_RECORDS_LOST] += !instance->at_least;
+			c->results.counts.fates[SPAN_COMPLETE] -= !instance->at_least;
+			continue;
+		}
+		if (ns) {
+			usage->unknown_ns = instance->window_ns;
+			usage->running_ns = 0;
+			usage->preempted_ns = 0;
+			usage->shared_ns = 0;
+			instance->gaps = causes;
+		}
+		set->instances[nr++] = *instance;
 	}
-	c->results.counts.fates[SPAN_RECORDS_LOST] += set->nr - nr;
-	c->results.counts.fates[SPAN_COMPLETE] -= set->nr - nr;
 	set->nr = nr;
 }
 
@@ -275,7 +298,6 @@ static void span_counts__add(struct span_counts *sum, const struct span_counts *
 		sum->fates[fate] += counts->fates[fate];
 	sum->open_at_start += counts->open_at_start;
 	sum->no_begin += counts->no_begin;
-	sum->too_deep += counts->too_deep;
 }
 
 /* A hybrid machine has an event for each kind of core. */
@@ -324,8 +346,8 @@ int span_collector__end_run(struct span_collector *c)
 	err = err ?: span_feed__finish(&c->feed);
 
 	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
-	span_collector__drop_damaged(c);
-	results->nr_lost += c->feed.losses.nr_lost;
+	span_collector__review(c);
+	results->nr_lost += c->feed.coverage.nr_lost;
 	results->basis.switches = (results->nr_runs == 1 || results->basis.switches) &&
 				  records_switches(c->session->evlist);
 	c->nr_markers += c->feed.nr_markers;
@@ -351,7 +373,7 @@ int span_collector__record(struct span_collector *c, const union perf_event *eve
 			return err;
 		c->ended_chosen = false;
 	}
-	return span_feed__record(&c->feed, c->session->evlist, event, sample);
+	return span_feed__record(&c->feed, event, sample);
 }
 
 int span_collector__sample(struct span_collector *c, struct evsel *evsel,

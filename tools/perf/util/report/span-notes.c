@@ -28,6 +28,21 @@ static void fprintf_open_at_end(const struct span_results *results, FILE *fp)
 	fputc('\n', fp);
 }
 
+static void fprintf_unended(const struct span_results *results, FILE *fp)
+{
+	u64 count = results->counts.fates[SPAN_NEVER_ENDED];
+
+	if (!count)
+		return;
+
+	fprintf(fp, "Spans that the program never ended: %" PRIu64, count);
+	for (size_t i = 0; i < results->nr_unended; i++) {
+		fputs(i ? "', '" : " (such as '", fp);
+		fprintf_name(fp, results->unended[i] ?: "");
+	}
+	fputs(results->nr_unended ? "')\n" : "\n", fp);
+}
+
 void span_results__fprintf_anomalies(const struct span_results *results, FILE *fp)
 {
 	const struct span_counts *counts = &results->counts;
@@ -40,13 +55,11 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 		      counts->fates[SPAN_THREAD_EXITED]);
 	fprintf_count(fp, "Async spans begun again before their end",
 		      counts->fates[SPAN_BEGUN_AGAIN]);
-	if (counts->too_deep)
-		fprintf(fp, "Spans nested deeper than %d: %" PRIu64 "\n", SPAN_MAX_DEPTH,
-			counts->too_deep);
+	fprintf_unended(results, fp);
 	if (results->nr_lost)
 		fprintf(fp, "Lost records: %" PRIu64 " (record with a larger buffer: -m 16M)\n",
 			results->nr_lost);
-	fprintf_count(fp, "Spans left out because records were lost during them",
+	fprintf_count(fp, "Spans left out of the figures, as their end may not have been recorded",
 		      counts->fates[SPAN_RECORDS_LOST]);
 	if (results->logs)
 		log_spans__fprintf_notes(results->logs, fp);

@@ -20,6 +20,8 @@ struct span_options;
  * @nr_lost:         records that the kernel lost
  * @longest_open:    the longest chosen span of those open at the end, or NULL
  * @longest_open_ns: its length by then
+ * @unended:         the names of some spans that were never ended
+ * @nr_unended:      how many names
  * @nr_runs:         runs read
  * @basis:           what there is to split their time by
  * @event:           the name of the event that gives the profile, or NULL
@@ -34,6 +36,8 @@ struct span_results {
 	u64			nr_lost;
 	const char		*longest_open;
 	u64			longest_open_ns;
+	const char		*unended[3];
+	size_t			nr_unended;
 	u32			nr_runs;
 	struct span_basis	basis;
 	const char		*event;

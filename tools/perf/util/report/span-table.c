@@ -103,6 +103,8 @@ static int print_csv_header(const struct table *table)
 	printf("%sunknown_ns", sep);
 	for (int time = SPAN_TIME_LOCK; results->basis.waits && time <= SPAN_TIME_FAULT; time++)
 		printf("%s%s_ns", sep, span_time__words(time, &results->basis)->key);
+	if (results->basis.turns)
+		printf("%ssuspended_ns", sep);
 	putchar('\n');
 	return err;
 }
@@ -134,6 +136,8 @@ static void print_csv_row(const struct table *table, const struct span_group *gr
 	print_csv_number(ns[SPAN_TIME_UNKNOWN], true, sep);
 	for (int time = SPAN_TIME_LOCK; results->basis.waits && time <= SPAN_TIME_FAULT; time++)
 		print_csv_number(ns[time], true, sep);
+	if (results->basis.turns)
+		print_csv_number(ns[SPAN_TIME_SUSPENDED], true, sep);
 	putchar('\n');
 }
 

@@ -16,14 +16,14 @@
  *
  * A nested span covers the thread that began it, and an async span all threads
  * of that thread's process. Either also covers, until it ends, the processes
- * that are forked inside it.
+ * that are forked inside it. An async span that threads enter covers only
+ * those, and only until they leave it.
  *
  * Functions that return an int return 0 or a negative errno.
  */
 struct span_matcher;
 
-/* Deeper spans are counted, and their samples go to the one at this depth. */
-#define SPAN_MAX_DEPTH	256
+struct marker;
 
 enum span_scope {
 	SPAN_SCOPE_THREAD,
@@ -31,26 +31,25 @@ enum span_scope {
 	SPAN_SCOPE_ALL,
 };
 
-/* How a span came to its end. Only a complete one has a known length. */
+/*
+ * How a span came to its end. Only a complete one has a known length. If
+ * records were lost, it lasted at least until its end_ns.
+ */
 enum span_fate {
 	SPAN_COMPLETE,
 	SPAN_OPEN_AT_END,
 	SPAN_THREAD_EXITED,
 	SPAN_BEGUN_AGAIN,
 	SPAN_RECORDS_LOST,
+	SPAN_NEVER_ENDED,
 	SPAN_NR_FATES,
-};
-
-enum span_task_state {
-	SPAN_TASK_BLOCKED,
-	SPAN_TASK_PREEMPTED,
-	SPAN_TASK_RUNNING,
 };
 
 struct span_sample {
 	void	*what;
 	u64	weight;
 	u64	time_ns;
+	bool	shared;
 };
 
 /* Samples in the order given. They live as long as the matcher does. */
@@ -72,6 +71,7 @@ struct span_slice {
  * @running_ns:   time in which at least one of them ran
  * @preempted_ns: time in which none ran and at least one was ready to
  * @unknown_ns:   time that the recording does not cover
+ * @suspended_ns: time in which it waited for a thread to enter it
  * @shared_ns:    the running and preempted time that may be another request's
  * @weight:       the sum over their samples
  * @shared_weight: the part of that which may be another request's
@@ -83,10 +83,28 @@ struct span_usage {
 	u64	running_ns;
 	u64	preempted_ns;
 	u64	unknown_ns;
+	u64	suspended_ns;
 	u64	shared_ns;
 	u64	weight;
 	u64	shared_weight;
 	u64	nr_samples;
+};
+
+/* A thread worked for the span with this @id. With @also, it worked for another too. */
+struct span_turn {
+	const char	*name;
+	u64		id;
+	u64		from_ns;
+	u64		until_ns;
+	pid_t		tid;
+	bool		also;
+};
+
+/* Those of a process, in no order. They are complete after span_matcher__finish(). */
+struct span_turns {
+	struct span_turn	*turns;
+	size_t			nr;
+	size_t			alloc;
 };
 
 /**
@@ -94,7 +112,6 @@ struct span_usage {
  * @name:     as written, so not fit for printing; NUL-terminated
  * @pid:      of the task that began it, or -1 when unknown
  * @tid:      likewise
- * @depth:    the number of nested spans around a nested one; else 0
  * @scope:    whom it covers, besides their children
  * @marked:   it comes from markers, not from span_matcher__open()
  * @selected: what span_ops.select() said
@@ -102,6 +119,9 @@ struct span_usage {
  * @begin_ns: when it began
  * @end_ns:   when it ended, or when the matcher gave it up
  * @fate:     which of the two
+ * @gaps:     why some of it is unknown: a mask of enum gap_cause
+ * @turns:    if threads enter it, where its turns are; else NULL
+ * @id:       tells its turns from others'
  * @usage:    its time and samples
  * @own:      the kept samples of its scope
  * @children: those of the processes forked inside it
@@ -110,7 +130,6 @@ struct span {
 	const char		*name;
 	pid_t			pid;
 	pid_t			tid;
-	u16			depth;
 	enum span_scope		scope;
 	bool			marked;
 	bool			selected;
@@ -118,35 +137,12 @@ struct span {
 	u64			begin_ns;
 	u64			end_ns;
 	enum span_fate		fate;
+	unsigned int		gaps;
+	const struct span_turns	*turns;
+	u64			id;
 	struct span_usage	usage;
 	struct span_slice	own;
 	struct span_slice	children;
-};
-
-/**
- * struct span_ops - what the matcher asks and tells; either may be NULL
- * @select: is a span of this name of interest? By default all are.
- * @ignores: is this thread to add no time and no samples to any span?
- * @ended:  called once for each span, inner ones first. @span is freed after it.
- */
-struct span_ops {
-	bool	(*select)(void *ctx, const char *name);
-	bool	(*ignores)(void *ctx, pid_t pid, pid_t tid);
-	int	(*ended)(void *ctx, struct span *span);
-};
-
-/**
- * struct span_counts - what became of the markers
- * @fates:         spans by how they ended
- * @open_at_start: ends without a begin, in a task older than the recording
- * @no_begin:      other ends without a begin
- * @too_deep:      spans nested past SPAN_MAX_DEPTH
- */
-struct span_counts {
-	u64	fates[SPAN_NR_FATES];
-	u64	open_at_start;
-	u64	no_begin;
-	u64	too_deep;
 };
 
 /* Who did something, and when. */
@@ -156,28 +152,50 @@ struct span_stamp {
 	pid_t	tid;
 };
 
-/*
- * What ties the two ends of an async span together. @pid is the one in the
- * text, which in a PID namespace is not the writer's as perf sees it.
+/**
+ * struct span_ops - what the matcher asks and tells; any may be NULL
+ * @select: is a span of this name of interest? By default all are.
+ * @ignores: is this thread to add no time and no samples to any span?
+ * @changed: a thread is in another state from now on; @causes say why it is unknown
+ * @ended:  called once for each span, inner ones first. @span is freed after it.
+ * @keep_turns: fill span.turns
  */
-struct span_key {
-	const char	*name;
-	size_t		name_len;
-	u64		cookie;
-	pid_t		pid;
+struct span_ops {
+	bool	(*select)(void *ctx, const char *name);
+	bool	(*ignores)(void *ctx, pid_t pid, pid_t tid);
+	int	(*changed)(void *ctx, const struct span_stamp *at, enum span_task_state state,
+			   unsigned int causes);
+	int	(*ended)(void *ctx, struct span *span);
+	bool	keep_turns;
+};
+
+/**
+ * struct span_counts - what became of the markers
+ * @fates:         spans by how they ended
+ * @open_at_start: ends without a begin, in a task older than the recording
+ * @no_begin:      other ends without a begin
+ */
+struct span_counts {
+	u64	fates[SPAN_NR_FATES];
+	u64	open_at_start;
+	u64	no_begin;
 };
 
 struct span_matcher *span_matcher__new(const struct span_ops *ops, void *ctx);
 void span_matcher__delete(struct span_matcher *m);
 
-/* Markers. The two kinds of end return 1 when there was no begin. */
-int span_matcher__begin(struct span_matcher *m, const struct span_stamp *at,
-			const char *name, size_t name_len);
-int span_matcher__end(struct span_matcher *m, const struct span_stamp *at);
-int span_matcher__async_begin(struct span_matcher *m, const struct span_stamp *at,
-			      const struct span_key *key);
-int span_matcher__async_end(struct span_matcher *m, const struct span_stamp *at,
-			    const struct span_key *key);
+/*
+ * Tells the matcher ahead what the recording does not cover. @edges are in order
+ * of time and then of kind, and must last until span_matcher__finish().
+ */
+void span_matcher__foresee(struct span_matcher *m, const struct gap_edge *edges, size_t nr);
+
+/* Passes the edges up to @time_ns. Call it before each marker, sample and event of a task. */
+int span_matcher__advance(struct span_matcher *m, u64 time_ns);
+
+/* Any marker. @will_enter says of an async begin that threads are going to enter its span. */
+int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
+			 const struct marker *marker, bool will_enter);
 
 /*
  * A span whose bounds are known from elsewhere, such as a log. It covers
@@ -204,16 +222,13 @@ int span_matcher__switch(struct span_matcher *m, const struct span_stamp *at,
 int span_matcher__sample(struct span_matcher *m, const struct span_stamp *at,
 			 u64 weight, void *what);
 
-/*
- * Records are missing, none of them later than @until_ns. Any might have been
- * an end, so the marked spans that had begun by then are given up.
- */
-int span_matcher__lost(struct span_matcher *m, u64 until_ns);
+/* A loss that was not foreseen: any open span may have ended, in any thread. */
+int span_matcher__lost(struct span_matcher *m, u64 time_ns);
 
 /* The run is over: ends whatever is still open. */
 int span_matcher__finish(struct span_matcher *m, u64 time_ns);
 
-/* Does a selected span cover this thread now? */
+/* Does a selected span cover this thread now? With span_ops.select, not one that may be over. */
 bool span_matcher__selected(struct span_matcher *m, pid_t pid, pid_t tid);
 
 /*

@@ -37,6 +37,8 @@ struct span_instance {
 	struct span_usage	usage;
 	struct span_slice	own;
 	struct span_slice	children;
+	const struct span_turns	*turns;
+	u64			id;
 	pid_t			pid;
 	pid_t			tid;
 	u32			run;

@@ -33,6 +33,9 @@ static const struct span_time_words words[SPAN_NR_TIMES] = {
 	[SPAN_TIME_UNEXPLAINED] = {
 		"unexplained", "Unexplained", "unexplained", "unexplained time, in no sample"
 	},
+	[SPAN_TIME_SUSPENDED] = {
+		"suspended", "Suspended", "waiting to be resumed", "waiting to be resumed"
+	},
 	[SPAN_TIME_UNKNOWN] = { "unknown", "Unknown", "unknown", "not known" },
 };
 
@@ -55,6 +58,8 @@ const struct span_time_words *span_time__words(enum span_time time, const struct
 		return &other_words;
 	if (time == SPAN_TIME_SAMPLED || time == SPAN_TIME_UNEXPLAINED)
 		given = !basis->switches && basis->weights_are_ns;
+	if (time == SPAN_TIME_SUSPENDED)
+		given = basis->turns;
 	return given || time == SPAN_TIME_UNKNOWN ? &words[time] : NULL;
 }
 
@@ -93,11 +98,14 @@ static void split_by_switches(const struct span_instance *instance, u64 ns[SPAN_
 {
 	const struct span_usage *usage = &instance->usage;
 	u64 busy_ns = usage->running_ns + usage->preempted_ns;
-	u64 left_ns = instance->length_ns, doubt_ns = stray_ns(instance);
+	u64 left_ns = less(instance->length_ns, usage->suspended_ns);
+	u64 doubt_ns = stray_ns(instance);
 
 	ns[SPAN_TIME_RUNNING] = usage->running_ns;
 	ns[SPAN_TIME_PREEMPTED] = usage->preempted_ns;
-	ns[SPAN_TIME_BLOCKED] = less(instance->window_ns, busy_ns + usage->unknown_ns);
+	ns[SPAN_TIME_BLOCKED] = less(instance->window_ns,
+				     busy_ns + usage->unknown_ns + usage->suspended_ns);
+	ns[SPAN_TIME_SUSPENDED] = usage->suspended_ns;
 	if (usage->shared_ns && busy_ns) {
 		double own = 1.0 * less(busy_ns, usage->shared_ns) / busy_ns;
 
@@ -121,7 +129,7 @@ static void split_by_switches(const struct span_instance *instance, u64 ns[SPAN_
 static void split_by_samples(const struct span_instance *instance, u64 ns[SPAN_NR_TIMES])
 {
 	const struct span_usage *usage = &instance->usage;
-	u64 known_ns = min(instance->window_ns, instance->length_ns);
+	u64 known_ns = less(min(instance->window_ns, instance->length_ns), usage->suspended_ns);
 
 	if (instance->window_ns > instance->length_ns * 3 / 2)
 		return;
@@ -168,9 +176,9 @@ void span_sum__split(const struct span_sum *sum, const struct span_basis *basis,
 	} else if (basis->weights_are_ns) {
 		ns[SPAN_TIME_SAMPLED] = min(ns[SPAN_TIME_SAMPLED], known_ns);
 		ns[SPAN_TIME_UNEXPLAINED] = known_ns - ns[SPAN_TIME_SAMPLED];
-		ns[SPAN_TIME_UNKNOWN] = sum->length_ns - known_ns;
+		ns[SPAN_TIME_UNKNOWN] = sum->length_ns - known_ns - ns[SPAN_TIME_SUSPENDED];
 	} else {
-		ns[SPAN_TIME_UNKNOWN] = sum->length_ns;
+		ns[SPAN_TIME_UNKNOWN] = sum->length_ns - ns[SPAN_TIME_SUSPENDED];
 	}
 }
 

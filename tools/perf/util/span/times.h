@@ -24,6 +24,8 @@ enum span_time {
 	/* In place of all those, if there are no switches */
 	SPAN_TIME_SAMPLED,
 	SPAN_TIME_UNEXPLAINED,
+	/* An async span that no thread has entered */
+	SPAN_TIME_SUSPENDED,
 	SPAN_TIME_UNKNOWN,
 	SPAN_NR_TIMES,
 };
@@ -37,11 +39,13 @@ static inline bool span_time__is_blocked(enum span_time time)
  * struct span_basis - what every run of a recording has to go by
  * @switches:       context switches
  * @waits:          and where threads wait, or who wakes them
+ * @turns:          threads say which span they work for, in some run at least
  * @weights_are_ns: samples stand for CPU time; else for a count of their event
  */
 struct span_basis {
 	bool	switches;
 	bool	waits;
+	bool	turns;
 	bool	weights_are_ns;
 };
 

@@ -257,6 +257,8 @@ int span_verdict__init(struct span_verdict *v, struct span_judge *judge,
 	}
 	if (!err)
 		err = span_verdict__list_functions(v, &others.profile);
+	if (!err && instance->turns && instance->usage.suspended_ns)
+		err = span_meanwhile__find(&v->meanwhile, instance);
 	span_profile__exit(&others.profile);
 	return err;
 }

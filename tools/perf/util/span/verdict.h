@@ -4,6 +4,7 @@
 
 /* Why one span was slow, as data: all that --slowest prints. */
 
+#include "util/span/meanwhile.h"
 #include "util/span/profile.h"
 #include "util/span/stats.h"
 
@@ -44,6 +45,7 @@ struct span_function_row {
  * @functions:    heaviest first, in either span
  * @nr_functions: how many
  * @mixed:        many of the samples behind @functions may be another request's
+ * @meanwhile:    what ran while it waited to be resumed
  * @profile:      its stacks
  */
 struct span_verdict {
@@ -58,6 +60,7 @@ struct span_verdict {
 	struct span_function_row	*functions;
 	size_t				nr_functions;
 	bool				mixed;
+	struct span_meanwhile		meanwhile;
 	struct span_profile		profile;
 };
 

@@ -164,7 +164,7 @@ static u64 count_stray_ends(const struct reader *reader)
 static int feed(struct reader *reader, const union perf_event *event,
 		const struct perf_sample *sample)
 {
-	return span_feed__record(&reader->feed, reader->session->evlist, event, sample);
+	return span_feed__record(&reader->feed, event, sample);
 }
 
 static int add_marker(struct reader *reader, struct timeline_entry *entry,
@@ -363,7 +363,6 @@ static int add_damage(struct reader *reader)
 static void warn_about_run(const struct reader *reader)
 {
 	const struct clock_map *map = perf_session__clocks(reader->session);
-	u64 too_deep = span_matcher__counts(reader->feed.matcher)->too_deep;
 	const char *name = reader->source->name;
 
 	if (map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER)
@@ -372,9 +371,6 @@ static void warn_about_run(const struct reader *reader)
 	if (reader->nr_untimed)
 		pr_warning("%s: left out %" PRIu64 " samples that have no time\n", name,
 			   reader->nr_untimed);
-	if (too_deep)
-		pr_warning("%s: left out %" PRIu64 " spans nested more than %d deep\n", name,
-			   too_deep, SPAN_MAX_DEPTH);
 	if (reader->nr_lost_placed)
 		pr_warning("%s: the kernel lost %" PRIu64 " records; record with a larger -m\n",
 			   name, reader->nr_lost_placed);
@@ -411,7 +407,7 @@ static int begin_run(struct run_observer *observer, struct perf_session *run)
 
 	if (!perf_session__clocks_streamed(run) && !clock_map__has_wall(perf_session__clocks(run)))
 		return no_wall_time(reader);
-	return 0;
+	return span_feed__begin(&reader->feed, run);
 }
 
 static int end_run(struct run_observer *observer, struct perf_session *run __maybe_unused)

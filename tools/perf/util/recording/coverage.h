@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_RECORDING_COVERAGE_H
+#define __PERF_RECORDING_COVERAGE_H
+
+/*
+ * What a run covers, for each thread and CPU. It does not cover pauses, lost or
+ * overwritten records, damage, CPUs and threads that were not recorded, or the
+ * time before and after it. See Documentation/span-coverage.txt.
+ */
+
+#include "util/span/loss.h"
+
+struct evsel;
+struct marker;
+struct perf_sample;
+struct perf_sample_id;
+struct perf_session;
+union perf_event;
+
+/*
+ * perf record tells of pauses in PERF_RECORD_THROTTLE and _UNTHROTTLE, with one
+ * of these in place of a stream ID. Their sample_id has no time, so they are not
+ * sorted.
+ */
+#define COVERAGE_PAUSE_ID	0x5041555345000000ULL
+#define COVERAGE_START_ID	0x5354415254000000ULL
+
+/* The event that a record belongs to, and the ring buffer that it came through or NULL */
+struct record_origin {
+	struct evsel		*evsel;
+	struct loss_source	*buffer;
+};
+
+/**
+ * struct coverage - of one run
+ * @losses:	 its edges are for span_matcher__foresee()
+ * @foreseen:	 the run has been read ahead. If not, nothing is known until its end.
+ * @nr_lost:	 the records that were lost
+ * @entered:	 the rest is private
+ * @paused_ns:	 by event: when its present pause began, or 0
+ * @alloc_paused: room in @paused_ns
+ * @has_notes:	 the recorder has told of its pauses
+ * @has_totals:	 the recorder has told how many records each event lost
+ * @sampled:	 the times in which samples followed each other closely
+ * @max_size:	 of a record
+ * @last_id:	 of the last record
+ * @last_origin: and where that came from
+ */
+struct coverage {
+	struct span_losses	losses;
+	bool			foreseen;
+	u64			nr_lost;
+	struct intern_table	entered;
+	u64			*paused_ns;
+	size_t			alloc_paused;
+	bool			has_notes;
+	bool			has_totals;
+	struct loss_windows	sampled;
+	u64			max_size;
+	u64			last_id;
+	struct record_origin	last_origin;
+};
+
+/* These return 0 or -ENOMEM. Before @run is read; call coverage__exit() either way. */
+int coverage__init(struct coverage *coverage, struct perf_session *run);
+
+/* Each of the kernel's records, and then the end. They matter if the run is not foreseen. */
+int coverage__record(struct coverage *coverage, struct perf_session *run,
+		     const union perf_event *event, const struct perf_sample *sample);
+int coverage__finish(struct coverage *coverage, struct perf_session *run);
+
+void coverage__exit(struct coverage *coverage);
+
+/* Does a thread ever enter the span that this async begin of process @pid opens? */
+bool coverage__is_entered(const struct coverage *coverage, pid_t pid, const struct marker *begin);
+
+#endif /* __PERF_RECORDING_COVERAGE_H */
