@@ -55,10 +55,15 @@ static int marker(struct source_context *ctx __maybe_unused, const char *name, b
 	return *name == 'a' || *name == 'b' ? 0 : -ENOENT;
 }
 
+static const char *release(struct source_context *ctx __maybe_unused)
+{
+	return "6.12.1";
+}
+
 bool fuzz_source(struct source_list *list, enum source_kind kind, struct source_context **ctx,
 		 const u8 *data, size_t size)
 {
-	static struct source_context recording = { range, to_wall, process_start, marker };
+	static struct source_context recording = { range, to_wall, process_start, marker, release };
 	static const struct timespec times[2] = { { 1798200000, 0 }, { 1798200000, 0 } };
 	static int fd = -1;
 	const u8 *file = memchr(data, '\n', size);

@@ -13,7 +13,7 @@ static u64 read_all(struct log_reader *reader)
 	int ret;
 
 	while ((ret = log_reader__next(reader, &entry)) > 0) {
-		require(entry.time_ns > time_ns || (entry.time_ns == time_ns && entry.line > line),
+		require(entry.time_ns > time_ns || (entry.time_ns == time_ns && entry.line >= line),
 			"entries are in order");
 		require(entry.first_len <= entry.len &&
 			entry.stamp_at + entry.stamp_len <= entry.len,

@@ -15,6 +15,7 @@ from timeline_output import iso, lines, wall_ns
 LOGS = FIXTURES / "readers/logs"
 TABLES = FIXTURES / "readers/tables"
 INPUTS = SHARED / "inputs"
+MISREAD = SHARED / "misread"
 SECOND = 10**9
 START_NS = wall_ns("2026-03-14 09:26:53.000000000")
 LINE_MAX = 4 << 20
@@ -73,6 +74,24 @@ class Kinds(Readers):
                 self.assertRegex(account, r"format .*resolution ")
                 if row["clock"] != "realtime":
                     self.assertRegex(account, f"clock: (its )?{row['clock']}")
+
+    @unittest.skipUnless(MISREAD.exists(), "there are no sample inputs beside the repository")
+    def test_files_that_were_once_misread(self):
+        settings = {"mpstat-banner-date.txt": ["order=mdy"],
+                    "samply-marker-file.txt": ["column=1", "unit=ns", "clock=monotonic"]}
+        with open(MISREAD / "expected.tsv") as table:
+            rows = list(csv.DictReader(table, delimiter="\t"))
+        self.assertGreater(len(rows), 20)
+        for row in rows:
+            with self.subTest(row["file"]):
+                path = self.write(row["file"], (MISREAD / row["file"]).read_bytes(),
+                                  wall_ns("2026-12-25 12:00:00.000000000") // SECOND)
+                option, needed = f"--{row['kind']}", settings.get(row["file"], [])
+                for setting in needed:
+                    self.assertIn(setting, self.refusal(option, path))
+                entries, _ = timeline(option, ",".join([str(path), *needed]))
+                self.assertEqual((len(entries), entries[0][0], entries[-1][0]),
+                                 (int(row["entries"]), row["first"], row["last"]))
 
     def test_logs(self):
         expected = {
@@ -221,6 +240,18 @@ class Input(Readers):
         result = perf("timeline", "--log", log)
         self.assertEqual(result.stdout.count("y" * 999), 9000)
         self.assertIn("2 entries made by splitting", result.stderr)
+
+
+class OtherBoot(Readers):
+    def test_a_kernel_log_of_another_kernel_is_refused(self):
+        data = self.dir / "perf.data"
+        perf("record", "-o", data, "--tod", "-e", "cpu-clock", "true")
+        banner = "[    0.000000] Linux version {} (build@host) #1 SMP\n"
+        own = self.write("own.log", banner.format(os.uname().release))
+        self.assertIn("translated by the recording", timeline("-i", data, "--log", own)[1])
+        other = self.write("other.log", banner.format("4.19.0-other"))
+        self.assertIn(f"kernel 4.19.0-other, and the recording was made on {os.uname().release}",
+                      self.refusal("-i", data, "--log", other))
 
 
 class WithRecording(Readers):

@@ -56,6 +56,11 @@ static int marker(struct source_context *ctx, const char *name, bool last __mayb
 	return strcmp(name, "on") && strcmp(name, "off") ? -ENOENT : 0;
 }
 
+static const char *release(struct source_context *ctx __maybe_unused)
+{
+	return "6.12.1";
+}
+
 static time_t utc(const char *text)
 {
 	struct tm tm = {};
@@ -85,7 +90,7 @@ void source_case__print_time(FILE *out, const struct source_info *info, s64 ns)
 static int read_case(const struct source_case *c, enum source_kind kind, source_case_fn read,
 		     FILE *out)
 {
-	struct recording recording = { .ctx = { range, to_wall, process_start, marker } };
+	struct recording recording = { .ctx = { range, to_wall, process_start, marker, release } };
 	struct timespec times[2] = { [0 ... 1] = { .tv_sec = utc("2026-03-14 12:00:00") } };
 	char path[] = "/tmp/perf-test-source-XXXXXX", arg[256];
 	struct source_list list = {};

@@ -19,6 +19,7 @@ struct source_case {
 	 * With a recording that starts at this UTC time and lasts ten seconds. At
 	 * its start the machine has been up for 100 s, awake for 60 of them. Its
 	 * workload starts after 1 s; the markers "on" and "off" are at 2 and 8 s.
+	 * Its kernel is 6.12.1.
 	 */
 	const char *recording;
 };

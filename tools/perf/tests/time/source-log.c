@@ -164,6 +164,187 @@ static const struct source_case entries[] = {
 	{ .text = "PK\003\004", .message = "Save it as CSV" },
 };
 
+static const struct source_case choice[] = {
+	/* A number must be credible as a time. */
+	{ .text = "put blk_3718204455190283311\nput blk_1204417789902231870",
+	  .message = "far from the file" },
+	{ .text = "call 1425550147 a\ncall 2025550199 b\ncall 1215550123 c",
+	  .message = "column=2" },
+	{ .text = "1450000000000 1450030000000 a\n1450110000000 1450140000000 b",
+	  .message = "unit=ns,clock=monotonic" },
+	{ .text = "1450000000000 1450030000000 a\n1450110000000 1450140000000 b",
+	  .expected = "1450\n1450.11", .settings = "column=1,unit=ns,clock=monotonic" },
+	{ .text = "1100000000000 old\n1100000000250 log",
+	  .expected = "2004-11-09 11:33:20\n2004-11-09 11:33:20.25" },
+	{ .text = "n1 1100000000 a\nn2 1100000900 b\nn1 1100000060 c",
+	  .expected = "2004-11-09 11:33:20\n2004-11-09 11:34:20\n2004-11-09 11:48:20" },
+	{ .text = "260314 092653 7 INFO blk_1773480499000000000",
+	  .expected = "2026-03-14 09:26:53" },
+	{ .text = "120315 09:26:53.5 read(0) = 1\n120315 09:26:54.5 close(0) = 0",
+	  .expected = "2026-03-14 09:26:53.5\n2026-03-14 09:26:54.5" },
+	{ .text = "1200000001 2026-03-14 09:26:53\n1200000002 2026-03-14 09:26:59",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:59" },
+	/* It advances. */
+	{ .text = "a.log.2026-03-14_11:00:00 2026-03-14 09:26:53 a",
+	  .expected = "2026-03-14 09:26:53" },
+	{ .text = "2026-03-14T11:00:00.log:2026-03-14 09:26:53 a",
+	  .expected = "2026-03-14 09:26:53" },
+	{ .text = "[2026-03-14 08:00:00] 2026-03-14 09:26:53\n"
+		  "[2026-03-14 08:00:00] 2026-03-14 09:26:55\n"
+		  "[2026-03-14 08:00:00] 2026-03-14 09:26:59",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:55\n2026-03-14 09:26:59" },
+	{ .text = "0.250 2026-03-14 09:26:53\n0.010 2026-03-14 09:26:54\n0.120 2026-03-14 09:26:55",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:54\n2026-03-14 09:26:55" },
+	{ .text = "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "x\n"
+		  "key from 2019-01-02 03:04:05",
+	  .message = "is on few lines" },
+	/* It says more. */
+	{ .text = "- 1100000000 Nov  9 03:33:20 a\n- 1100000005 Nov  9 03:33:25 b",
+	  .expected = "2004-11-09 11:33:20\n2004-11-09 11:33:25" },
+	{ .text = "- 1773480413 2026-03-14 02:26:53 a", .expected = "2026-03-14 09:26:53" },
+	{ .text = "Mar 14 08:26:53 token expires 1773480413", .expected = "2026-03-14 08:26:53" },
+	{ .text = "[14-Mar-2026 10:26:53 Europe/Berlin] a", .expected = "2026-03-14 09:26:53",
+	  .message = "Europe/Berlin (+01:00), as the file" },
+	{ .text = "Mar 14 10:26:53 h nginx: - [14/Mar/2024:10:26:53 +0100]",
+	  .expected = "2024-03-14 09:26:53" },
+	{ .text = "# Time: 2026-03-14T09:26:53.5Z\n"
+		  "SET timestamp=1773480412;\n"
+		  "SET timestamp=1773480413;\n"
+		  "# Time: 2026-03-14T09:26:55.5Z\n"
+		  "SET timestamp=1773480415;",
+	  .expected = "2026-03-14 09:26:53.5 +2\n2026-03-14 09:26:55.5 +1" },
+	{ .text = "# Time: 260310  9:26:53\nSET timestamp=1773134813;",
+	  .expected = "2026-03-10 09:26:53 +1" },
+	/* No part of it is dropped. */
+	{ .text = "09:26:52:905 a\n09:26:53:7 b\n09:26:53:310 c",
+	  .expected = "2026-03-14 09:26:52.905\n2026-03-14 09:26:53.007\n2026-03-14 09:26:53.31" },
+	{ .text = "09:26:53.7 a\n09:26:53.85 b\n09:26:53.310 c",
+	  .expected = "2026-03-14 09:26:53.007\n2026-03-14 09:26:53.085\n2026-03-14 09:26:53.31" },
+	{ .text = "09:26:53.007 a\n09:26:53.310 b\n09:26:53.7 c",
+	  .expected = "2026-03-14 09:26:53.007\n2026-03-14 09:26:53.31\n2026-03-14 09:26:53.7" },
+	{ .text = "20260314-9:26:53:7|a\n20260314-9:26:53:85|b\n20260314-9:26:53:310|c",
+	  .expected = "2026-03-14 09:26:53.007\n2026-03-14 09:26:53.085\n2026-03-14 09:26:53.31" },
+	{ .text = "\033[2mMar \033[1m12\033[0m 09:26\033[0m:53\033[2m.5\033[0m a",
+	  .expected = "2026-03-12 09:26:53.5" },
+	{ .text = "Mar 12 09:26:53 2024 a", .expected = "2024-03-12 09:26:53" },
+	{ .text = "Mar-12 09:26:53 a", .expected = "2026-03-12 09:26:53" },
+	{ .text = "[2026-03-10][09:26:53][INFO] a\n[2026-03-12][09:26:53][INFO] b",
+	  .expected = "2026-03-10 09:26:53\n2026-03-12 09:26:53" },
+	{ .text = "date=2026-03-10 time=09:26:53 a", .expected = "2026-03-10 09:26:53" },
+	{ .text = "09:26:53 13/03/2026 a", .expected = "2026-03-13 09:26:53" },
+	{ .text = "{\"date\":\"2026-03-10\",\"time\":\"09:26:53\"}",
+	  .expected = "2026-03-10 09:26:53" },
+	{ .text = "[03.10 09:26:53] a", .message = "format='%m/%d %T'" },
+	{ .text = "[03.10 09:26:53] a", .expected = "2026-03-10 09:26:53",
+	  .settings = "format=%m.%d %T" },
+	{ .text = "gc 1 @0.021s 1%: a\ngc 2 @1.5s 0%: b", .expected = "0.021\n1.5" },
+	{ .text = "gc 1 @0.021s 1%: a", .expected = "0.021", .settings = "column=3" },
+	/* The search goes on. */
+	{ .text = "w | {\"a\":\"\",\"b\":\"\",\"c\":\"\",\"d\":\"\",\"e\":\"\","
+		  "\"t\":1773480413}\n"
+		  "db | 2026-03-14 09:26:54 UTC b\n"
+		  "w | {\"time\":\"2026-03-14T09:26:55Z\"}\n"
+		  "w | {\"msg\":\"a b\",\"t\":1773480416}",
+	  .expected = "2026-03-14 09:26:53\n"
+		      "2026-03-14 09:26:54\n"
+		      "2026-03-14 09:26:55\n"
+		      "2026-03-14 09:26:56" },
+	{ .text = "{\"r\":[{\"s\":[{\"t\":1773480413},{\"t\":1773480415}]}]}\n"
+		  "{\"r\":[{\"s\":[]},{\"s\": [ {\"t\":1773480414} ]}]}\n"
+		  "{\"r\":[{\"s\":[{\"a\":\"\\\"s\\\":[1]\",\"t\":1773480416}]}]}",
+	  .expected = "2026-03-14 09:26:53\n"
+		      "2026-03-14 09:26:54\n"
+		      "2026-03-14 09:26:55\n"
+		      "2026-03-14 09:26:56" },
+	{ .text = "{\"time\":1773480413,\"steps\":[{\"time\":1773480415}]}",
+	  .expected = "2026-03-14 09:26:53" },
+	{ .text = "time=\"2026-03-14T09:26:59Z\" a\n"
+		  "I0314 09:26:57.5 1 a.go:1]\n"
+		  "I0314 09:20:00.5 1 a.go:1]\n"
+		  "time=\"2026-03-14T09:10:00Z\" b\n"
+		  "I0314 09:00:00.5 1 a.go:1]",
+	  .expected = "2026-03-14 09:00:00.5\n"
+		      "2026-03-14 09:10:00\n"
+		      "2026-03-14 09:20:00.5\n"
+		      "2026-03-14 09:26:57.5\n"
+		      "2026-03-14 09:26:59" },
+	{ .text = "0000-00-00 00:00:01.1 a\n  b\n2026-03-14 09:26:53.5 c",
+	  .expected = "2026-03-14 09:26:53.5 +1\n2026-03-14 09:26:53.5",
+	  .message = "before the clock was set" },
+};
+
+static const struct source_case stated[] = {
+	{ .text = "#Date: 2026-03-01 23:59:00\n00:00:01 a\n#Date: 2026-03-05 10:00:00\n10:00:01 b",
+	  .expected = "2026-03-02 00:00:01 +1\n2026-03-05 10:00:01",
+	  .message = "as the file shows" },
+	{ .text = "Power log, 1 Mar 2026\n23:00:00 a", .expected = "2026-03-01 23:00:00" },
+	{ .text = "23:59:00 a\n--- Day changed Tue Mar 03 2026\n00:01:00 b",
+	  .expected = "2026-03-02 23:59:00 +1\n2026-03-03 00:01:00" },
+	{ .text = "#Date: 2026-03-01\n10:00:00 a", .expected = "2020-05-06 10:00:00",
+	  .settings = "date=2020-05-06" },
+	{ .text = "Date: 05/06/2025\n10:00:00 a", .message = "order=mdy (2025-05-06)" },
+	{ .text = "Date: 05/06/2025\n10:00:00 a", .expected = "2025-05-06 10:00:00",
+	  .settings = "order=mdy" },
+	{ .text = "Log opened 2021-12-31\nJan  1 00:00:01 a", .expected = "2022-01-01 00:00:01" },
+	{ .text = "Dec 31 23:59:59 h a\n"
+		  "Jan  1 00:00:01 h [01/Jan/2024:00:00:00.9]\n"
+		  "Jan  1 00:00:02 h [01/Jan/2024:00:00:01.9]",
+	  .expected = "2023-12-31 23:59:59\n2024-01-01 00:00:01\n2024-01-01 00:00:02" },
+	/* The dates of other things */
+	{ .text = "app, built on 2019-03-04\napp 1.2 (2019-03-04)\nLinux 5.10.16\n10:00:00 a",
+	  .expected = "2026-03-14 10:00:00" },
+	{ .text = "-- Logs begin at Mon 2021-06-07 10:00:00 UTC --\nMar 14 09:26:53 a",
+	  .expected = "2026-03-14 09:26:53" },
+	{ .text = "Mar 14 09:26:53 a\n"
+		  "Mar 14 09:26:54 b\n"
+		  "Mar 14 09:26:55 renew on 2027-03-14 09:26:55",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:54\n2026-03-14 09:26:55" },
+	{ .text = "10:00:00 a\nsince 2020-01-01\n10:00:01 loaded 2020-01-01.csv",
+	  .expected = "2026-03-14 10:00:00 +1\n2026-03-14 10:00:01" },
+	/* Zones */
+	{ .text = "2026-03-14 10:26:52 opened\n2026-03-14T10:26:53+0100: a",
+	  .expected = "2026-03-14 09:26:52\n2026-03-14 09:26:53", .message = "neighbours'" },
+	{ .text = "2026-03-14 09:26:52 opened\n2026-03-14T10:26:53+0100: a",
+	  .expected = "2026-03-14 09:26:52\n2026-03-14 09:26:53" },
+	{ .text = "2026-03-14 09:00:00 a\n2026-03-14 14:00:00 b",
+	  .message = "zone=+02:00, or zone=local", .recording = "2026-03-14 09:26:50" },
+	{ .text = "2026-03-14 09:00:00 a\n2026-03-14 14:00:00 b",
+	  .expected = "2026-03-14 07:00:00\n2026-03-14 12:00:00", .settings = "zone=+02:00",
+	  .recording = "2026-03-14 09:26:50" },
+	{ .text = "2026-03-14 15:00:00 a\n2026-03-14 19:07:00 b",
+	  .expected = "2026-03-14 15:00:00\n2026-03-14 19:07:00",
+	  .message = "several other time zones", .recording = "2026-03-14 09:26:50" },
+	/* Boots */
+	{ .text = "[    0.000000] Linux version 6.12.1 (a@b)",
+	  .expected = "2026-03-14 09:25:50", .recording = "2026-03-14 09:26:50" },
+	{ .text = "[    0.000000] Linux version 6.12.10 (a@b)",
+	  .message = "kernel 6.12.10, and the recording was made on 6.12.1.",
+	  .recording = "2026-03-14 09:26:50" },
+	{ .text = "[    0.000000] Linux version 6.1.0 (a@b)", .expected = "2026-03-14 09:00:00",
+	  .settings = "start=2026-03-14T09:00:00Z", .recording = "2026-03-14 09:26:50" },
+	{ .text = "[    0.000000] Linux version 6.12.1\n[    0.000000] Linux version 6.12.1",
+	  .message = "line 2: another boot", .recording = "2026-03-14 09:26:50" },
+};
+
 static const struct source_case calendar[] = {
 	/* Zones */
 	{ .text = "2026-07-01 12:00:00 a", .expected = "2026-07-01 10:00:00",
@@ -276,6 +457,16 @@ static int test__entries(struct test_suite *test __maybe_unused, int subtest __m
 	return source_cases__run(entries, ARRAY_SIZE(entries), SOURCE_LOG, read_log);
 }
 
+static int test__choice(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return source_cases__run(choice, ARRAY_SIZE(choice), SOURCE_LOG, read_log);
+}
+
+static int test__stated(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return source_cases__run(stated, ARRAY_SIZE(stated), SOURCE_LOG, read_log);
+}
+
 static int test__calendar(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	return source_cases__run(calendar, ARRAY_SIZE(calendar), SOURCE_LOG, read_log);
@@ -289,6 +480,8 @@ static int test__clocks(struct test_suite *test __maybe_unused, int subtest __ma
 static struct test_case tests__source_log[] = {
 	TEST_CASE("Source readers: timestamp forms", forms),
 	TEST_CASE("Source readers: entries", entries),
+	TEST_CASE("Source readers: the choice of stamp", choice),
+	TEST_CASE("Source readers: what a file states", stated),
 	TEST_CASE("Source readers: zones, years and dates", calendar),
 	TEST_CASE("Source readers: clocks and settings", clocks),
 	{ .name = NULL, }

@@ -60,6 +60,46 @@ static const struct source_case shapes[] = {
 	{ .text = " r swpd us\n 1 0 5\n 1 0 7", .message = "with -t" },
 };
 
+static const struct source_case headings[] = {
+	{ .text = "time,TIMER/s,Idle time/s,Run time / ms\n0,1,2,3",
+	  .expected = "0 TIMER/s=1 Idle time/s=2 Run time=3ms" },
+	{ .text = "# Time PID %CPU Command\n1773480413 7 1.5 srv --port 81 -j 4\n1773480413 8 2 sh",
+	  .expected = "2026-03-14 09:26:53 %CPU[PID=7]=1.5%\n2026-03-14 09:26:53 %CPU[PID=8]=2%",
+	  .settings = "key=PID" },
+	{ .text = "Host,,CPU,,Rail (mW),\nDate,Time,load,temp,io,core\n2026-03-14,09:26:53,1,2,3,4",
+	  .expected = "2026-03-14 09:26:53 CPU load=1 CPU temp=2 Rail io=3mW Rail core=4mW" },
+	{ .text = "System,System,System,Proc Energy (Joules)\n"
+		  "Date,Time,IPC,SKT0\n"
+		  "2026-03-14,09:26:53,1,20\n"
+		  "2026-03-14,09:26:55,2,10",
+	  .expected = "2026-03-14 09:26:53 System IPC=1 Proc Energy SKT0=20J\n"
+		      "2026-03-14 09:26:55 (2) System IPC=2 Proc Energy SKT0=10J" },
+	{ .text = ",left,,right\ntime,p,t,p\n0,1,2,3",
+	  .expected = "0 left p=1 left t=2 right p=3" },
+	{ .text = "Bench,3b,,\ntime,p,q,r\n0,1,2,3", .expected = "0 p=1 q=2 r=3" },
+	{ .text = "#time,current,voltage,power,charge,energy\n0,1,2,3,4,5",
+	  .expected = "0 current=1A voltage=2V power=3W charge=4As energy=5J" },
+	{ .text = "time,power\n0,5", .expected = "0 power=5", .message = "unit=power:UNIT" },
+	{ .text = "t,power,i (A)\n500,5,2", .expected = "0.5 power=5mW i=2uA",
+	  .settings = "unit=t:ms,unit=power:mW,unit=3:uA" },
+	{ .text = "time,p\n0,5", .message = "no column for unit=q:W", .settings = "unit=q:W" },
+	/* Dates in titles */
+	{ .text = "Linux 6.1.0 (h) 02/03/2025 _x86_64_\n\n09:26:52 CPU %usr\n09:26:53 all 3",
+	  .message = "order=mdy (2025-02-03)" },
+	{ .text = "Linux 6.1.0 (h) 02/20/25\n"
+		  "09:26:52 CPU %usr\n"
+		  "09:26:53 all 3\n"
+		  "Linux 6.1.0 (h) 02/23/25\n"
+		  "09:26:52 CPU %usr\n"
+		  "09:26:53 all 4",
+	  .expected = "2025-02-20 09:26:53 %usr[CPU=all]=3%\n2025-02-23 09:26:53 %usr[CPU=all]=4%",
+	  .settings = "rows=point" },
+	{ .text = "Bench run 2026-03-01\ntime,p\n09:26:53,1",
+	  .expected = "2026-03-01 09:26:53 p=1" },
+	{ .text = "time,p,note\n09:26:53,1,date of 2020-01-01",
+	  .expected = "2026-03-14 09:26:53 p=1" },
+};
+
 static const struct source_case numbers[] = {
 	{ .text = "time;a;b;c\n0;1.234,5;1\302\240234,5;1.234",
 	  .expected = "0 a=1234.5 b=1234.5 c=1234" },
@@ -159,6 +199,11 @@ static int test__shapes(struct test_suite *test __maybe_unused, int subtest __ma
 	return source_cases__run(shapes, ARRAY_SIZE(shapes), SOURCE_TABLE, read_table);
 }
 
+static int test__headings(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return source_cases__run(headings, ARRAY_SIZE(headings), SOURCE_TABLE, read_table);
+}
+
 static int test__numbers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	return source_cases__run(numbers, ARRAY_SIZE(numbers), SOURCE_TABLE, read_table);
@@ -176,6 +221,7 @@ static int test__keys(struct test_suite *test __maybe_unused, int subtest __mayb
 
 static struct test_case tests__source_table[] = {
 	TEST_CASE("Source readers: separators and headers", shapes),
+	TEST_CASE("Source readers: headings and titles", headings),
 	TEST_CASE("Source readers: numbers and units", numbers),
 	TEST_CASE("Source readers: time columns", stamps),
 	TEST_CASE("Source readers: keys and intervals", keys),

@@ -31,6 +31,7 @@ enum source_rows {
 
 #define SOURCE_ALIGN_MAX	2
 #define SOURCE_KEYS_MAX		8
+#define SOURCE_UNITS_MAX	32
 
 /* FILE[,SETTING=VALUE]... Settings that were not given are zero. */
 struct source_spec {
@@ -39,7 +40,7 @@ struct source_spec {
 	const char *name;	/* to show: name=, else the last part of the path */
 
 	const char *zone;
-	int year, month, day;	/* date= */
+	struct date date;
 	const char *order;
 	const char *format;
 	const char *column;
@@ -52,6 +53,7 @@ struct source_spec {
 
 	/* Tables only. */
 	const char *key[SOURCE_KEYS_MAX];
+	const char *units[SOURCE_UNITS_MAX];	/* COLUMN:UNIT */
 	enum source_rows rows;
 	double volts;
 	char separator;
@@ -106,6 +108,8 @@ struct source_context {
 			     s64 *wall_ns);
 	/* The time of the first, or the @last, marker named @name. */
 	int (*marker)(struct source_context *ctx, const char *name, bool last, s64 *wall_ns);
+	/* The release of the kernel whose clocks to_wall() translates, or NULL. */
+	const char *(*release)(struct source_context *ctx);
 };
 
 /* What is known about a source once it is open. */

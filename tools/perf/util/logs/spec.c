@@ -48,34 +48,19 @@ static bool set_zone(struct source_spec *spec, const char *value)
 	return !zone__init(&zone, value);
 }
 
-static bool matches(const char *pattern, const char *value, struct date *date)
-{
-	const struct stamp_form form = { .pattern = pattern };
-	struct stamp_parser parser = { .form = &form };
-	const char *end = value + strlen(value);
-	struct stamp stamp;
-
-	if (stamp__parse(&parser, value, end, &stamp) != end)
-		return false;
-	*date = stamp.date;
-	return true;
-}
-
 static bool set_date(struct source_spec *spec, const char *value)
 {
-	struct date date;
-	char *end;
+	const struct stamp_form form = { .pattern = "%F" };
+	const char *end = value + strlen(value);
+	struct stamp_parser parser = { .form = &form };
+	struct stamp stamp;
 
-	if (matches("%F", value, &date)) {
-		spec->year = date.year;
-		spec->month = date.month;
-		spec->day = date.day;
-		return true;
-	}
-	spec->year = strtol(value, &end, 10);
-	spec->month = 0;
-	spec->day = 0;
-	return end == value + 4 && !*end && spec->year >= YEAR_MIN && spec->year <= YEAR_MAX;
+	if (stamp__parse(&parser, value, end, &stamp) == end)
+		spec->date = stamp.date;
+	else
+		spec->date = (struct date){ .year = strspn(value, "0123456789") == 4 && !value[4] ?
+						    atoi(value) : 0 };
+	return spec->date.year >= YEAR_MIN && spec->date.year <= YEAR_MAX;
 }
 
 static bool set_order(struct source_spec *spec, const char *value)
@@ -96,8 +81,24 @@ static bool set_column(struct source_spec *spec, const char *value)
 	return strcmp(value, "0");
 }
 
+static bool append(const char **values, size_t most, const char *value)
+{
+	for (size_t i = 0; i < most; i++) {
+		if (!values[i]) {
+			values[i] = value;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool set_unit(struct source_spec *spec, const char *value)
 {
+	const char *colon = strrchr(value, ':');
+
+	if (colon)
+		return spec->kind == SOURCE_TABLE && colon > value && colon[1] &&
+		       append(spec->units, SOURCE_UNITS_MAX, value);
 	spec->unit_ns = duration__unit(value, strlen(value));
 	return spec->unit_ns;
 }
@@ -143,17 +144,6 @@ static bool set_offset(struct source_spec *spec, const char *value)
 		return false;
 	spec->offset_ns = *value == '-' ? -ns : ns;
 	return true;
-}
-
-static bool append(const char **values, size_t most, const char *value)
-{
-	for (size_t i = 0; i < most; i++) {
-		if (!values[i]) {
-			values[i] = value;
-			return true;
-		}
-	}
-	return false;
 }
 
 static bool set_align(struct source_spec *spec, const char *value)
@@ -226,7 +216,9 @@ static const struct setting {
 	  "a pattern of %Y %y %m %d %e %b %a %F %H %I %M %S %f %p %T %z %Z %s, each at most once, or a name such as iso8601, syslog, epoch or number",
 	  false },
 	{ "column", set_column, "a name, or a number that counts from 1", false },
-	{ "unit", set_unit, "h, min, s, ms, us or ns", false },
+	{ "unit", set_unit,
+	  "h, min, s, ms, us or ns for the stamps; in a table also COLUMN:UNIT, such as power:mW, at most 32 times",
+	  false },
 	{ "clock", set_clock,
 	  "realtime, monotonic, monotonic_raw, boottime, tai, perf, process or own", false },
 	{ "pid", set_pid, "a process ID", false },

@@ -3,10 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "util/logs/timebase.h"
+#include "util/logs/timebase-private.h"
 
 /* How close to the recording a source must come, when moved by hours, to suggest a zone. */
 #define ABOUT_NS	(5 * NSEC_PER_MIN)
+/* Zones differ by a multiple of this. */
+#define QUARTER_NS	(15 * NSEC_PER_MIN)
+/* A file's date confirms the zone that was assumed, or names another, if so near its end. */
+#define CONFIRM_NS	(2 * NSEC_PER_MIN)
+#define NAME_NS		(10LL * NSEC_PER_SEC)
 
 static const char *origin_name(enum timebase_origin origin)
 {
@@ -40,12 +45,16 @@ static void note_zone(const struct timebase *tb)
 			     zoned->offset_s ? say_offset(zoned->offset_s).s : "UTC",
 			     spec->zone && !tb->facts.nr_unzoned ?
 			     " (zone= is for stamps that do not say)" : "");
-	if (!tb->facts.nr_unzoned || tb->stopwatch)
+	if (tb->follow_zoned)
+		source__note(spec,
+			     "zone: stamps that do not say have their neighbours'; zone= sets it");
+	if (!tb->facts.nr_unzoned || tb->stopwatch || tb->follow_zoned)
 		return;
 
-	if (spec->zone)
-		source__note(spec, "zone: %s (%s), as given", spec->zone,
-			     say_offset(assumed_offset(tb)).s);
+	if (spec->zone || tb->zone_stated)
+		source__note(spec, "zone: %s (%s), %s", spec->zone ?: tb->zone.tz,
+			     say_offset(assumed_offset(tb)).s,
+			     origin_name(spec->zone ? FROM_SETTING : FROM_FILE));
 	else
 		source__note(spec, "zone: %s (%s), assumed%s as %s not say; zone= sets it",
 			     tz && *tz ? tz : "local time", say_offset(assumed_offset(tb)).s,
@@ -71,7 +80,7 @@ static void note_date(const struct timebase *tb)
 	else if (tb->date_from)
 		source__note(tb->spec, "date: %s at the start, %s%s", say_day(tb->first_day).s,
 			     origin_name(tb->date_from), remedy);
-	else if (tb->spec->year && !tb->facts.example_line)
+	else if (tb->spec->date.year && !tb->facts.example_line)
 		source__note(tb->spec, "date= is not used: it is for stamps with no year or date");
 }
 
@@ -139,6 +148,54 @@ static void note_clock(const struct timebase *tb)
 		source__note(spec, "offset: %s added, as given", duration__text(spec->offset_ns).s);
 }
 
+/* Whether the source would meet the recording, had it been written in the zone @offset_s. */
+static bool meets(const struct timebase *tb, const struct source_info *info, int offset_s)
+{
+	s64 shift_ns = (s64)(assumed_offset(tb) - offset_s) * NSEC_PER_SEC;
+
+	return overlap(tb, info->first_ns + shift_ns,
+		       info->last_ns + info->resolution_ns + shift_ns) >= 0;
+}
+
+/* The zone in which it ends when the file was last written, or else that of most servers. */
+static bool likely_zone(const struct timebase *tb, const struct source_info *info, int *offset_s)
+{
+	s64 idle_ns = tb->mtime_ns - tb->facts.max_raw_ns;
+	s64 shift_ns = div_floor(idle_ns + QUARTER_NS / 2, QUARTER_NS) * QUARTER_NS;
+	s64 seconds = assumed_offset(tb) - shift_ns / NSEC_PER_SEC;
+
+	if (tb->map != MAP_NONE || tb->follow_zoned || tb->zone_stated ||
+	    tb->facts.nr_unzoned <= tb->facts.nr_zoned)
+		return false;
+	*offset_s = seconds;
+	if (llabs(idle_ns - shift_ns) <= (shift_ns ? NAME_NS : CONFIRM_NS) &&
+	    llabs(seconds) <= 14 * SEC_PER_HOUR && meets(tb, info, *offset_s))
+		return true;
+	*offset_s = 0;
+	return meets(tb, info, 0);
+}
+
+static struct say say_zone(int offset_s)
+{
+	return offset_s ? say_offset(offset_s) : (struct say){ "UTC" };
+}
+
+/* A long file meets the recording in a wrong zone too, and then with the wrong entries. */
+static int check_zone(const struct timebase *tb, const struct source_info *info)
+{
+	const struct source_spec *spec = tb->spec;
+	int offset_s;
+
+	if (spec->zone || spec->offset_ns || (info->first_ns >= tb->first_wall_ns - CONFIRM_NS &&
+					      info->last_ns <= tb->last_wall_ns + CONFIRM_NS) ||
+	    !likely_zone(tb, info, &offset_s) || offset_s == assumed_offset(tb))
+		return 0;
+	return source__refuse(spec,
+			      "its zone is in doubt: it meets the recording in %s as well as in yours. Give --%s %s,zone=%s, or zone=local for yours",
+			      say_zone(offset_s).s, source__option(spec), spec->path,
+			      say_zone(offset_s).s);
+}
+
 /* The least shift, in whole hours or failing that in quarters, that closes a gap. Or 0. */
 static s64 zone_shift(s64 gap_ns, s64 lengths_ns)
 {
@@ -161,14 +218,17 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 	bool late = info->first_ns > tb->last_wall_ns;
 	s64 gap_ns = late ? info->first_ns - tb->last_wall_ns :
 			    tb->first_wall_ns - info->last_ns - info->resolution_ns;
-	s64 shift_ns = 0, lengths_ns;
+	s64 shift_ns = 0, lengths_ns = 0;
 	int offset_s;
 
-	if (gap_ns <= 0)
-		return;
 	source__note(tb->spec, "it %s %s %s", late ? "starts" : "ends", duration__text(gap_ns).s,
 		     late ? "after the recording ends" : "before the recording starts");
 
+	if (likely_zone(tb, info, &offset_s)) {
+		source__note(tb->spec, "hint: it meets the recording with --%s %s,zone=%s",
+			     source__option(tb->spec), tb->spec->path, say_zone(offset_s).s);
+		return;
+	}
 	if ((tb->map == MAP_NONE || tb->zero_from == FROM_FILE || tb->zero_from == FROM_SETTING) &&
 	    !__builtin_add_overflow(info->last_ns - info->first_ns + info->resolution_ns,
 				    tb->last_wall_ns - tb->first_wall_ns, &lengths_ns))
@@ -177,7 +237,10 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 		return;
 
 	offset_s = assumed_offset(tb) + (late ? shift_ns : -shift_ns) / NSEC_PER_SEC;
-	if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) && abs(offset_s) <= 14 * SEC_PER_HOUR)
+	if (lengths_ns >= NSEC_PER_HOUR)
+		source__note(tb->spec,
+			     "hint: it would meet the recording in several other time zones. zone= says in which it was written");
+	else if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) && abs(offset_s) <= 14 * SEC_PER_HOUR)
 		source__note(tb->spec,
 			     "hint: that is about %s. If it was written in another time zone, try --%s %s,zone=%s",
 			     duration__text(shift_ns).s, source__option(tb->spec), tb->spec->path,
@@ -190,13 +253,17 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 				   NSEC_PER_MIN));
 }
 
-void timebase__account(const struct timebase *tb, const struct source_info *info)
+int timebase__account(const struct timebase *tb, const struct source_info *info)
 {
 	if (!tb->spec->align[0]) {
 		note_zone(tb);
 		note_date(tb);
 	}
 	note_clock(tb);
-	if (tb->has_range && info->on_wall && info->nr_entries)
-		note_miss(tb, info);
+	if (!tb->has_range || !info->on_wall)
+		return 0;
+	if (meets(tb, info, assumed_offset(tb)))
+		return check_zone(tb, info);
+	note_miss(tb, info);
+	return 0;
 }

@@ -16,6 +16,15 @@
 /* A JVM logs its first line well within this; a machine has been up for longer. */
 #define JVM_STARTUP_NS		(10LL * NSEC_PER_SEC)
 
+static const char * const date_order_names[NR_ORDERS] = { "dmy", "mdy", "ymd" };
+
+static void set_zero(struct timebase *tb, enum timebase_origin from, s64 wall_ns)
+{
+	tb->map = MAP_LINEAR;
+	tb->zero_from = from;
+	tb->zero_wall_ns = wall_ns;
+}
+
 static void guess_order(struct timebase *tb)
 {
 	for (int i = NR_ORDERS - 1; i >= 0; i--) {
@@ -49,24 +58,25 @@ static bool title_date(const struct timebase *tb, const struct stamp *stamp, str
 static int guess_date(struct timebase *tb)
 {
 	const struct source_spec *spec = tb->spec;
-	struct date date = { spec->year, spec->month ?: 1, spec->day ?: 1 };
+	struct date date = { spec->date.year, spec->date.month ?: 1, spec->date.day ?: 1 };
 	bool incomplete = tb->first.kind == STAMP_CIVIL && !tb->first.date.year &&
 			  !(tb->first.flags & STAMP_UNORDERED) && !tb->stopwatch;
 	enum timebase_origin from;
 
-	if (spec->year && incomplete && !spec->month && !tb->first.date.month)
+	if (spec->date.year && incomplete && !spec->date.month && !tb->first.date.month)
 		return source__refuse(spec,
 				      "its stamps have no date, so date= needs all of YYYY-MM-DD");
 
-	if (spec->year) {
+	if (spec->date.year) {
 		from = FROM_SETTING;
-	} else if (tb->has_title_date && title_date(tb, &tb->title_date, &date)) {
-		from = FROM_FILE;
 	} else {
 		from = tb->has_range ? FROM_RECORDING : FROM_MTIME;
 		date = date__from_day(local_day(tb, tb->has_range ? tb->first_wall_ns :
 								    tb->mtime_ns));
 	}
+	/* Lines in another format may lack what the first stamp has. */
+	if (tb->first.date.year && !(tb->first.flags & STAMP_UNORDERED))
+		date = tb->first.date;
 	tb->first_year = date.year;
 	tb->first_day = tb->stopwatch ? 0 : date__to_day(date);
 	tb->date_from = incomplete ? from : FROM_NOWHERE;
@@ -132,7 +142,7 @@ static int map_from_start(struct timebase *tb, const char *comm)
 {
 	struct source_context *ctx = tb->ctx;
 	s64 title_ns, process_ns;
-	bool has_title = tb->has_title_start && wall_time_of(tb, &tb->title_start, &title_ns);
+	bool has_title = tb->title_start_line && wall_time_of(tb, &tb->title_start, &title_ns);
 
 	tb->pid = tb->spec->pid;
 	if (tb->clock == SOURCE_CLOCK_PROCESS && ctx &&
@@ -180,15 +190,14 @@ int timebase__start(struct timebase *tb, const struct stamp_parser *parser,
 	tb->stopwatch = first->kind == STAMP_CIVIL && !first->date.month &&
 			tb->clock != SOURCE_CLOCK_REALTIME && tb->clock != SOURCE_CLOCK_TAI;
 	guess_order(tb);
-	timebase__rewind(tb);
 	return guess_date(tb) ?: choose_map(tb, parser->form);
 }
 
 /* Whether the dates, read in this order, are those of the recording or of the file itself. */
 static bool order_fits(const struct timebase *tb, const struct order_facts *order)
 {
-	if (tb->spec->month)
-		return order->min_day == tb->first_day;
+	if (tb->spec->date.month)
+		return order->min_day == date__to_day(tb->spec->date);
 	if (tb->has_range)
 		return overlap(tb, (order->min_day - 1) * NSEC_PER_DAY,
 			       (order->max_day + 2) * NSEC_PER_DAY) >= 0;
@@ -247,7 +256,7 @@ static int settle_order(struct timebase *tb)
 		tb->order_from = FROM_FILE;
 	} else if (__builtin_popcount(fitting) == 1) {
 		tb->order = ffs(fitting) - 1;
-		tb->order_from = tb->spec->month ? FROM_SETTING :
+		tb->order_from = tb->spec->date.month ? FROM_SETTING :
 				 tb->has_range ? FROM_RECORDING : FROM_MTIME;
 	} else {
 		return refuse_order(tb, possible);
@@ -287,17 +296,16 @@ static int settle_date(struct timebase *tb)
 	if (!tb->facts.nr || (tb->date_from != FROM_RECORDING && tb->date_from != FROM_MTIME))
 		return 0;
 
-	if (tb->first.date.month) {
+	if (tb->facts.stated) {
+		tb->date_from = FROM_FILE;
+		shift = tb->facts.stated_shift;
+	} else if (tb->first.date.month) {
 		/* No entry is later than the file, but for a wrong zone. */
 		shift = tb->has_range ? shift_to_recording(tb, NSEC_PER_YEAR) :
 			div_floor(tb->mtime_ns + 2 * NSEC_PER_DAY - last_ns, NSEC_PER_YEAR);
 		while (tb->facts.leap_year && !year__is_leap(tb->facts.leap_year + shift))
 			shift--;
-		tb->first_year += shift;
-		return !!shift;
-	}
-
-	if (tb->has_range) {
+	} else if (tb->has_range) {
 		shift = shift_to_recording(tb, NSEC_PER_DAY);
 	} else {
 		/* It ends on the file's date, unless it was closed just after midnight. */
@@ -305,8 +313,18 @@ static int settle_date(struct timebase *tb)
 		shift -= last_ns + shift * NSEC_PER_DAY - tb->mtime_ns >
 			 NSEC_PER_DAY - LATE_OF_DAY_NS;
 	}
-	tb->first_day += shift;
+	if (tb->first.date.month)
+		tb->first_year += shift;
+	else
+		tb->first_day += shift;
 	return !!shift;
+}
+
+static int settle_zone(struct timebase *tb)
+{
+	tb->follow_zoned = tb->facts.zone_votes > 0 && !tb->spec->zone && !tb->zone_stated;
+	tb->first_offset_s = tb->facts.first_offset_s;
+	return tb->follow_zoned;
 }
 
 /* The raw time that the user means by @text: a number, or a stamp like the file's. */
@@ -416,6 +434,7 @@ int timebase__settle(struct timebase *tb)
 	static int (* const stages[])(struct timebase *) = {
 		[SETTLE_ORDER] = settle_order,
 		[SETTLE_DATE] = settle_date,
+		[SETTLE_ZONE] = settle_zone,
 		[SETTLE_ALIGN] = settle_align,
 	};
 	int ret = 0;

@@ -14,6 +14,8 @@
 #define LATE_DAYS		90
 #define LATE_REPEATED_NS	NSEC_PER_MIN
 
+struct date timebase__reorder(struct date written, enum date_order order);
+
 /* Moves @cursor to @stamp. Returns 1, 0 for an impossible stamp, or -ENOENT for its zone. */
 int timebase__advance(struct timebase *tb, struct timebase_cursor *cursor,
 		      const struct stamp *stamp);
@@ -34,13 +36,6 @@ static inline bool same_date(struct date a, struct date b)
 static inline s64 overlap(const struct timebase *tb, s64 first_ns, s64 last_ns)
 {
 	return min(last_ns, tb->last_wall_ns) - max(first_ns, tb->first_wall_ns);
-}
-
-static inline void set_zero(struct timebase *tb, enum timebase_origin from, s64 wall_ns)
-{
-	tb->map = MAP_LINEAR;
-	tb->zero_from = from;
-	tb->zero_wall_ns = wall_ns;
 }
 
 #endif /* __PERF_LOGS_TIMEBASE_PRIVATE_H */

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* During a pass: gives each stamp its time, and notes what timebase__settle() will need. */
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 #include "util/logs/timebase-private.h"
+#include "util/logs/title.h"
 
-const char * const date_order_names[NR_ORDERS] = { "dmy", "mdy", "ymd" };
+/* A title says nothing of the year of entries that are further from it. */
+#define TITLE_DAYS	7
+/* Neighbours that are further apart say nothing of each other's zone. */
+#define NEIGHBOUR_NS	(10 * NSEC_PER_MIN)
+/* The kernel's banner comes within this of the boot. */
+#define BOOT_NS		NSEC_PER_MIN
 
 struct date timebase__reorder(struct date written, enum date_order order)
 {
@@ -49,9 +56,9 @@ static inline bool find_day(const struct timebase *tb, struct timebase_cursor *c
 	struct date date = stamp->date;
 
 	if (!date.month) {
-		s64 step_ns = stamp->ns - cursor->of_day_ns;
+		s64 step_ns = cursor->of_day_ns < 0 ? 0 : stamp->ns - cursor->of_day_ns;
 
-		if (!cursor->started)
+		if (!cursor->dated)
 			cursor->day = tb->first_day;
 		else if (step_ns < -LATE_OF_DAY_NS)
 			cursor->day++;
@@ -68,6 +75,7 @@ static inline bool find_day(const struct timebase *tb, struct timebase_cursor *c
 		cursor->day = date__to_day(date);
 		cursor->year = date.year;
 	}
+	cursor->dated = true;
 	cursor->written = stamp->date;
 	cursor->of_day_ns = stamp->ns;
 	return abs(cursor->day) < TIME_LIMIT_NS / NSEC_PER_DAY - 3;
@@ -91,15 +99,13 @@ static int abbr_offset(struct timebase *tb, const struct stamp *stamp, int day, 
 	return 0;
 }
 
-static s64 choose_repeated(const struct timebase *tb, const struct timebase_cursor *cursor,
-			   s64 first_ns, s64 second_ns)
+/* Of the hour that repeats */
+static bool is_second_run(const struct timebase *tb, const struct timebase_cursor *cursor,
+			  s64 first_ns, s64 second_ns)
 {
-	s64 before_ns = cursor->raw_ns;
-
-	if (!cursor->started)
-		return tb->has_range && overlap(tb, second_ns, second_ns) >
-					overlap(tb, first_ns, first_ns) ? second_ns : first_ns;
-	return first_ns < before_ns - LATE_REPEATED_NS ? second_ns : first_ns;
+	if (cursor->started)
+		return first_ns < cursor->raw_ns - LATE_REPEATED_NS;
+	return tb->has_range && overlap(tb, second_ns, second_ns) > overlap(tb, first_ns, first_ns);
 }
 
 static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor,
@@ -112,19 +118,22 @@ static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor
 		return 0;
 	local_ns = cursor->day * NSEC_PER_DAY + stamp->ns;
 
-	if (stamp->flags & STAMP_ABBR) {
-		if (abbr_offset(tb, stamp, cursor->day, &offset_s))
-			return -ENOENT;
-	} else if (!(stamp->flags & STAMP_OFFSET) && !tb->stopwatch) {
+	if ((stamp->flags & STAMP_ABBR) && abbr_offset(tb, stamp, cursor->day, &offset_s))
+		return -ENOENT;
+	cursor->zoned = stamp->flags & (STAMP_OFFSET | STAMP_ABBR);
+	if (cursor->zoned) {
+		cursor->zoned_offset_s = offset_s;
+	} else if (tb->follow_zoned) {
+		offset_s = cursor->zoned_offset_s;
+	} else if (!tb->stopwatch) {
 		zone__local_offsets(&tb->zone, local_ns / NSEC_PER_SEC, &offset_s, &second_s);
-		if (unlikely(offset_s != second_s)) {
-			cursor->raw_ns = choose_repeated(tb, cursor,
-							 local_ns - (s64)offset_s * NSEC_PER_SEC,
-							 local_ns - (s64)second_s * NSEC_PER_SEC);
-			cursor->repeated = true;
-			return 1;
-		}
+		cursor->repeated = offset_s != second_s;
+		if (cursor->repeated && is_second_run(tb, cursor,
+						      local_ns - (s64)offset_s * NSEC_PER_SEC,
+						      local_ns - (s64)second_s * NSEC_PER_SEC))
+			offset_s = second_s;
 	}
+	cursor->offset_s = offset_s;
 	cursor->raw_ns = local_ns - (s64)offset_s * NSEC_PER_SEC;
 	return 1;
 }
@@ -151,12 +160,13 @@ int timebase__advance(struct timebase *tb, struct timebase_cursor *cursor,
 bool timebase__is_near(struct timebase *tb, const struct stamp *stamp, s64 before_ns, s64 after_ns)
 {
 	struct timebase_cursor cursor = tb->cursor;
-	s64 step_ns;
+	s64 last_ns;
 
-	if (timebase__advance(tb, &cursor, stamp) <= 0)
+	if (!cursor.started && timebase__advance(tb, &cursor, &tb->first) <= 0)
 		return false;
-	step_ns = cursor.raw_ns - tb->cursor.raw_ns;
-	return !tb->cursor.started || (step_ns >= -before_ns && step_ns <= after_ns);
+	last_ns = cursor.raw_ns;
+	return timebase__advance(tb, &cursor, stamp) > 0 && cursor.raw_ns >= last_ns - before_ns &&
+	       cursor.raw_ns <= last_ns + after_ns;
 }
 
 static void note_unordered(struct timebase_facts *facts, struct date written, u64 line)
@@ -184,6 +194,94 @@ static void note_unordered(struct timebase_facts *facts, struct date written, u6
 	}
 }
 
+static void state_year(struct timebase *tb, struct date stated)
+{
+	const struct timebase_cursor *cursor = &tb->cursor;
+	struct date date = cursor->started ? date__from_day(cursor->day) : tb->first.date;
+	const int assumed = date.year ?: tb->first_year;
+
+	for (date.year = stated.year - 1; date.year <= stated.year + 1; date.year++) {
+		if (!tb->facts.stated &&
+		    abs(date__to_day(date) - date__to_day(stated)) <= TITLE_DAYS) {
+			tb->facts.stated = true;
+			tb->facts.stated_shift = date.year - assumed;
+		}
+	}
+}
+
+void timebase__state(struct timebase *tb, const struct stamp *stamp, u64 line)
+{
+	struct timebase_cursor *cursor = &tb->cursor;
+	struct date date = stamp->date;
+	int day;
+
+	if (!tb->date_from || tb->date_from == FROM_SETTING)
+		return;
+	if (stamp->flags & STAMP_UNORDERED) {
+		if (tb->first.date.month)
+			return;
+		note_unordered(&tb->facts, date, line);
+		date = timebase__reorder(date, tb->order);
+	}
+	if (!date__valid(date))
+		return;
+	if (tb->first.date.month) {
+		state_year(tb, date);
+		return;
+	}
+
+	day = date__to_day(date);
+	/* The entries before the first title are taken to lead up to it. */
+	if (!tb->facts.stated && cursor->started)
+		tb->facts.stated_shift = day - cursor->day -
+					 (stamp->ns < cursor->of_day_ns - LATE_OF_DAY_NS);
+	else if (!cursor->started)
+		tb->first_day = day;
+	tb->facts.stated = true;
+	cursor->dated = true;
+	cursor->day = day;
+	cursor->written = (struct date){};
+	cursor->of_day_ns = stamp__has_time(stamp) ? stamp->ns : -1;
+}
+
+int timebase__check_boot(struct timebase *tb, struct text entry, u64 line)
+{
+	static const char banner[] = "Linux version ";
+	const char *end = entry.s + entry.len, *recorded;
+	struct text release = {};
+
+	if (tb->map == MAP_CLOCK && tb->cursor.raw_ns < BOOT_NS)
+		release.s = memmem(entry.s, entry.len, banner, sizeof(banner) - 1);
+	if (!release.s)
+		return 0;
+	release.s += sizeof(banner) - 1;
+	while (release.s + release.len < end && !is_blank(release.s[release.len]))
+		release.len++;
+
+	recorded = tb->ctx->release(tb->ctx);
+	if (recorded && !text__equal(release, text__of(recorded)))
+		return source__refuse(tb->spec,
+				      "line %" PRIu64
+				      ": it is the log of kernel %s, and the recording was made on %s. Give the log of that boot, or start=DATE-TIME of this one",
+				      line, say_text(release.s, release.len).s, recorded);
+	if (tb->facts.nr_boots++)
+		return source__refuse(tb->spec,
+				      "line %" PRIu64
+				      ": another boot begins. Give the log of the recording's boot alone, as journalctl -b does",
+				      line);
+	return 0;
+}
+
+static void note_zone_change(struct timebase *tb, s64 last_ns, int last_offset_s)
+{
+	const struct timebase_cursor *cursor = &tb->cursor;
+	s64 step_ns = cursor->raw_ns - last_ns;
+	s64 written_step_ns = step_ns + (s64)(cursor->offset_s - last_offset_s) * NSEC_PER_SEC;
+
+	tb->facts.zone_votes += (llabs(written_step_ns) < NEIGHBOUR_NS) -
+				(llabs(step_ns) < NEIGHBOUR_NS);
+}
+
 static inline void note_stamp(struct timebase *tb, const struct stamp *stamp, u64 line)
 {
 	struct timebase_facts *facts = &tb->facts;
@@ -200,6 +298,8 @@ static inline void note_stamp(struct timebase *tb, const struct stamp *stamp, u6
 		facts->nr_unzoned++;
 	else if (!facts->nr_zoned++)
 		facts->first_zoned = *stamp;
+	if (tb->cursor.zoned && facts->nr_zoned == 1)
+		facts->first_offset_s = tb->cursor.offset_s;
 	if (stamp->date.month == 2 && stamp->date.day == 29 && !stamp->date.year)
 		facts->leap_year = tb->cursor.year;
 	if (tb->cursor.repeated)
@@ -232,6 +332,9 @@ static int refuse_abbr(const struct timebase *tb, const struct stamp *stamp)
 
 int timebase__place(struct timebase *tb, const struct stamp *stamp, u64 line, s64 *time_ns)
 {
+	const s64 last_ns = tb->cursor.raw_ns;
+	const int last_offset_s = tb->cursor.offset_s;
+	const bool last_zoned = tb->cursor.zoned;
 	int ret;
 
 	if (unlikely(stamp->flags & STAMP_UNORDERED))
@@ -240,6 +343,8 @@ int timebase__place(struct timebase *tb, const struct stamp *stamp, u64 line, s6
 	ret = timebase__advance(tb, &tb->cursor, stamp);
 	if (unlikely(ret <= 0))
 		return ret ? refuse_abbr(tb, stamp) : 0;
+	if (unlikely(tb->cursor.zoned != last_zoned) && tb->facts.nr)
+		note_zone_change(tb, last_ns, last_offset_s);
 	note_stamp(tb, stamp, line);
 	return map_to_wall(tb, tb->cursor.raw_ns, time_ns);
 }
@@ -256,12 +361,14 @@ void timebase__init(struct timebase *tb, const struct source_spec *spec,
 
 void timebase__rewind(struct timebase *tb)
 {
-	tb->cursor = (struct timebase_cursor){};
+	tb->cursor = (struct timebase_cursor){ .zoned_offset_s = tb->first_offset_s };
 	tb->facts = (struct timebase_facts){
 		.min_raw_ns = TIME_LIMIT_NS,
 		.max_raw_ns = -TIME_LIMIT_NS,
 		.resolution_ns = 1000 * NSEC_PER_DAY,
 	};
+	if (tb->title_date_line)
+		timebase__state(tb, &tb->title_date, tb->title_date_line);
 }
 
 bool timebase__on_wall(const struct timebase *tb)

@@ -39,9 +39,13 @@ enum timebase_map {
 struct timebase_cursor {
 	bool started;
 	bool repeated;		/* it was in the hour that repeats */
+	bool dated;		/* @day is known: from that stamp, or from a title */
+	bool zoned;		/* it gave its zone */
+	int offset_s;
+	int zoned_offset_s;	/* of the last that gave its zone */
 	struct date written;	/* its date as the stamp had it */
 	int day, year;
-	s64 of_day_ns;
+	s64 of_day_ns;		/* -1 after a title with no time */
 	s64 raw_ns;
 };
 
@@ -52,6 +56,13 @@ struct timebase_facts {
 	s64 resolution_ns;
 	struct stamp first_zoned;
 	struct tally repeated;
+	/* Where stamps with and without a zone meet: do they fit better if both have it? */
+	int zone_votes;
+	int first_offset_s;	/* of @first_zoned */
+	/* A title gave the date, which is so many days or years from the one assumed. */
+	bool stated;
+	int stated_shift;
+	u64 nr_boots;
 	int leap_year;		/* that a 29 February with no year was put in */
 
 	/* Of dates such as 03/04/26, how they read in each order. */
@@ -71,13 +82,16 @@ struct timebase {
 	s64 first_wall_ns, last_wall_ns;	/* of the recording */
 	s64 mtime_ns;
 	struct zone zone;
+	bool zone_stated;	/* the file names it, though not within its stamps */
 
 	/* For the reader to set before timebase__start(), if the file has a title that tells. */
 	struct stamp title_date, title_start;
-	bool has_title_date, has_title_start;
+	u64 title_date_line, title_start_line;	/* 0 if it has none */
 
 	struct stamp first;
 	enum source_clock clock;
+	bool follow_zoned;	/* stamps with no zone have that of the others, at first: */
+	int first_offset_s;
 	bool stopwatch;		/* 00:01:02 is not a time of day */
 	enum date_order order;
 	int first_year, first_day;
@@ -91,6 +105,7 @@ struct timebase {
 	enum {
 		SETTLE_ORDER,
 		SETTLE_DATE,
+		SETTLE_ZONE,
 		SETTLE_ALIGN,
 		SETTLED,
 	} stage;
@@ -114,6 +129,11 @@ void timebase__rewind(struct timebase *tb);
 /* Returns 1 and the time, or 0 if the stamp is not a possible one after all. */
 int timebase__place(struct timebase *tb, const struct stamp *stamp, u64 line, s64 *time_ns);
 
+/* A line that is no entry gives the date of those around it. */
+void timebase__state(struct timebase *tb, const struct stamp *stamp, u64 line);
+/* Refuses an entry, just placed, that shows the log to be of another boot than the recording. */
+int timebase__check_boot(struct timebase *tb, struct text entry, u64 line);
+
 /* Whether other stamps in the minute of the last are as far from it in time as they read. */
 static inline bool timebase__can_step(const struct timebase *tb)
 {
@@ -131,17 +151,15 @@ static inline void timebase__step(struct timebase *tb, s64 ns)
 		tb->facts.min_raw_ns = tb->cursor.raw_ns;
 }
 
-/* Whether @stamp would be in [-@before_ns, @after_ns] of the one before, if there was one. */
+/* Whether @stamp would be in [-@before_ns, @after_ns] of the one before, or else of the first. */
 bool timebase__is_near(struct timebase *tb, const struct stamp *stamp, s64 before_ns, s64 after_ns);
 
 /* After a pass. Returns 1 if an assumption has changed, so that its times were wrong. */
 int timebase__settle(struct timebase *tb);
 
 bool timebase__on_wall(const struct timebase *tb);
-struct date timebase__reorder(struct date written, enum date_order order);
-extern const char * const date_order_names[NR_ORDERS];
 
-/* Prints what was assumed, and a hint if the source misses the recording. */
-void timebase__account(const struct timebase *tb, const struct source_info *info);
+/* Prints what was assumed, and a hint if it misses the recording. Refuses a zone in doubt. */
+int timebase__account(const struct timebase *tb, const struct source_info *info);
 
 #endif /* __PERF_LOGS_TIMEBASE_H */

@@ -261,6 +261,13 @@ static int context__to_wall(struct source_context *ctx, enum source_clock clock,
 	return 0;
 }
 
+static const char *context__release(struct source_context *ctx)
+{
+	const struct run *boot = to_recording(ctx)->boot;
+
+	return boot ? boot->session->header.env.os_release : NULL;
+}
+
 static int context__process_start(struct source_context *ctx, pid_t *pid, const char *comm,
 				  s64 *wall_ns)
 {
@@ -327,6 +334,7 @@ struct source_context *source_recording__new(void)
 		.to_wall	= context__to_wall,
 		.process_start	= context__process_start,
 		.marker		= context__marker,
+		.release	= context__release,
 	};
 	return &recording->ctx;
 }

@@ -131,10 +131,11 @@ static inline const char *scan_fraction(const char *p, const char *end, struct s
 }
 
 /*
- * After a colon comes a count of milliseconds, which need not be padded where a
- * date vouches for it, or six or nine digits. Other numbers are the next field.
+ * After a colon comes a count of milliseconds, which need not be padded if that
+ * is @vouched for, or six or nine digits. Other numbers are the next field.
  */
-static const char *scan_colon_fraction(const char *colon, const char *end, struct stamp *stamp)
+static const char *scan_millis(const char *colon, const char *end, bool vouched,
+			       struct stamp *stamp)
 {
 	int ms;
 	const char *after = scan_int(colon + 1, end, 1, 9, &ms);
@@ -144,15 +145,15 @@ static const char *scan_colon_fraction(const char *colon, const char *end, struc
 		return colon;
 	if (digits % 3 == 0)
 		return scan_fraction(colon + 1, end, stamp);
-	if (digits > 3 || !stamp->date.month ||
-	    (after < end && (is_letter(*after) || *after == ':')))
+	if (digits > 3 || !vouched || (after < end && (is_letter(*after) || *after == ':')))
 		return colon;
 	stamp->ns += ms * NSEC_PER_MSEC;
 	stamp->resolution_ns = NSEC_PER_MSEC;
 	return after;
 }
 
-static inline const char *scan_seconds(const char *p, const char *end, int least, bool fraction,
+static inline const char *scan_seconds(const struct stamp_parser *parser, const char *p,
+				       const char *end, int least, bool fraction,
 				       struct stamp *stamp)
 {
 	int seconds = 0;
@@ -165,9 +166,9 @@ static inline const char *scan_seconds(const char *p, const char *end, int least
 	stamp->resolution_ns = NSEC_PER_SEC;
 	if (!fraction || end - p < 2 || !isdigit(p[1]))
 		return p;
-	if (*p == '.' || *p == ',')
-		return scan_fraction(p + 1, end, stamp);
-	return *p == ':' ? scan_colon_fraction(p, end, stamp) : p;
+	if (*p == ':' || ((*p == '.' || *p == ',') && parser->unpadded))
+		return scan_millis(p, end, stamp->date.month || parser->unpadded, stamp);
+	return *p == '.' || *p == ',' ? scan_fraction(p + 1, end, stamp) : p;
 }
 
 static const char *scan_meridiem(const char *p, const char *end, struct stamp *stamp)
@@ -455,12 +456,12 @@ static const char *scan_conversion(const struct stamp_parser *parser, char conve
 	case 'M':
 		return scan_field(p, end, 1, 60, NSEC_PER_MIN, stamp);
 	case 'S':
-		return scan_seconds(p, end, 1, !strstr(rest, "%f"), stamp);
+		return scan_seconds(parser, p, end, 1, !strstr(rest, "%f"), stamp);
 	case 'K':
 		p = scan_field(p, end, 2, 24, NSEC_PER_HOUR, stamp);
 		p = scan_field(p, end, 2, 60, NSEC_PER_MIN, stamp);
 		if (p && (!parser->typed || digit_at(p, end)))
-			p = scan_seconds(p, end, 2, true, stamp);
+			p = scan_seconds(parser, p, end, 2, true, stamp);
 		return scan_suffixes(parser, p, end, stamp);
 	case 'f':
 		return scan_fraction(p, end, stamp);
@@ -494,11 +495,11 @@ static inline const char *scan_clock_end(const struct stamp_parser *parser, cons
 	int least = stamp->date.month ? 1 : 2;
 
 	if (unlikely(*rest)) {
-		p = scan_seconds(p, end, least, !strstr(rest, "%f"), stamp);
+		p = scan_seconds(parser, p, end, least, !strstr(rest, "%f"), stamp);
 		if (strpbrk(rest, "fpzZ"))
 			return p;
 	} else {
-		p = scan_seconds(p, end, least, true, stamp);
+		p = scan_seconds(parser, p, end, least, true, stamp);
 	}
 	return scan_suffixes(parser, p, end, stamp);
 }

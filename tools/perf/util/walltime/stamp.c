@@ -41,13 +41,14 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "day-month",	.pattern = "%d%-%b%-%Y%_%t" },
 	{ .name = "day-month",	.pattern = "%a%_%d%-%b%-%Y%_%t" },
 	{ .name = "day-month",	.pattern = "%d-%b-%y %t" },
-	{ .name = "day-month",	.pattern = "%d %b %T" },
+	{ .name = "day-month",	.pattern = "%d%-%b%_%T" },
 	/* Apache's error log, dmesg -T, date */
 	{ .name = "ctime",	.pattern = "%a %b %d %T %Y" },
 	{ .name = "ctime",	.pattern = "%b %d %T %Y]", .flags = FORM_LOG },
+	{ .name = "ctime",	.pattern = "%b %d %T %Y%_", .flags = FORM_LOG },
 	/* java.util.logging */
 	{ .name = "month-day",	.pattern = "%b %d%_%Y%_%t" },
-	{ .name = "syslog",	.pattern = "%b %d %T" },
+	{ .name = "syslog",	.pattern = "%b%-%d%_%T" },
 	{ .name = "glog",	.pattern = "%L%C %T", .flags = FORM_LOG },
 	{ .name = "glog",	.pattern = "%L%G %T", .flags = FORM_LOG },
 	{ .name = "numeric-date", .pattern = "%D%_%t" },
@@ -90,6 +91,7 @@ const struct stamp_form stamp_forms[] = {
 	{ .name = "date",	.pattern = "%d%-%b%-%Y", .flags = FORM_NAMED | FORM_TYPED },
 	{ .name = "date",	.pattern = "%b %d%_%Y", .flags = FORM_NAMED | FORM_TYPED },
 	{ .name = "date",	.pattern = "%D", .flags = FORM_NAMED | FORM_TYPED },
+	{ .name = "date",	.pattern = "%C", .flags = FORM_NAMED },
 	/* Parts of the above, as they are copied from a line */
 	{ .name = "ctime",	.pattern = "%b %d %T %Y", .flags = FORM_NAMED | FORM_TYPED },
 	{ .name = "month-day",	.pattern = "%a%_%b %d%_%Y%_%t", .flags = FORM_NAMED | FORM_TYPED },

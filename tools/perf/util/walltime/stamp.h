@@ -70,6 +70,7 @@ struct stamp_parser {
 	s64 unit_ns;		/* of a bare number, if known */
 	char point;		/* its decimal mark, or 0 for either */
 	bool no_zone_apart;	/* in this log, a word such as WET after the time is no zone */
+	bool unpadded;		/* in this log, 53.7 is 53 s and 7 ms */
 	bool typed;		/* by a person, who may leave out seconds or write 24:00 */
 
 	/* Most stamps are the same as the one before as far as the seconds. */

@@ -1,53 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Finds the layout of a log. Each stamp in its first lines votes for its form
- * and place, with a weight that says how usual that place is for the time of an
- * entry. So a date in a URL, a query or a stack trace loses.
- */
+/* Finds every stamp in the first lines of a log, and has it vote for its form and place. */
 #include <errno.h>
 #include <stdlib.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include "util/text/json-scan.h"
-#include "util/logs/log/layout.h"
-#include "util/logs/say.h"
+#include "util/logs/log/detect.h"
 
 /* Voting ends after this many lines with a stamp, or this much text. */
 #define SAMPLE_STAMPED		500
 #define SAMPLE_BYTES		(8 << 20)
 /* Of a longer line, both ends vote. */
 #define SAMPLE_EDGE		1024
-#define CANDIDATES_MAX		128
 #define LAST_WORDS_MAX		8
+#define RECORDS_DEPTH		8
 
-enum {
-	WEIGHT_STRAY	= 1,	/* after another stamp, or under a key that is not a time's */
-	WEIGHT_FIRST	= 8,	/* the first stamp of its line */
-	WEIGHT_USUAL	= 32,	/* at the start, in brackets, or under a time's key */
-};
-
-struct candidate {
-	struct log_layout layout;
-	struct stamp first;
-	u64 score, nr, nr_zone_apart;
-	s64 resolution_ns;
-};
-
-struct ballot {
+struct poll {
 	const struct source_spec *spec;
 	const struct stamp_choice *choice;
 	struct stamp_choice number;	/* for a column that holds no known form */
-	struct candidate candidates[CANDIDATES_MAX];
-	int nr;
-	bool indented;		/* the current line is */
-	bool voted;		/* it has */
+	struct strbuf plain;
+	bool voted;			/* the line in hand has */
+	struct ballot ballot;
 };
 
 /* Better ones first. Letter case and punctuation are ignored. */
 static const char * const time_keys[] = {
 	"realtimetimestamp", "timestamp", "time", "ts", "t", "datetime", "asctime", "date",
-	"instant", "timemillis", "timeunixnano", "eventtime", "logtime", "timeiso8601", "timelocal",
+	"instant", "timemillis", "timeunixnano", "observedtimeunixnano", "endtimeunixnano",
+	"eventtime", "logtime", "timeiso8601", "timelocal",
 	"msec", "epoch", "created", "createdat", "logged", "at", "when",
 };
 
@@ -69,56 +51,27 @@ static int key_rank(const char *key)
 	return 0;
 }
 
-static bool same_layout(const struct log_layout *a, const struct log_layout *b)
-{
-	for (int i = 0; i < a->nr_keys; i++) {
-		if (strcmp(a->keys[i], b->keys[i]))
-			return false;
-	}
-	return a->parser.form == b->parser.form && a->place == b->place && a->word == b->word &&
-	       a->lead == b->lead && a->nr_keys == b->nr_keys;
-}
-
-static bool is_wanted(const struct ballot *ballot, const struct log_layout *layout)
+static bool is_wanted(const struct poll *poll, const struct log_layout *layout)
 {
 	char column[LOG_KEY_DEPTH * LOG_KEY_SIZE];
 
-	if (!ballot->spec->column)
+	if (!poll->spec->column)
 		return true;
 	log_layout__column(layout, column, sizeof(column));
-	return !strcasecmp(column, ballot->spec->column);
+	return !strcasecmp(column, poll->spec->column);
 }
 
-static void vote(struct ballot *ballot, const struct log_layout *layout, const struct stamp *stamp,
-		 int weight)
+static void vote(struct poll *poll, const struct log_layout *layout, const struct log_stamp *found,
+		 int weight, bool named)
 {
-	struct candidate *c = ballot->candidates;
+	struct candidate *c = NULL;
 
-	if (!is_wanted(ballot, layout))
-		return;
-	while (c < ballot->candidates + ballot->nr && !same_layout(&c->layout, layout))
-		c++;
-
-	if (c == ballot->candidates + ballot->nr) {
-		/* When there is no room, the latest stray gives way. */
-		if (ballot->nr < CANDIDATES_MAX)
-			ballot->nr++;
-		else if ((--c)->score > (u64)weight)
-			return;
-		*c = (struct candidate){
-			.layout = *layout, .first = *stamp, .resolution_ns = stamp->resolution_ns
-		};
-		c->layout.indented = ballot->indented;
+	if (is_wanted(poll, layout))
+		c = ballot__vote(&poll->ballot, layout, found, weight);
+	if (c) {
+		c->named |= named;
+		poll->voted = true;
 	}
-	if (ballot->indented && !c->layout.indented)
-		return;
-
-	/* Indented lines are most often the rest of an entry. */
-	c->score += ballot->indented && layout->place != PLACE_JSON ? (weight + 7) / 8 : weight;
-	c->nr++;
-	c->nr_zone_apart += !!(stamp->flags & STAMP_APART);
-	c->resolution_ns = min(c->resolution_ns, stamp->resolution_ns);
-	ballot->voted = true;
 }
 
 static bool set_key(struct log_layout *layout, int depth, struct text key)
@@ -131,34 +84,34 @@ static bool set_key(struct log_layout *layout, int depth, struct text key)
 	return true;
 }
 
-static void vote_json(struct ballot *ballot, struct log_layout *layout, struct text object,
+static void vote_json(struct poll *poll, struct log_layout *layout, struct text object,
 		      int depth)
 {
 	struct text key, value;
-	struct stamp stamp;
 
 	while (json_scan__next(&object, &key, &value)) {
+		struct log_stamp found = { .s = value.s, .end = value.s + value.len };
 		bool named;
 		int rank;
 
 		if (!set_key(layout, depth, key))
 			continue;
 		rank = key_rank(layout->keys[depth]);
-		named = ballot->spec->column ? is_wanted(ballot, layout) : rank && !depth;
+		named = poll->spec->column ? is_wanted(poll, layout) : rank && !depth;
 
-		if (log_json__parse(&layout->parser, ballot->choice, value, &stamp) &&
-		    (named || rank || !ballot->choice->name)) {
+		if (log_json__parse(&layout->parser, poll->choice, value, &found.stamp) &&
+		    (named || rank || !poll->choice->name)) {
 			/* A nested time is its own object's, unless all are under a time's key. */
 			bool own = !depth || key_rank(layout->keys[0]);
+			int weight = own ? (WEIGHT_USUAL + rank) >> layout->prefixed : WEIGHT_FIRST;
 
-			vote(ballot, layout, &stamp, !rank ? WEIGHT_STRAY + !depth :
-			     own ? WEIGHT_USUAL + rank : WEIGHT_FIRST);
+			vote(poll, layout, &found, rank ? weight : WEIGHT_STRAY + !depth, rank);
 		} else if (value.len && *value.s == '{') {
 			if (depth + 1 < LOG_KEY_DEPTH)
-				vote_json(ballot, layout, value, depth + 1);
-		} else if (named && !ballot->choice->name &&
-			   log_json__parse(&layout->parser, &ballot->number, value, &stamp)) {
-			vote(ballot, layout, &stamp, WEIGHT_STRAY);
+				vote_json(poll, layout, value, depth + 1);
+		} else if (named && !poll->choice->name &&
+			   log_json__parse(&layout->parser, &poll->number, value, &found.stamp)) {
+			vote(poll, layout, &found, WEIGHT_STRAY, true);
 		}
 	}
 }
@@ -170,7 +123,7 @@ struct walk {
 	int word;
 	char lead;
 	bool quoted;
-	bool after_stamp;
+	const char *first_stamp;	/* once it has been passed */
 };
 
 static int words_after(const char *p, const char *end)
@@ -199,10 +152,25 @@ static bool find_key(const struct walk *walk, const char *p, struct log_layout *
 	return set_key(layout, 0, (struct text){ walk->word_start, equals - walk->word_start });
 }
 
-static bool in_url(const struct walk *walk, const char *p)
+/* In a URL, or in the name of a file as grep puts it before a line */
+static bool in_name(const struct walk *walk, const struct log_stamp *found)
 {
-	return (walk->lead == '=' || walk->lead == '/') &&
-	       memchr(walk->word_start, '/', min(p - walk->word_start, (ptrdiff_t)SAMPLE_EDGE));
+	size_t before = min(found->s - walk->word_start, (ptrdiff_t)SAMPLE_EDGE);
+
+	if (walk->end - found->end >= 2 && *found->end == '.' && is_letter(found->end[1]))
+		return true;
+	if (walk->lead == '=' || walk->lead == '/')
+		return memchr(walk->word_start, '/', before);
+	return before > 1 && strchr("._-", walk->lead) && memchr(walk->word_start, '.', before - 1);
+}
+
+/* Whether the line starts with "Time:" or "# Time:", and @p follows that. */
+static bool is_labelled(const struct walk *walk, const char *p)
+{
+	const char *label = walk->start + (*walk->start == '#');
+
+	return p > label && p - label < 16 &&
+	       text__among(text__trim((struct text){ label, p - label }), "time: timestamp:");
 }
 
 /* An ID or a size looks the same as an epoch with no fraction. */
@@ -213,91 +181,94 @@ static bool is_number(const char *p, const char *end)
 	return p == end;
 }
 
-static void vote_place(struct ballot *ballot, const struct walk *walk, const char *p,
-		       struct log_layout *layout, const struct stamp *stamp)
+static void vote_place(struct poll *poll, const struct walk *walk, struct log_layout *layout,
+		       const struct log_stamp *found)
 {
-	int weight = walk->after_stamp ? WEIGHT_STRAY : WEIGHT_FIRST;
+	const bool first = !walk->first_stamp, labelled = is_labelled(walk, found->s);
+	int weight = first ? WEIGHT_FIRST : WEIGHT_STRAY;
+	const char *p = found->s;
 
 	if (find_key(walk, p, layout)) {
+		bool named = key_rank(layout->keys[0]);
+
 		layout->place = PLACE_KEY;
-		if (key_rank(layout->keys[0]))
-			weight = walk->after_stamp && walk->word ? WEIGHT_FIRST + 1 : WEIGHT_USUAL;
+		if (named)
+			weight = !first && walk->word ? WEIGHT_FIRST + 1 : WEIGHT_USUAL;
 		else
 			weight /= 2;
-		vote(ballot, layout, stamp, weight ?: WEIGHT_STRAY);
-		if (!ballot->spec->column)
+		vote(poll, layout, found, weight ?: WEIGHT_STRAY, named);
+		if (!poll->spec->column)
 			return;
 		layout->nr_keys = 0;
-	} else if (in_url(walk, p)) {
+	} else if (in_name(walk, found)) {
 		weight = WEIGHT_STRAY;
-	} else if (!walk->after_stamp && (p - walk->start <= 1 || walk->lead == '[' || *p == '[')) {
+	} else if (first && (p - walk->start <= 1 || walk->lead == '[' || *p == '[' ||
+			     (labelled && found->stamp.date.month))) {
 		weight = WEIGHT_USUAL;
 	}
 
-	if (weight == WEIGHT_FIRST && stamp->kind == STAMP_EPOCH)
+	if (weight == WEIGHT_FIRST && found->stamp.kind == STAMP_EPOCH)
 		weight--;
 	layout->place = PLACE_WORD;
 	layout->word = walk->word;
 	layout->lead = walk->lead;
-	vote(ballot, layout, stamp, weight);
+	vote(poll, layout, found, weight, labelled);
 
 	layout->place = PLACE_LAST_WORD;
 	layout->word = words_after(p, walk->end);
-	if (layout->word < LAST_WORDS_MAX && (walk->word || ballot->spec->column))
-		vote(ballot, layout, stamp, min(weight, (int)WEIGHT_FIRST));
+	if (layout->word < LAST_WORDS_MAX && (walk->word || poll->spec->column))
+		vote(poll, layout, found, min(weight, (int)WEIGHT_FIRST), false);
 }
 
-/* Returns the end of the stamp at @p, if there is one. */
-static const char *vote_at(struct ballot *ballot, const struct walk *walk, const char *p)
+/* Returns where the next stamp may start. */
+static const char *vote_at(struct poll *poll, struct walk *walk, const char *p)
 {
-	struct log_layout layout = {};
 	unsigned int without = p > walk->start ? FORM_LEADING : 0;
-	const char *after;
-	struct stamp stamp;
+	struct log_stamp found = { .s = p };
+	struct log_layout layout = {};
 
 	if (p - walk->start >= 2 && is_alnum(p[-2]) && p[-1] && strchr(".:-/", p[-1]))
 		without |= FORM_WEAK;
-	after = stamp__detect(ballot->choice, without, p, walk->end, &layout.parser, &stamp);
-	if (after) {
-		vote_place(ballot, walk, p, &layout, &stamp);
-		return after;
+	found.end = stamp__detect(poll->choice, without, p, walk->end, &layout.parser,
+				  &found.stamp);
+	if (found.end) {
+		vote_place(poll, walk, &layout, &found);
+		if (!walk->first_stamp && !in_name(walk, &found) &&
+		    (p == walk->start || !is_number(p, found.end)))
+			walk->first_stamp = p;
+		/* The column that the user names may be within it. */
+		return poll->voted || !poll->spec->column ? found.end : p;
 	}
 
-	if (ballot->spec->column && !ballot->choice->name && !(without & FORM_WEAK) &&
-	    stamp__detect(&ballot->number, 0, p, walk->end, &layout.parser, &stamp)) {
+	if (poll->spec->column && !poll->choice->name && !(without & FORM_WEAK)) {
 		struct walk stray = *walk;
 
-		stray.after_stamp = true;
-		vote_place(ballot, &stray, p, &layout, &stamp);
+		stray.first_stamp = p;
+		found.end = stamp__detect(&poll->number, 0, p, walk->end, &layout.parser,
+					  &found.stamp);
+		if (found.end)
+			vote_place(poll, &stray, &layout, &found);
 	}
-	return NULL;
+	return p;
 }
 
-static bool may_start_stamp(const struct ballot *ballot, const struct walk *walk, const char *p)
+static bool may_start_stamp(const struct poll *poll, const struct walk *walk, const char *p)
 {
 	if (is_alnum(walk->lead) || is_blank(*p) ||
 	    (p - walk->start >= SAMPLE_EDGE && walk->end - p >= SAMPLE_EDGE))
 		return false;
-	return is_alnum(*p) || *p == '[' || p == walk->start || ballot->choice->name;
+	return is_alnum(*p) || *p == '[' || p == walk->start || poll->choice->name;
 }
 
-static void vote_words(struct ballot *ballot, const char *start, const char *end)
+/* Returns the first stamp, or NULL. */
+static const char *vote_words(struct poll *poll, const char *start, const char *end)
 {
 	struct walk walk = { .start = start, .end = end, .word_start = start, .lead = ' ' };
 	const char *stamp_end = start;
 
 	for (const char *p = start; p < end; p++) {
-		p = skip_colours(p, end);
-		if (p == end)
-			break;
-
-		if (p >= stamp_end && may_start_stamp(ballot, &walk, p)) {
-			const char *after = vote_at(ballot, &walk, p);
-
-			stamp_end = after ?: stamp_end;
-			walk.after_stamp |= after && !in_url(&walk, p) &&
-					    (p == start || !is_number(p, after));
-		}
+		if (p >= stamp_end && may_start_stamp(poll, &walk, p))
+			stamp_end = vote_at(poll, &walk, p);
 
 		if (is_blank(*p) && p + 1 < end && !is_blank(p[1])) {
 			walk.word++;
@@ -306,25 +277,27 @@ static void vote_words(struct ballot *ballot, const char *start, const char *end
 		walk.quoted ^= *p == '"' && walk.lead != '\\';
 		walk.lead = is_blank(*p) ? ' ' : *p;
 	}
+	return walk.first_stamp;
 }
 
-/* strace -r: a right-aligned number, and then a system call. */
-static bool vote_strace_delta(struct ballot *ballot, const char *p, const char *end)
+/* Only the system call that follows tells strace -r from a number, and a PID from yymmdd. */
+static bool vote_strace(struct poll *poll, const char *name, const char *p, const char *end)
 {
-	struct log_layout layout = { .lead = ' ', .parser.form = stamp_form__find("delta") };
-	struct stamp stamp;
-	const char *call;
+	struct log_layout layout = { .lead = ' ', .parser.form = stamp_form__find(name) };
+	struct log_stamp found;
 
-	for (; layout.word < 2 && !ballot->choice->name; layout.word++) {
-		call = stamp__parse(&layout.parser, p, end, &stamp);
-		if (call && stamp.ns < NSEC_PER_DAY && end - call > 2 && *call++ == ' ') {
-			p = call;
+	for (; layout.word < 2 && !poll->choice->name; layout.word++) {
+		found.s = p;
+		found.end = stamp__parse(&layout.parser, p, end, &found.stamp);
+		if (found.end && found.stamp.ns < NSEC_PER_DAY && end - found.end > 2 &&
+		    *found.end == ' ') {
+			p = found.end + 1;
 			while (p < end && (islower(*p) || isdigit(*p) || *p == '_'))
 				p++;
-			if (p == call || p == end || *p != '(')
+			if (p == found.end + 1 || p == end || *p != '(')
 				return false;
-			vote(ballot, &layout, &stamp, WEIGHT_USUAL * 8);
-			return true;
+			vote(poll, &layout, &found, WEIGHT_USUAL * 8, false);
+			return poll->voted;
 		}
 		while (p < end && isdigit(*p))
 			p++;
@@ -334,22 +307,62 @@ static bool vote_strace_delta(struct ballot *ballot, const char *p, const char *
 	return false;
 }
 
-static void vote_line(struct ballot *ballot, struct text line)
+/* Finds the array, at any depth, whose items have a time: OpenTelemetry's logRecords. */
+static bool find_records(const struct poll *poll, struct text object, struct text array, int depth,
+			 struct log_framing *framing)
 {
-	const char *end = line.s + line.len;
+	struct log_layout member = {};
+	struct text key, value, item;
+
+	for (struct text rest = object; array.len && json_scan__next(&rest, &key, &value);) {
+		if (set_key(&member, 0, key) && array.len + 2 < sizeof(framing->records) &&
+		    (key_rank(member.keys[0]) ||
+		     (poll->spec->column && !strcasecmp(member.keys[0], poll->spec->column))))
+			return scnprintf(framing->records, sizeof(framing->records), "\"%.*s\"",
+					 (int)array.len, array.s);
+	}
+	while (depth < RECORDS_DEPTH && json_scan__next(&object, &key, &value)) {
+		if (value.len && *value.s == '[' && json_scan__next_item(&value, &item) ?
+		    find_records(poll, item, key, depth + 1, framing) :
+		    find_records(poll, value, text__of(""), depth + 1, framing))
+			return true;
+	}
+	return false;
+}
+
+/* Returns false if the log turns out to need another @framing. */
+static bool vote_line(struct poll *poll, struct text line, struct log_framing *framing)
+{
+	struct log_layout json = { .place = PLACE_JSON };
+	struct ballot *ballot = &poll->ballot;
+	const char *end = line.s + line.len, *stamp, *brace;
 	const char *p = log_line__skip_preamble(line.s, end);
 
-	ballot->voted = false;
+	poll->voted = false;
+	ballot->text = line;
+	ballot->line = framing->line;
 	ballot->indented = p < end && is_blank(*p);
+	ballot->nr_lines += p < end && !ballot->indented;
 	while (p < end && is_blank(*p))
 		p++;
-	if (p < end && *p == '{') {
-		struct log_layout layout = { .place = PLACE_JSON };
 
-		vote_json(ballot, &layout, (struct text){ p, end - p }, 0);
+	if (p < end && *p == '{') {
+		line = (struct text){ p, end - p };
+		vote_json(poll, &json, line, 0);
+		if (!ballot->nr && !*framing->records &&
+		    find_records(poll, line, text__of(""), 0, framing))
+			return false;
 	}
-	if (!ballot->voted && !vote_strace_delta(ballot, p, end))
-		vote_words(ballot, p, end);
+	if (!poll->voted && !vote_strace(poll, "delta", p, end) &&
+	    !vote_strace(poll, "time", p, end)) {
+		stamp = vote_words(poll, p, end);
+		brace = memmem(p, end - p, "{\"", 2);
+		json.prefixed = true;
+		if (brace && (!stamp || stamp > brace || poll->spec->column))
+			vote_json(poll, &json, (struct text){ brace, end - brace }, 0);
+	}
+	ballot__end_line(ballot);
+	return true;
 }
 
 /* Returns 1 and the start of the first line with text, or 0. Sets @blocks. */
@@ -378,22 +391,6 @@ static int read_opening(struct lines *lines, struct say *first, bool *blocks)
 	return ret < 0 ? ret : lines__rewind(lines) ?: !!nr;
 }
 
-static int hold_ballot(struct ballot *ballot, struct lines *lines, const struct log_layout *framing)
-{
-	int ret = 0, stamped = 0;
-	struct text line;
-	size_t bytes = 0;
-	u64 nr;
-
-	while (stamped < SAMPLE_STAMPED && bytes < SAMPLE_BYTES &&
-	       (ret = log_layout__next_line(framing, lines, &line, &nr)) > 0) {
-		vote_line(ballot, line);
-		stamped += ballot->voted;
-		bytes += min(line.len, (size_t)2 * SAMPLE_EDGE) * (ballot->nr ? 8 : 1) + 1;
-	}
-	return min(ret, 0);
-}
-
 static int refuse_unstamped(const struct source_spec *spec, const char *first)
 {
 	if (spec->format || spec->column)
@@ -405,58 +402,43 @@ static int refuse_unstamped(const struct source_spec *spec, const char *first)
 			      spec->path, first);
 }
 
-static bool is_finer(const struct candidate *c, const struct candidate *winner)
+static int take_votes(struct poll *poll, struct lines *lines, struct log_framing *framing)
 {
-	return c->nr >= winner->nr && c->resolution_ns < winner->resolution_ns &&
-	       winner->resolution_ns >= NSEC_PER_SEC &&
-	       (c->first.kind == STAMP_EPOCH || c->first.date.year);
+	int ret = 0, stamped = 0;
+	struct text line;
+	size_t bytes = 0;
+
+	while (ret >= 0 && stamped < SAMPLE_STAMPED && bytes < SAMPLE_BYTES &&
+	       (ret = log_framing__next(framing, lines, &line)) > 0) {
+		if (!vote_line(poll, log_line__plain(line, &poll->plain), framing))
+			ret = log_framing__rewind(framing, lines);
+		stamped += poll->voted;
+		bytes += min(line.len, (size_t)2 * SAMPLE_EDGE) * (poll->ballot.nr ? 8 : 1) + 1;
+	}
+	return min(ret, 0);
 }
 
-static void count_votes(const struct ballot *ballot, struct log_sample *sample)
+int log__detect(struct lines *lines, const struct stamp_choice *forms, struct timebase *tb,
+		struct log_framing *framing, struct log_choice *choice)
 {
-	const struct candidate *winner = ballot->candidates;
-
-	for (int i = 1; i < ballot->nr; i++) {
-		if (ballot->candidates[i].score > winner->score)
-			winner = &ballot->candidates[i];
-	}
-	for (int i = ballot->nr - 1; i >= 0; i--) {
-		if (is_finer(&ballot->candidates[i], winner))
-			sample->finer = ballot->candidates[i].layout;
-	}
-
-	sample->layout = winner->layout;
-	sample->first = winner->first;
-	sample->layout.parser.no_zone_apart = winner->nr_zone_apart * 4 <= winner->nr * 3;
-}
-
-int log_layout__detect(struct lines *lines, const struct stamp_choice *choice,
-		       struct log_sample *sample)
-{
-	struct log_layout framing = {};
-	struct ballot *ballot;
+	struct poll *poll;
 	struct say first;
-	int ret;
+	int ret = read_opening(lines, &first, &framing->blocks);
 
-	*sample = (struct log_sample){};
-	ret = read_opening(lines, &first, &framing.blocks);
 	if (ret <= 0)
 		return ret;
-
-	ballot = zalloc(sizeof(*ballot));
-	if (!ballot)
+	poll = zalloc(sizeof(*poll));
+	if (!poll)
 		return source__fail(lines->spec, -ENOMEM, "cannot read");
-	ballot->spec = lines->spec;
-	ballot->choice = choice;
-	ballot->number = (struct stamp_choice){ .name = "number", .unit_ns = choice->unit_ns };
+	poll->spec = lines->spec;
+	poll->choice = forms;
+	poll->number = (struct stamp_choice){ .name = "number", .unit_ns = forms->unit_ns };
 
-	ret = hold_ballot(ballot, lines, &framing);
-	if (!ret && !ballot->nr)
-		ret = refuse_unstamped(lines->spec, first.s);
-	if (!ret) {
-		count_votes(ballot, sample);
-		sample->layout.blocks = framing.blocks;
-	}
-	free(ballot);
+	ret = take_votes(poll, lines, framing);
+	if (!ret)
+		ret = poll->ballot.nr ? ballot__choose(&poll->ballot, tb, choice) :
+					refuse_unstamped(lines->spec, first.s);
+	strbuf_release(&poll->plain);
+	free(poll);
 	return ret ?: 1;
 }

@@ -6,6 +6,7 @@
 #include "util/text/decimal.h"
 #include "util/text/json-scan.h"
 #include "util/logs/log/layout.h"
+#include "util/logs/title.h"
 
 /* How far into a line to look for a stamp that is not in its place. */
 #define SEARCH_MAX	256
@@ -31,6 +32,40 @@ static const char *skip_word(const char *p, const char *end)
 	return p;
 }
 
+struct text log_line__plain(struct text line, struct strbuf *buf)
+{
+	const char *p = line.s, *end = p + line.len;
+
+	buf->len = 0;
+	if (!memchr(p, '\033', line.len) || strbuf_grow(buf, line.len))
+		return line;
+	while ((p = skip_colours(p, end)) < end)
+		buf->buf[buf->len++] = *p++;
+	return (struct text){ buf->buf, buf->len };
+}
+
+size_t log_line__offset(struct text line, size_t at)
+{
+	const char *end = line.s + line.len, *p = skip_colours(line.s, end);
+
+	for (; at && p < end; at--)
+		p = skip_colours(p + 1, end);
+	return p - line.s;
+}
+
+bool log_stamp__add_date(struct log_stamp *found, struct text line)
+{
+	struct stamp date;
+
+	if (found->stamp.kind != STAMP_CIVIL || found->stamp.date.month ||
+	    !title__find_date(line, min(found->end - line.s + 3, (ptrdiff_t)SEARCH_MAX), &date) ||
+	    stamp__has_time(&date))
+		return false;
+	found->stamp.date = date.date;
+	found->stamp.flags |= date.flags & STAMP_UNORDERED;
+	return true;
+}
+
 /* Skips what some lines of a log have before their text, and others do not. */
 const char *log_line__skip_preamble(const char *p, const char *end)
 {
@@ -39,7 +74,6 @@ const char *log_line__skip_preamble(const char *p, const char *end)
 	/* The hole that a crash or copytruncate leaves; the separator of json-seq. */
 	while (p < end && (!*p || *p == '\036'))
 		p++;
-	p = skip_colours(p, end);
 
 	if (end - p > 5 && !memcmp(p, "[pid ", 5)) {
 		/* strace -f */
@@ -67,14 +101,11 @@ static inline bool parse_in_word(struct log_layout *layout, const char *p, const
 				 struct log_stamp *found)
 {
 	if (layout->lead == ' ')
-		return parse_at(layout, skip_colours(p, end), end, found);
+		return parse_at(layout, p, end, found);
 
-	for (int tries = 0; p < end && !is_blank(*p) && tries < 16; p++) {
-		if (*p != layout->lead)
-			continue;
-		if (parse_at(layout, skip_colours(p + 1, end), end, found))
+	for (; p < end && !is_blank(*p); p++) {
+		if (*p == layout->lead && parse_at(layout, p + 1, end, found))
 			return true;
-		tries++;
 	}
 	return false;
 }
@@ -217,7 +248,9 @@ bool log_layout__match(struct log_layout *layout, struct text line, struct log_s
 		return match_key(layout, p, end, found);
 	case PLACE_JSON:
 	default:
-		return match_json(layout, p, end, found);
+		if (layout->prefixed)
+			p = memmem(p, end - p, "{\"", 2);
+		return p && match_json(layout, p, end, found);
 	}
 }
 
@@ -255,7 +288,7 @@ static bool detect_json(struct text object, struct log_stamp *found)
 	struct text key, value;
 
 	while (json_scan__next(&object, &key, &value)) {
-		if (!text__among(key, "time timestamp @timestamp ts t"))
+		if (!text__among(key, "time timestamp @timestamp ts t observedTimeUnixNano"))
 			continue;
 		found->s = value.s;
 		found->end = value.s + value.len;
@@ -267,45 +300,23 @@ static bool detect_json(struct text object, struct log_stamp *found)
 
 bool log_layout__match_other(struct text line, struct log_stamp *found)
 {
+	/* The last is for the names that docker compose puts before each line. */
+	static const char * const leads[] = { "[", "time=", "ts=", "| " };
 	const char *end = line.s + line.len;
-	const char *p = log_line__skip_preamble(line.s, end);
+	const char *start = log_line__skip_preamble(line.s, end), *p = start;
 
 	if (p == end || is_blank(*p))
 		return false;
-	if (*p == '{')
-		return detect_json((struct text){ p, end - p }, found);
-	if (detect_dated(p, end, found))
-		return true;
-	p = memchr(p, '[', min(end - p, (ptrdiff_t)SEARCH_MAX));
-	return p && (p == line.s || is_blank(p[-1])) && detect_dated(p + 1, end, found);
-}
-
-int log_layout__next_line(const struct log_layout *layout, struct lines *lines, struct text *line,
-			  u64 *nr)
-{
-	int ret = lines__next(lines, line);
-	u64 start, keep = lines->keep;
-	size_t indent, len;
-
-	*nr = lines->nr;
-	if (!layout->blocks || ret <= 0)
-		return ret;
-	indent = skip_blanks(line->s, line->s + line->len) - line->s;
-	if (line->len != indent + 1 || line->s[indent] != '{')
-		return 1;
-
-	start = lines__offset(lines, line->s);
-	len = line->len;
-	lines->keep = min(keep, start);
-	while (len < SOURCE_LINE_MAX && (ret = lines__next(lines, line)) > 0) {
-		len = lines__offset(lines, line->s) + line->len - start;
-		if (line->len > indent && line->s[indent] == '}' &&
-		    skip_blanks(line->s, line->s + indent) == line->s + indent)
-			break;
+	for (size_t i = 0; ; i++) {
+		if (p && p < end && (*p == '{' ? detect_json((struct text){ p, end - p }, found) :
+						 detect_dated(p + (*p == '"'), end, found)))
+			return true;
+		if (i == ARRAY_SIZE(leads))
+			return false;
+		p = memmem(start, min(end - start, (ptrdiff_t)SEARCH_MAX), leads[i],
+			   strlen(leads[i]));
+		p = p && (p == start || is_blank(p[-1])) ? p + strlen(leads[i]) : NULL;
 	}
-	lines->keep = keep;
-	*line = (struct text){ lines__text(lines, start), len };
-	return ret < 0 ? ret : 1;
 }
 
 void log_layout__column(const struct log_layout *layout, char *buf, size_t size)

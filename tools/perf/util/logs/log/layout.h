@@ -4,7 +4,7 @@
 #define __PERF_LOGS_LOG_LAYOUT_H
 
 #include "util/text/json-scan.h"
-#include "util/logs/lines.h"
+#include "util/strbuf.h"
 #include "util/walltime/stamp.h"
 
 #define LOG_KEY_SIZE	64
@@ -22,7 +22,7 @@ struct log_layout {
 	int word;
 	char lead;		/* what comes before it in the word, or ' ' for nothing */
 	bool indented;		/* a line that starts with a blank may be an entry */
-	bool blocks;		/* each JSON object is spread over lines */
+	bool prefixed;		/* other text may come before the JSON object */
 	int nr_keys;
 	char keys[LOG_KEY_DEPTH][LOG_KEY_SIZE];
 	struct stamp_parser parser;
@@ -33,33 +33,25 @@ struct log_stamp {
 	const char *s, *end;
 };
 
-/* What log_layout__detect() found. */
-struct log_sample {
-	struct log_layout layout;
-	struct stamp first;
-	/* Another stamp on the same lines that is more precise. Its form is NULL if none is. */
-	struct log_layout finer;
-};
-
-/* Returns 1, 0 if the log is empty, or a negative errno after printing why. */
-int log_layout__detect(struct lines *lines, const struct stamp_choice *choice,
-		       struct log_sample *sample);
-
 /* Finds the stamp in its place. */
 bool log_layout__match(struct log_layout *layout, struct text line, struct log_stamp *found);
 /* For a line that has none there: the same form elsewhere, or another with a date. */
 bool log_layout__match_moved(struct log_layout *layout, struct text line, struct log_stamp *found);
 bool log_layout__match_other(struct text line, struct log_stamp *found);
 
-/* As lines__next(), but with @blocks an object's lines come as one. */
-int log_layout__next_line(const struct log_layout *layout, struct lines *lines, struct text *line,
-			  u64 *nr);
-
 /* "in word 4", and the value of column= that means it. */
 void log_layout__describe(const struct log_layout *layout, char *buf, size_t size);
 void log_layout__column(const struct log_layout *layout, char *buf, size_t size);
 
-/* For log-detect.c. */
+/* @line without a terminal's control sequences, in @buf if it has any. */
+struct text log_line__plain(struct text line, struct strbuf *buf);
+/* Where in @line the byte @at of that is. */
+size_t log_line__offset(struct text line, size_t at);
+
+/* Gives a time of day the date that stands elsewhere on its line, before it or right after. */
+bool log_stamp__add_date(struct log_stamp *found, struct text line);
+
+/* For detect.c. */
 const char *log_line__skip_preamble(const char *p, const char *end);
 bool log_json__parse(struct stamp_parser *parser, const struct stamp_choice *detect,
 		     struct text value, struct stamp *stamp);

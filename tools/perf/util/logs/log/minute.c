@@ -57,6 +57,9 @@ void log_minute__set(struct log_minute *minute, const struct log_layout *layout,
 	minute->len = 0;
 	if (!start || found->end == line.s + line.len || found->stamp.resolution_ns > NSEC_PER_SEC)
 		return;
+	/* The next may have a fraction there. */
+	if (found->stamp.resolution_ns == NSEC_PER_SEC && strchr(".,:", *found->end))
+		return;
 	len = found->end + 1 - start;
 	minute->stamp_at = found->s - start;
 	if (len > sizeof(minute->text) || !find_seconds(minute, layout, found) ||

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
-#include "util/logs/log/layout.h"
+#include "util/logs/log/detect.h"
 #include "util/logs/log/minute.h"
 #include "util/logs/log.h"
 #include "util/logs/ordered.h"
-#include "util/logs/timebase.h"
+#include "util/logs/title.h"
 
 /* The first line of an entry. */
 struct head {
@@ -21,8 +21,10 @@ struct log_reader {
 	struct ordered ordered;
 	struct lines lines;
 	struct timebase timebase;
-	struct stamp_choice choice;
-	struct log_sample sample;
+	struct stamp_choice forms;
+	struct log_framing framing;
+	struct log_choice choice;
+	struct strbuf plain;
 	struct source_info info;
 	bool empty;
 
@@ -32,17 +34,17 @@ struct log_reader {
 	struct log_minute minute;
 
 	struct log_tallies {
-		struct tally leading, joined, strays, split;
+		struct tally leading, unset, joined, strays, split;
 	} tallies;
 };
 
 /*
  * A stamp that is out of its place, or in another form, may be a date that the
- * entry before merely mentions. It is believed if it carries on from that entry.
+ * entry before merely mentions. It is believed if it is near that entry.
  */
 static bool find_stray(struct log_reader *reader, struct text line, struct log_stamp *found)
 {
-	struct log_layout *layout = &reader->sample.layout;
+	struct log_layout *layout = &reader->choice.winner.layout;
 	const struct source_spec *spec = reader->ordered.spec;
 	struct timebase *tb = &reader->timebase;
 
@@ -55,86 +57,133 @@ static bool find_stray(struct log_reader *reader, struct text line, struct log_s
 			return true;
 	}
 	if (spec->format || tb->clock != SOURCE_CLOCK_REALTIME ||
-	    (!tb->cursor.started && layout->place != PLACE_JSON) ||
 	    !log_layout__match_other(line, found) ||
-	    !timebase__is_near(tb, &found->stamp, NSEC_PER_MIN, NSEC_PER_DAY))
+	    !timebase__is_near(tb, &found->stamp, NSEC_PER_DAY, NSEC_PER_DAY))
 		return false;
-	tally__add(&reader->tallies.strays, reader->lines.nr);
+	tally__add(&reader->tallies.strays, reader->framing.line);
 	return true;
 }
 
-static inline void set_head(struct log_reader *reader, struct text line, u64 nr)
+static inline void set_head(struct log_reader *reader, struct text line)
 {
 	struct head *head = &reader->next;
 
 	head->start = lines__offset(&reader->lines, line.s);
-	head->item.line = nr;
+	head->item.line = reader->framing.line;
 	head->item.len = line.len;
 	head->item.entry.first_len = line.len;
-	if (unlikely(reader->sample.layout.blocks))
+	if (unlikely(reader->framing.blocks))
 		head->item.entry.first_len = (const char *)(memchr(line.s, '\n', line.len) ?:
 							    line.s + line.len) - line.s;
 	reader->has_next = true;
 }
 
-/* Returns 1 if @line starts an entry, which is then the next. */
-static int parse_head(struct log_reader *reader, struct text line, u64 nr)
+/* Before its clock is set, a device writes what looks like its stamps and is no time. */
+static bool is_unset(const struct candidate *model, struct text line)
 {
+	const char *shape = model->first_text;
+
+	if (model->whole || line.len < model->first_at + strlen(shape))
+		return false;
+	for (const char *p = line.s + model->first_at; *shape; p++, shape++) {
+		if (isdigit(*shape) ? !isdigit(*p) : *p != *shape)
+			return false;
+	}
+	return true;
+}
+
+/* Returns 1 if a line with no stamp starts an entry all the same, at @time_ns. */
+static int read_unstamped(struct log_reader *reader, struct text line, s64 *time_ns)
+{
+	struct timebase *tb = &reader->timebase;
+	const u64 nr = reader->framing.line;
+	struct stamp stamp;
+
+	if (!tb->cursor.started && is_unset(&reader->choice.winner, line)) {
+		struct timebase ahead = *tb;
+
+		tally__add(&reader->tallies.unset, nr);
+		return timebase__place(&ahead, &tb->first, nr, time_ns);
+	}
+	/* Among the entries, only a line that is marked out as a heading can date them. */
+	if (tb->date_from && line.len &&
+	    (!tb->cursor.started || (*line.s && strchr("#=-*", *line.s))) &&
+	    title__parse(line, &stamp)) {
+		timebase__state(tb, &stamp, nr);
+		reader->minute.len = 0;
+	}
+	return 0;
+}
+
+/* Returns 1 if @written starts an entry, which is then the next. */
+static int parse_head(struct log_reader *reader, struct text written)
+{
+	struct log_layout *layout = &reader->choice.winner.layout;
+	const struct text line = log_line__plain(written, &reader->plain);
+	struct timebase *tb = &reader->timebase;
 	struct item *item = &reader->next.item;
+	const u64 nr = reader->framing.line;
+	size_t at = 0, end = 0;
 	struct log_stamp found;
-	bool in_place = log_layout__match(&reader->sample.layout, line, &found);
+	bool in_place = log_layout__match(layout, line, &found);
 	s64 time_ns;
 	int ret;
 
-	if (!in_place && !find_stray(reader, line, &found))
-		return 0;
-	reader->minute.len = 0;
-	ret = timebase__place(&reader->timebase, &found.stamp, nr, &time_ns);
+	if (in_place || find_stray(reader, line, &found)) {
+		if (reader->choice.dated_apart)
+			log_stamp__add_date(&found, line);
+		reader->minute.len = 0;
+		ret = timebase__place(tb, &found.stamp, nr, &time_ns);
+		if (ret > 0 && tb->map == MAP_CLOCK)
+			ret = timebase__check_boot(tb, line, nr) ?: 1;
+		at = found.s - line.s;
+		end = found.end - line.s;
+	} else {
+		ret = read_unstamped(reader, line, &time_ns);
+	}
 	if (ret <= 0)
 		return ret;
-	if (in_place && timebase__can_step(&reader->timebase))
-		log_minute__set(&reader->minute, &reader->sample.layout, line, &found);
 
-	set_head(reader, line, nr);
+	if (line.s != written.s && end) {
+		at = log_line__offset(written, at);
+		end = log_line__offset(written, end);
+	} else if (in_place && !reader->choice.dated_apart && timebase__can_step(tb)) {
+		log_minute__set(&reader->minute, layout, line, &found);
+	}
+	set_head(reader, written);
 	item->time_ns = time_ns;
-	item->entry.stamp_at = found.s - line.s;
-	item->entry.stamp_len = found.end - found.s;
+	item->entry.stamp_at = at;
+	item->entry.stamp_len = end - at;
 	return 1;
 }
 
-static inline int read_head(struct log_reader *reader, struct text line, u64 nr)
+static inline int read_head(struct log_reader *reader, struct text line)
 {
 	s64 ns = log_minute__match(&reader->minute, line);
 
 	if (ns < 0)
-		return parse_head(reader, line, nr);
+		return parse_head(reader, line);
 	timebase__step(&reader->timebase, ns - reader->minute.ns);
 	reader->next.item.time_ns += ns - reader->minute.ns;
 	reader->next.item.entry.stamp_at = reader->minute.at + reader->minute.stamp_at;
 	reader->minute.ns = ns;
-	set_head(reader, line, nr);
+	set_head(reader, line);
 	return 1;
 }
 
-static inline int next_line(struct log_reader *reader, struct text *line, u64 *nr)
+static inline int next_line(struct log_reader *reader, struct text *line)
 {
-	int ret;
-
-	if (unlikely(reader->sample.layout.blocks))
-		return log_layout__next_line(&reader->sample.layout, &reader->lines, line, nr);
-	ret = lines__next(&reader->lines, line);
-	*nr = reader->lines.nr;
-	return ret;
+	return log_framing__next(&reader->framing, &reader->lines, line);
 }
 
 /* Endless lines with no stamp must not take endless memory: they go on as another entry. */
-static void split_entry(struct log_reader *reader, struct text line, u64 nr)
+static void split_entry(struct log_reader *reader, struct text line)
 {
-	set_head(reader, line, nr);
+	set_head(reader, line);
 	reader->minute.len = 0;
 	reader->next.item.entry.stamp_at = 0;
 	reader->next.item.entry.stamp_len = 0;
-	tally__add(&reader->tallies.split, nr);
+	tally__add(&reader->tallies.split, reader->framing.line);
 }
 
 static int log_reader__scan(struct ordered *ordered, struct item *item)
@@ -144,7 +193,6 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 	const u64 start = reader->next.start;
 	struct text line;
 	int ret;
-	u64 nr;
 
 	if (!reader->has_next)
 		return 0;
@@ -152,21 +200,21 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 	reader->has_next = false;
 	lines->keep = start;
 
-	while ((ret = next_line(reader, &line, &nr)) > 0) {
+	while ((ret = next_line(reader, &line)) > 0) {
 		u64 len;
 
-		ret = read_head(reader, line, nr);
+		ret = read_head(reader, line);
 		if (likely(ret))
 			break;
 
 		len = lines__offset(lines, line.s) + line.len - start;
 		if (len > SOURCE_LINE_MAX) {
-			split_entry(reader, line, nr);
+			split_entry(reader, line);
 			break;
 		}
 		if (text__trim(line).len) {
 			item->len = len;
-			tally__add(&reader->tallies.joined, nr);
+			tally__add(&reader->tallies.joined, reader->framing.line);
 		}
 	}
 	item->data = lines__text(lines, start);
@@ -176,43 +224,48 @@ static int log_reader__scan(struct ordered *ordered, struct item *item)
 static int log_reader__restart(struct ordered *ordered)
 {
 	struct log_reader *reader = container_of(ordered, struct log_reader, ordered);
-	int ret = lines__rewind(&reader->lines);
+	int ret = log_framing__rewind(&reader->framing, &reader->lines);
 	struct text line;
-	u64 nr;
 
 	timebase__rewind(&reader->timebase);
 	reader->tallies = (struct log_tallies){};
 	reader->has_next = false;
 	reader->minute.len = 0;
-	while (!ret && !reader->empty && (ret = next_line(reader, &line, &nr)) > 0) {
-		ret = read_head(reader, line, nr);
+	while (!ret && !reader->empty && (ret = next_line(reader, &line)) > 0) {
+		ret = read_head(reader, line);
 		if (!ret && text__trim(line).len)
-			tally__add(&reader->tallies.leading, nr);
+			tally__add(&reader->tallies.leading, reader->framing.line);
 	}
 	return min(ret, 0);
 }
 
-static void log_reader__account(const struct log_reader *reader)
+static int log_reader__account(const struct log_reader *reader)
 {
 	const struct source_spec *spec = reader->ordered.spec;
 	const struct log_tallies *tallies = &reader->tallies;
-	const struct log_sample *sample = &reader->sample;
+	const struct log_choice *choice = &reader->choice;
 	const struct source_info *info = &reader->info;
 	char place[256];
+	int err;
 
-	log_layout__describe(&sample->layout, place, sizeof(place));
+	log_layout__describe(&choice->winner.layout, place, sizeof(place));
 	source__note(spec, "%" PRIu64 " %s; format %s, %s; resolution %s", info->nr_entries,
-		     info->nr_entries == 1 ? "entry" : "entries", sample->layout.parser.form->name,
-		     place, duration__text(info->resolution_ns).s);
-	if (sample->finer.parser.form) {
-		log_layout__column(&sample->finer, place, sizeof(place));
+		     info->nr_entries == 1 ? "entry" : "entries",
+		     choice->winner.layout.parser.form->name, place,
+		     duration__text(info->resolution_ns).s);
+	if (choice->finer.parser.form) {
+		log_layout__column(&choice->finer, place, sizeof(place));
 		source__note(spec, "its lines also have a finer stamp; column=%s takes that",
 			     place);
 	}
-	timebase__account(&reader->timebase, info);
+	err = timebase__account(&reader->timebase, info);
+	if (err)
+		return err;
 
 	tally__note(&tallies->leading, spec, "line", "lines",
 		    "not understood: before the first timestamp, and left out");
+	tally__note(&tallies->unset, spec, "entry", "entries",
+		    "from before the clock was set, put at the first time that it gives");
 	tally__note(&tallies->joined, spec, "line", "lines",
 		    "with no timestamp understood, kept with the entry before");
 	tally__note(&tallies->strays, spec, "entry", "entries", "in another format");
@@ -220,17 +273,22 @@ static void log_reader__account(const struct log_reader *reader)
 		    "made by splitting one that was longer than a line may be");
 	tally__note(&reader->ordered.late, spec, "entry", "entries",
 		    "out of order, and placed in order");
+	return 0;
 }
 
 static int log_reader__survey(struct log_reader *reader, struct source_context *ctx)
 {
 	const struct source_spec *spec = reader->ordered.spec;
-	struct log_sample *sample = &reader->sample;
+	const struct candidate *winner = &reader->choice.winner;
 	int ret;
 
-	stamp_choice__init(&reader->choice, spec->format, spec->unit_ns);
-	ret = lines__open(&reader->lines, spec) ?:
-	      log_layout__detect(&reader->lines, &reader->choice, sample);
+	stamp_choice__init(&reader->forms, spec->format, spec->unit_ns);
+	ret = lines__open(&reader->lines, spec);
+	if (ret)
+		return ret;
+	timebase__init(&reader->timebase, spec, ctx, reader->lines.mtime_ns);
+	ret = log__detect(&reader->lines, &reader->forms, &reader->timebase, &reader->framing,
+			  &reader->choice);
 	if (ret < 0)
 		return ret;
 	if (!ret) {
@@ -243,17 +301,15 @@ static int log_reader__survey(struct log_reader *reader, struct source_context *
 		return 0;
 	}
 
-	timebase__init(&reader->timebase, spec, ctx, reader->lines.mtime_ns);
-	ret = timebase__start(&reader->timebase, &sample->layout.parser, &sample->first) ?:
+	ret = timebase__start(&reader->timebase, &winner->layout.parser, &winner->first) ?:
 	      ordered__survey(&reader->ordered, &reader->timebase, &reader->info);
 	if (ret)
 		return ret;
 	if (!reader->info.nr_entries)
 		return source__refuse(spec,
 				      "its stamps look like format %s, but none is a possible time. Check order=, format= and offset=",
-				      sample->layout.parser.form->name);
-	log_reader__account(reader);
-	return 0;
+				      winner->layout.parser.form->name);
+	return log_reader__account(reader);
 }
 
 int log_reader__open(struct log_reader **readerp, const struct source_spec *spec,
@@ -311,6 +367,7 @@ void log_reader__close(struct log_reader *reader)
 	if (!reader)
 		return;
 	ordered__exit(&reader->ordered);
+	strbuf_release(&reader->plain);
 	lines__close(&reader->lines);
 	free(reader);
 }

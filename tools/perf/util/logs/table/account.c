@@ -15,6 +15,8 @@ static const char * const tool_names[] = {
 	[TOOL_TURBOSTAT]	= "turbostat",
 	[TOOL_PERF_STAT]	= "perf stat",
 	[TOOL_NVIDIA_SMI]	= "nvidia-smi",
+	[TOOL_PCM]		= "pcm",
+	[TOOL_JOULESCOPE]	= "Joulescope",
 };
 
 static struct say say_separator(char separator)
@@ -110,6 +112,16 @@ static void note_columns(const struct table_reader *reader)
 			     ", and the first the time since boot" : "",
 			     spec->rows ? "" : "; rows= sets it");
 
+	for (unsigned int i = 0; i < reader->set.all.nr; i++) {
+		const struct table_series *series = series_set__get(&reader->set, i);
+
+		if (!*series->unit && (strcasestr(series->name, "power") ||
+				       strcasestr(series->name, "energy"))) {
+			source__note(spec, "%s has no unit; unit=%s:UNIT names it", series->name,
+				     series->name);
+			break;
+		}
+	}
 	if (spec->volts && !has_quantity(reader, TABLE_CURRENT))
 		source__note(spec, "volts= is not used: no column has a unit of current");
 	else if (has_quantity(reader, TABLE_CURRENT) && !has_quantity(reader, TABLE_POWER))
@@ -117,7 +129,7 @@ static void note_columns(const struct table_reader *reader)
 			     "it has current but no power; volts= gives the supply's voltage");
 }
 
-void table_reader__account(const struct table_reader *reader)
+int table_reader__account(const struct table_reader *reader)
 {
 	const struct source_info *info = &reader->info;
 	const struct table_layout *main = reader->main;
@@ -131,8 +143,8 @@ void table_reader__account(const struct table_reader *reader)
 		     " %s, %zu series; %s, separated by %s; time format %s, %s; resolution %s",
 		     info->nr_entries, info->nr_entries == 1 ? "row" : "rows", reader->set.all.nr,
 		     tool_names[main->tool], say_separator(rows->cells.separator).s,
-		     main->form.name, say_time_column(main).s, duration__text(info->resolution_ns).s);
-	timebase__account(&reader->timebase, info);
+		     main->form.name, say_time_column(main).s,
+		     duration__text(info->resolution_ns).s);
 	note_columns(reader);
 
 	list_for_each_entry(layout, &rows->layouts, node) {
@@ -155,4 +167,5 @@ void table_reader__account(const struct table_reader *reader)
 		    "not understood as a number in the column's unit, and taken as not available");
 	tally__note(&reader->ordered.late, spec, "row", "rows",
 		    "out of order, and placed in order");
+	return timebase__account(&reader->timebase, info);
 }

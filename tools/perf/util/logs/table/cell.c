@@ -206,7 +206,9 @@ static bool split_last_word(struct text *name, struct unit *unit)
 		return false;
 
 	rest = text__trim((struct text){ name->s, word - 1 - name->s });
-	if (unit->quantity == TABLE_TIME && heading__time_rank(rest) == TIME_UNLIKELY)
+	/* TIMER/s is a rate. */
+	if (unit->quantity == TABLE_TIME &&
+	    heading__time_rank(rest) < (word[-1] == '/' ? TIME_SURELY : TIME_MAYBE))
 		return !text__among((struct text){ word, end - word }, "s sec min h hour") ||
 		       (word[-1] == '_' && _tolower(*word) == 's');
 	if (end - word == 1 && strchr("aAbBcC", *word) &&
@@ -271,7 +273,7 @@ enum time_rank heading__time_rank(struct text heading)
 
 	while (word.len < heading.len && is_letter(word.s[word.len]))
 		word.len++;
-	if ((strstr(plain, "time") && !strstr(plain, "timeout")) ||
+	if ((strstr(plain, "time") && !strstr(plain, "timeout") && !strstr(plain, "timer")) ||
 	    (word.len > 1 && means_time(word)) ||
 	    text__among(text__of(plain), "ts tms tus tns") ||
 	    (len > 1 && duration__unit_strict(plain, len)))

@@ -209,6 +209,7 @@ static int split(struct cells *cells, struct text line)
 	cells->nr = 0;
 	cells->err = 0;
 	cells->line = cells->lines->nr;
+	cells->text = line;
 	if (cells->separator == ' ')
 		split_words(cells, line);
 	else if (memchr(line.s, '"', line.len) && *line.s != '#')

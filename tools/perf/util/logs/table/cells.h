@@ -19,6 +19,7 @@ struct cells {
 	struct text *cell;
 	unsigned int nr;
 	u64 line;
+	struct text text;	/* of that line, unless it has quotes */
 
 	size_t alloc;
 	struct stamp_parser parser;

@@ -97,7 +97,8 @@ int table_layout__observe(struct table_layout *layout, const struct cells *cells
 	    keep_sample(layout, cells))
 		return -ENOMEM;
 
-	layout->nr_rows++;
+	if (!layout->nr_rows++)
+		layout->first_line = cells->line;
 	for (unsigned int i = 0; i < nr; i++) {
 		struct column *column = &layout->columns[i];
 
@@ -121,6 +122,14 @@ int table_layout__find(const struct table_layout *layout, const char *name)
 	if (*end || !nr || nr > (long)layout->nr_columns || nr < -(long)layout->nr_columns)
 		return -1;
 	return nr > 0 ? nr - 1 : layout->nr_columns + nr;
+}
+
+int table_layout__find_unit(const struct table_layout *layout, const char *setting)
+{
+	char name[256];
+
+	scnprintf(name, sizeof(name), "%.*s", (int)(strrchr(setting, ':') - setting), setting);
+	return table_layout__find(layout, name);
 }
 
 static bool is_plain(struct text cell, char point)
@@ -262,9 +271,11 @@ static bool try_with_date(struct table_layout *layout, const struct stamp_choice
 
 static s64 heading_unit_ns(const struct column *column)
 {
+	size_t len = strlen(column->name);
+
 	if (column->unit.quantity == TABLE_TIME)
 		return duration__unit_strict(column->unit.name, strlen(column->unit.name));
-	return strlen(column->name) > 1 ? duration__unit_strict(column->name, strlen(column->name)) : 0;
+	return len > 1 ? duration__unit_strict(column->name, len) : 0;
 }
 
 /* Leaves the layout set up for column @i, if it has a claim. */
@@ -429,11 +440,4 @@ int table_layout__decide(struct table_layout *layout, const struct source_spec *
 	for (unsigned int i = 0; i < layout->nr_columns; i++)
 		layout->usable |= layout->columns[i].role == COLUMN_VALUE;
 	return err;
-}
-
-bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec)
-{
-	if (spec->rows)
-		return spec->rows == SOURCE_ROWS_INTERVAL;
-	return layout->tool != TOOL_OTHER && layout->tool != TOOL_NVIDIA_SMI;
 }

@@ -46,7 +46,14 @@ enum table_tool {
 	TOOL_TURBOSTAT,
 	TOOL_PERF_STAT,
 	TOOL_NVIDIA_SMI,
+	TOOL_PCM,
+	TOOL_JOULESCOPE,
 };
+
+static inline bool tool_has_intervals(enum table_tool tool)
+{
+	return tool != TOOL_OTHER && tool != TOOL_NVIDIA_SMI && tool != TOOL_JOULESCOPE;
+}
 
 #define LAYOUT_SAMPLE_ROWS	512
 
@@ -62,7 +69,7 @@ struct table_layout {
 	struct text *sample[LAYOUT_SAMPLE_ROWS];
 	unsigned int nr_sample;
 	size_t sample_bytes;
-	u64 nr_rows;
+	u64 nr_rows, first_line;
 	/* The stamp on a line of its own before its first row, or "". */
 	char block_time[64];
 
@@ -80,10 +87,17 @@ int table_layout__decide(struct table_layout *layout, const struct source_spec *
 			 const struct stamp_choice *choice, bool alone);
 /* The column that the user calls @name, or -1. */
 int table_layout__find(const struct table_layout *layout, const char *name);
+/* The column that a value of unit= names, or -1. */
+int table_layout__find_unit(const struct table_layout *layout, const char *setting);
 
 bool table_layout__stamp(struct table_layout *layout, const struct text *cell, unsigned int nr,
 			 const char *block_time, struct stamp *stamp);
-bool table_layout__has_intervals(const struct table_layout *layout, const struct source_spec *spec);
+
+static inline bool table_layout__has_intervals(const struct table_layout *layout,
+					       const struct source_spec *spec)
+{
+	return spec->rows ? spec->rows == SOURCE_ROWS_INTERVAL : tool_has_intervals(layout->tool);
+}
 
 /* In keys.c, once the layout is decided */
 void table_layout__find_keys(struct table_layout *layout, const struct source_spec *spec);

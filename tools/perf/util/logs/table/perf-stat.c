@@ -5,7 +5,8 @@
  *
  *   time, [CPU or thread | socket, die, core or node, CPUs in it], count, unit, event, ...
  */
-#include "util/logs/table/rows.h"
+#include "util/logs/table/cell.h"
+#include "util/logs/table/perf-stat.h"
 
 static bool is_count(struct text cell)
 {

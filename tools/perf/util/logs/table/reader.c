@@ -34,7 +34,7 @@ static void find_start(struct table_reader *reader, const struct series_group *g
 
 	if (length_ns >= 0)
 		start_ns -= length_ns;
-	else if (layout->tool == TOOL_OTHER || layout->tool == TOOL_NVIDIA_SMI)
+	else if (!tool_has_intervals(layout->tool))
 		/* Here each key may be sampled at times of its own. */
 		start_ns = group->has_time ? group->time_ns : start_ns;
 	else if (reader->nr_times > 1)
@@ -55,6 +55,9 @@ static int read_time(struct table_reader *reader, s64 *time_ns)
 	struct stamp stamp;
 	int ret = 0;
 
+	if (rows->banner_line > reader->timebase.title_date_line)
+		timebase__state(&reader->timebase, &rows->banner, rows->banner_line);
+	rows->banner_line = 0;
 	if (rows->layout->usable && table_layout__stamp(rows->layout, rows->cells.cell,
 							rows->cells.nr, rows->block_time, &stamp))
 		ret = timebase__place(&reader->timebase, &stamp, rows->cells.line, time_ns);
@@ -166,8 +169,7 @@ static int table_reader__survey(struct table_reader *reader, struct source_conte
 		return source__refuse(spec,
 				      "its stamps look like format %s, but none is a possible time. Check order=, format= and offset=",
 				      first->form.name);
-	table_reader__account(reader);
-	return 0;
+	return table_reader__account(reader);
 }
 
 int table_reader__open(struct table_reader **readerp, const struct source_spec *spec,

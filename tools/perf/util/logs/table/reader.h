@@ -29,6 +29,6 @@ struct table_reader {
 
 /* Reads the file through to learn its layouts. Prints why it fails. */
 int table_reader__study(struct table_reader *reader);
-void table_reader__account(const struct table_reader *reader);
+int table_reader__account(const struct table_reader *reader);
 
 #endif /* __PERF_LOGS_TABLE_READER_H */

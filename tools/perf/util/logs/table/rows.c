@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
+#include "util/logs/table/perf-stat.h"
 #include "util/logs/table/rows.h"
+#include "util/logs/title.h"
 
 /* A file with more different headers than this is not a table. */
 #define LAYOUTS_MAX	128
@@ -34,6 +36,13 @@ static const struct {
 	{ { "memory.used" },		TOOL_NVIDIA_SMI },
 	{ { "temperature.gpu" },	TOOL_NVIDIA_SMI },
 	{ { "gpu", "pwr" },		TOOL_NVIDIA_SMI },
+	{ { "System IPC" },		TOOL_PCM },
+	{ { "Proc Energy SKT0" },	TOOL_PCM },
+};
+
+/* As values of unit=. Its headings have none. */
+static const char * const joulescope_units[] = {
+	"time:s", "current:A", "voltage:V", "power:W", "charge:As", "energy:J",
 };
 
 static void header__clear(struct header *header)
@@ -111,8 +120,10 @@ static enum row_kind classify(struct table_rows *rows)
 	if (cells->cell[0].len && *cells->cell[0].s == '#' && !cell__is_missing(cells->cell[0]))
 		return ROW_TEXT;
 	/* The banner of sysstat's tools */
-	if (cells->separator == ' ' && text__equal(cells->cell[0], text__of("Linux")))
+	if (cells->separator == ' ' && text__equal(cells->cell[0], text__of("Linux"))) {
+		rows->banner_line = title__parse(cells->text, &rows->banner) ? cells->line : 0;
 		return ROW_TEXT;
+	}
 
 	/* sadf notes a restart or a comment as a row whose interval is -1. */
 	if (cells->nr == 4 && text__equal(cells->cell[1], text__of("-1")) &&
@@ -178,7 +189,8 @@ static int keep_header(struct table_rows *rows)
 		cell.len -= cell.len > 1 && cell.s[cell.len - 1] == ':';
 
 		header.has_time |= heading__time_rank(cell) > TIME_UNLIKELY &&
-				   !duration__unit_strict(cell.s, cell.len) && (cell.len > 1 || !header.nr);
+				   !duration__unit_strict(cell.s, cell.len) &&
+				   (cell.len > 1 || !header.nr);
 		header.cell[header.nr] = strndup(cell.s, min_t(size_t, cell.len, HEADING_MAX));
 		if (!header.cell[header.nr++]) {
 			header__clear(&header);
@@ -214,6 +226,12 @@ static bool follows_on(const struct header *header, const struct table_layout *l
 	return header->nr != layout->nr_columns;
 }
 
+/* The last column of pidstat, ps and top may have blanks. */
+static bool is_command(const char *heading)
+{
+	return text__among(text__of(heading), "command cmd args");
+}
+
 /* Whether @header can be that of the row in hand. */
 static bool heads_row(const struct table_rows *rows, const struct header *header)
 {
@@ -223,7 +241,8 @@ static bool heads_row(const struct table_rows *rows, const struct header *header
 	if (!header->nr)
 		return false;
 	if (rows->cells.separator == ' ')
-		return header->nr == nr || (header->stamped && header->nr < nr);
+		return header->nr == nr || (header->nr < nr && (header->stamped ||
+			(header->nr > 2 && is_command(header->cell[header->nr - 1]))));
 	if (header->has_time)
 		return header->nr > 1 &&
 		       (!layout || !layout->has_time_heading || follows_on(header, layout));
@@ -253,30 +272,55 @@ static bool is_units_row(const struct header *header)
 	return units > others;
 }
 
+/* Each of its names stands over several of @below's, with empty cells or itself after it. */
+static bool is_groups_row(const struct header *top, const struct header *below)
+{
+	unsigned int groups = 0, gaps = 0;
+
+	for (unsigned int i = 0; i < top->nr; i++) {
+		if (!*top->cell[i] || (i && !strcmp(top->cell[i], top->cell[i - 1])))
+			gaps++;
+		else
+			groups++;
+	}
+	return gaps && (groups > 1 || !*top->cell[0]) && !top->comment && top->nr <= below->nr &&
+	       top->line + 1 == below->line;
+}
+
 /* Joins the second row of a header, which has units or the rest of the names, to the first. */
 static int join_headers(struct header *top, const struct header *below, bool aligned)
 {
 	unsigned int nr = max(top->nr, below->nr);
 	char **joined = calloc(nr, sizeof(*joined));
 	struct header result = *top;
+	const bool is_units = is_units_row(below);
 	const char *group = "";
 
 	if (!joined)
 		return -ENOMEM;
 	result.cell = joined;
+	result.has_time |= below->has_time;
 	for (result.nr = 0; result.nr < nr; result.nr++) {
 		unsigned int i = result.nr;
 		const char *name = i < top->nr ? top->cell[i] : "";
 		const char *more = i < below->nr ? below->cell[i] : "";
-		struct unit unit;
+		bool is_its_unit = is_unit(more) && (!below->has_time || is_units);
+		struct unit unit, own;
+		struct text stem;
 		int len;
 
 		group = *name ? name : group;
-		heading__split(text__of(name), &unit);
-		if (is_unit(more) && !*unit.name)
+		stem = heading__split(text__of(group), &unit);
+		heading__split(text__of(more), &own);
+		if (is_its_unit && (!*unit.name || !*name))
 			len = asprintf(&joined[i], "%s [%s]", group, more);
-		else if (is_unit(more) || is_rule(text__of(more)) || aligned)
+		else if (is_its_unit || is_rule(text__of(more)) || aligned)
 			len = asprintf(&joined[i], "%s", name);
+		else if (strlen(more) > 1 && heading__time_rank(text__of(more)) == TIME_SURELY)
+			len = asprintf(&joined[i], "%s", more);
+		else if (*unit.name && !*own.name)
+			len = asprintf(&joined[i], "%.*s %s [%s]", (int)stem.len, stem.s, more,
+				       unit.name);
 		else
 			len = asprintf(&joined[i], "%s%s%s", group, *group ? " " : "", more);
 		if (len < 0) {
@@ -333,6 +377,27 @@ static enum table_tool find_tool(const struct table_rows *rows, const struct tab
 	return TOOL_OTHER;
 }
 
+static void name_units(struct table_layout *layout, const char * const *settings, size_t most)
+{
+	for (size_t i = 0; i < most && settings[i]; i++) {
+		const char *unit = strrchr(settings[i], ':') + 1;
+		int column = table_layout__find_unit(layout, settings[i]);
+
+		if (column >= 0)
+			unit__parse(&layout->columns[column].unit, unit, strlen(unit));
+	}
+}
+
+static bool is_joulescopes(const struct table_layout *layout)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(joulescope_units); i++) {
+		if (table_layout__find_unit(layout, joulescope_units[i]) != (int)i ||
+		    *layout->columns[i].unit.name)
+			return false;
+	}
+	return true;
+}
+
 static struct table_layout *layout__new(struct table_rows *rows, const struct header *header,
 					unsigned int nr)
 {
@@ -352,6 +417,11 @@ static struct table_layout *layout__new(struct table_rows *rows, const struct he
 	layout->headed = header;
 	layout->has_time_heading = header && header->has_time;
 	layout->tool = find_tool(rows, layout, header);
+	if (is_joulescopes(layout)) {
+		layout->tool = TOOL_JOULESCOPE;
+		name_units(layout, joulescope_units, ARRAY_SIZE(joulescope_units));
+	}
+	name_units(layout, rows->cells.lines->spec->units, SOURCE_UNITS_MAX);
 	scnprintf(layout->block_time, sizeof(layout->block_time), "%s", rows->block_time);
 	if (rows->perf_stat) {
 		layout->columns[PERF_STAT_KEY].role = COLUMN_KEY;
@@ -419,7 +489,8 @@ static int complete_header(const struct cells *cells, struct header *header)
 			err = header__insert(header, header->nr, strdup(heading));
 		}
 	} else if (cells->separator == ' ' && header->nr + 1 == cells->nr && !header->stamped &&
-		   first.len && is_letter(*first.s) && !memchr(first.s, ':', first.len)) {
+		   !is_command(header->cell[header->nr - 1]) && first.len && is_letter(*first.s) &&
+		   !memchr(first.s, ':', first.len)) {
 		/* vmstat -d has nothing above the names of the disks. */
 		err = header__insert(header, 0, strdup(""));
 	}
@@ -430,13 +501,15 @@ static int complete_header(const struct cells *cells, struct header *header)
 static int use_headers(struct table_rows *rows)
 {
 	struct header *top = &rows->headers[0], *below = &rows->headers[1], *header = NULL;
-	bool aligned = rows->cells.separator == ' ';
+	bool aligned = rows->cells.separator == ' ', two = false;
 	int err = complete_header(&rows->cells, below);
 
 	if (err)
 		return err;
-	if (heads_row(rows, top) && (!aligned || top->nr == below->nr) &&
-	    (is_units_row(below) || (top->has_time && !below->has_time && below->nr >= top->nr))) {
+	if (heads_row(rows, top) && (!aligned || top->nr == below->nr))
+		two = is_units_row(below) ||
+		      (top->has_time && !below->has_time && below->nr >= top->nr);
+	if (two || (!aligned && heads_row(rows, below) && is_groups_row(top, below))) {
 		err = join_headers(top, below, aligned);
 		header__clear(below);
 		header = top;
@@ -466,10 +539,11 @@ static bool row_fits(const struct table_rows *rows)
 
 	if (!layout)
 		return false;
-	/* The last of pidstat's columns is a command, which may have blanks. */
 	if (rows->cells.separator == ' ')
 		return nr == layout->nr_columns ||
-		       (nr > layout->nr_columns && layout->tool == TOOL_SAR);
+		       (nr > layout->nr_columns &&
+			(layout->tool == TOOL_SAR ||
+			 is_command(layout->columns[layout->nr_columns - 1].heading)));
 	return nr <= layout->nr_columns;
 }
 
@@ -548,6 +622,7 @@ int table_rows__rewind(struct table_rows *rows)
 	header__clear(&rows->headers[1]);
 	rows->layout = NULL;
 	rows->started = false;
+	rows->banner_line = 0;
 	rows->block_time[0] = '\0';
 	rows->titles = (struct tally){};
 	rows->strange = (struct tally){};

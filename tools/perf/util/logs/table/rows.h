@@ -23,6 +23,8 @@ struct table_rows {
 
 	struct table_layout *layout;	/* of the row in @cells */
 	char block_time[64];		/* the last stamp that had a line to itself */
+	struct stamp banner;		/* the date in sysstat's, if one has just been passed */
+	u64 banner_line;
 	struct header headers[2];	/* since the last row of data; the later is [1] */
 	bool started;			/* there has been a row of data */
 	struct tally titles;		/* text above the first header */
@@ -37,20 +39,5 @@ void table_rows__exit(struct table_rows *rows);
 int table_rows__rewind(struct table_rows *rows);
 /* Returns 1 with a row of data in @rows->cells, or 0 at the end. */
 int table_rows__next(struct table_rows *rows);
-
-/* The columns that a row of perf stat -I is brought into. */
-enum {
-	PERF_STAT_TIME,
-	PERF_STAT_KEY,
-	PERF_STAT_EVENT,
-	PERF_STAT_UNIT,
-	PERF_STAT_VALUE,
-	PERF_STAT_COLUMNS
-};
-
-/* Returns false, and changes nothing, if it is no such row. */
-bool perf_stat_row__arrange(struct cells *cells);
-/* A further metric of the event in the row before. */
-bool perf_stat_row__is_metric(const struct cells *cells);
 
 #endif /* __PERF_LOGS_TABLE_ROWS_H */

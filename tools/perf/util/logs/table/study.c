@@ -3,38 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include "util/logs/table/perf-stat.h"
 #include "util/logs/table/reader.h"
+#include "util/logs/title.h"
 
 #define TITLE_LINES	40
 #define TITLE_MAX	200
-
-static bool title_stamp(const char *p, struct stamp *stamp)
-{
-	struct stamp_parser parser;
-
-	for (const char *start = p; *p; p++) {
-		if (is_alnum(*p) && (p == start || !is_alnum(p[-1])) &&
-		    stamp__detect(NULL, FORM_LOG | FORM_WEAK, p, p + strlen(p), &parser, stamp))
-			return stamp->date.year;
-	}
-	return false;
-}
-
-/* A date with no time is not a stamp, but it becomes one with a time after it. */
-static bool title_date(const char *p, struct stamp *stamp)
-{
-	char word[64];
-
-	while (*p) {
-		int len = strcspn(p, " \t,;\"");
-
-		scnprintf(word, sizeof(word), "%.*s 00:00:00", len, p);
-		if (isdigit(*p) && title_stamp(word, stamp))
-			return true;
-		p += len ?: 1;
-	}
-	return false;
-}
 
 /* "# started on Fri Dec 25 11:19:44 2026", "Date: 2026-12-25", or sysstat's banner. */
 static int read_titles(struct table_reader *reader)
@@ -45,7 +19,8 @@ static int read_titles(struct table_reader *reader)
 
 	for (int nr = 0; ret >= 0 && nr < TITLE_LINES; nr++) {
 		char title[TITLE_MAX];
-		const char *p;
+		enum title_kind kind;
+		struct stamp stamp;
 
 		ret = lines__next(&reader->lines, &line);
 		if (ret <= 0)
@@ -60,12 +35,15 @@ static int read_titles(struct table_reader *reader)
 			return source__refuse(reader->spec,
 					      "its header does not name all columns. Run sadf -d without -h");
 
-		p = strcasestr(title, "start");
-		if (p && !tb->has_title_start)
-			tb->has_title_start = title_stamp(p, &tb->title_start);
-		p = p ?: strcasestr(title, "date") ?: strstr(title, "Linux ");
-		if (p && !tb->has_title_date && !strcasestr(title, "export"))
-			tb->has_title_date = title_date(p, &tb->title_date);
+		kind = title__parse(line, &stamp);
+		if (kind == TITLE_START && !tb->title_start_line) {
+			tb->title_start = stamp;
+			tb->title_start_line = nr + 1;
+		}
+		if (kind && (!tb->title_date_line || tb->title_start_line == (u64)nr + 1)) {
+			tb->title_date = stamp;
+			tb->title_date_line = nr + 1;
+		}
 	}
 	return min(ret, 0);
 }
@@ -165,22 +143,39 @@ static int refuse_columns(const struct table_reader *reader, const struct table_
 			      spec->path, columns);
 }
 
-static int check_keys(const struct table_reader *reader)
+static bool has_column(const struct table_reader *reader, const char *setting,
+		       int (*find)(const struct table_layout *layout, const char *setting))
 {
-	const struct source_spec *spec = reader->spec;
 	const struct table_layout *layout;
+
+	list_for_each_entry(layout, &reader->rows.layouts, node) {
+		if (find(layout, setting) >= 0)
+			return true;
+	}
+	return false;
+}
+
+static int refuse_setting(const struct table_reader *reader, const char *name, const char *value)
+{
 	char columns[400];
 
-	for (int k = 0; k < SOURCE_KEYS_MAX && spec->key[k]; k++) {
-		bool found = !strcmp(spec->key[k], "none");
+	list_columns(reader->main, columns, sizeof(columns));
+	return source__refuse(reader->spec, "there is no column for %s=%s. Its columns are: %s",
+			      name, value, columns);
+}
 
-		list_for_each_entry(layout, &reader->rows.layouts, node)
-			found |= table_layout__find(layout, spec->key[k]) >= 0;
-		if (found)
-			continue;
-		list_columns(reader->main, columns, sizeof(columns));
-		return source__refuse(spec, "there is no column for key=%s. Its columns are: %s",
-				      spec->key[k], columns);
+static int check_settings(const struct table_reader *reader)
+{
+	const struct source_spec *spec = reader->spec;
+
+	for (int i = 0; i < SOURCE_KEYS_MAX && spec->key[i]; i++) {
+		if (strcmp(spec->key[i], "none") &&
+		    !has_column(reader, spec->key[i], table_layout__find))
+			return refuse_setting(reader, "key", spec->key[i]);
+	}
+	for (int i = 0; i < SOURCE_UNITS_MAX && spec->units[i]; i++) {
+		if (!has_column(reader, spec->units[i], table_layout__find_unit))
+			return refuse_setting(reader, "unit", spec->units[i]);
 	}
 	return 0;
 }
@@ -223,7 +218,10 @@ static int choose_layouts(struct table_reader *reader)
 
 	list_for_each_entry(layout, &rows->layouts, node)
 		layout->usable &= goes_with(layout, reader->main);
-	return check_keys(reader);
+	/* A date among the rows is a remark's. */
+	if (reader->timebase.title_date_line >= reader->main->first_line)
+		reader->timebase.title_date_line = 0;
+	return check_settings(reader);
 }
 
 int table_reader__study(struct table_reader *reader)
