@@ -259,8 +259,7 @@ static const struct source_case choice[] = {
 	{ .text = "gc 1 @0.021s 1%: a\ngc 2 @1.5s 0%: b", .expected = "0.021\n1.5" },
 	{ .text = "gc 1 @0.021s 1%: a", .expected = "0.021", .settings = "column=3" },
 	/* The search goes on. */
-	{ .text = "w | {\"a\":\"\",\"b\":\"\",\"c\":\"\",\"d\":\"\",\"e\":\"\","
-		  "\"t\":1773480413}\n"
+	{ .text = "w | {\"a\":\"\",\"b\":\"\",\"c\":\"\",\"d\":\"\",\"t\":1773480413}\n"
 		  "db | 2026-03-14 09:26:54 UTC b\n"
 		  "w | {\"time\":\"2026-03-14T09:26:55Z\"}\n"
 		  "w | {\"msg\":\"a b\",\"t\":1773480416}",

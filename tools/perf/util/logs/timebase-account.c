@@ -215,18 +215,19 @@ static s64 zone_shift(s64 gap_ns, s64 lengths_ns)
 
 static void note_miss(const struct timebase *tb, const struct source_info *info)
 {
+	const struct source_spec *spec = tb->spec;
 	bool late = info->first_ns > tb->last_wall_ns;
 	s64 gap_ns = late ? info->first_ns - tb->last_wall_ns :
 			    tb->first_wall_ns - info->last_ns - info->resolution_ns;
 	s64 shift_ns = 0, lengths_ns = 0;
 	int offset_s;
 
-	source__note(tb->spec, "it %s %s %s", late ? "starts" : "ends", duration__text(gap_ns).s,
+	source__note(spec, "it %s %s %s", late ? "starts" : "ends", duration__text(gap_ns).s,
 		     late ? "after the recording ends" : "before the recording starts");
 
 	if (likely_zone(tb, info, &offset_s)) {
-		source__note(tb->spec, "hint: it meets the recording with --%s %s,zone=%s",
-			     source__option(tb->spec), tb->spec->path, say_zone(offset_s).s);
+		source__note(spec, "hint: it meets the recording with --%s %s,zone=%s",
+			     source__option(spec), spec->path, say_zone(offset_s).s);
 		return;
 	}
 	if ((tb->map == MAP_NONE || tb->zero_from == FROM_FILE || tb->zero_from == FROM_SETTING) &&
@@ -238,18 +239,18 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 
 	offset_s = assumed_offset(tb) + (late ? shift_ns : -shift_ns) / NSEC_PER_SEC;
 	if (lengths_ns >= NSEC_PER_HOUR)
-		source__note(tb->spec,
+		source__note(spec,
 			     "hint: it would meet the recording in several other time zones. zone= says in which it was written");
 	else if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) && abs(offset_s) <= 14 * SEC_PER_HOUR)
-		source__note(tb->spec,
+		source__note(spec,
 			     "hint: that is about %s. If it was written in another time zone, try --%s %s,zone=%s",
-			     duration__text(shift_ns).s, source__option(tb->spec), tb->spec->path,
+			     duration__text(shift_ns).s, source__option(spec), spec->path,
 			     say_offset(offset_s).s);
 	else
-		source__note(tb->spec,
+		source__note(spec,
 			     "hint: that is about %s. If its writer had the wrong time zone, try --%s %s,offset=%dmin",
-			     duration__text(shift_ns).s, source__option(tb->spec), tb->spec->path,
-			     (int)((tb->spec->offset_ns + (late ? -shift_ns : shift_ns)) /
+			     duration__text(shift_ns).s, source__option(spec), spec->path,
+			     (int)((spec->offset_ns + (late ? -shift_ns : shift_ns)) /
 				   NSEC_PER_MIN));
 }
 

@@ -220,14 +220,15 @@ static bool advances(const struct candidate *c)
 
 /*
  * A third of all numbers of 10, 13, 16 or 19 digits read as an epoch. A time is
- * near the file's date or the recording, or else its values keep together.
+ * near the file's date, the recording or another stamp, or its values keep together.
  */
 static bool is_credible(const struct candidate *c, const struct timebase *tb)
 {
 	const bool usual = c->weight >= WEIGHT_USUAL, changes = c->nr_up + c->nr_down;
 	const s64 span_ns = c->max_ns - c->min_ns;
 
-	if (!c->whole || c->named || tb->spec->column || tb->spec->format || tb->spec->unit_ns)
+	if (!c->whole || c->named || 2 * c->nr_agreeing > c->nr || tb->spec->column ||
+	    tb->spec->format || tb->spec->unit_ns)
 		return true;
 	if (is_near(c, tb->mtime_ns, tb->mtime_ns) ||
 	    (tb->has_range && is_near(c, tb->first_wall_ns, tb->last_wall_ns)))
