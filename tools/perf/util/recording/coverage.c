@@ -26,6 +26,11 @@
 
 #define MIN_BUFFER_SIZE	4096
 
+struct id_buffer {
+	u32	index;
+	int	place;
+};
+
 static bool is_dummy(const struct evsel *evsel)
 {
 	return evsel->core.attr.type == PERF_TYPE_SOFTWARE &&
@@ -37,43 +42,72 @@ static enum gap_cause buffer_cause(const struct evsel *evsel)
 	return evsel->core.attr.write_backward ? GAP_OVERWRITTEN : GAP_LOST;
 }
 
-static int sid_place(const struct perf_sample_id *sid)
+static bool has_ids(const struct evsel *evsel)
 {
-	return sid->cpu.cpu >= 0 ? sid->cpu.cpu : -max(sid->tid, 1);
+	return evsel->core.attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER);
+}
+
+/* Learns the buffer of each ID, once PERF_RECORD_ID_INDEX has told. */
+static int coverage__index(struct coverage *coverage, struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	if (coverage->by_id.nr || !evlist->stats.nr_events[PERF_RECORD_ID_INDEX])
+		return 0;
+
+	intern__init(&coverage->by_id, sizeof(struct id_buffer));
+	evlist__for_each_entry(evlist, evsel) {
+		for (u32 i = 0; i < evsel->core.ids && has_ids(evsel); i++) {
+			const struct perf_sample_id *sid = evlist__id2sid(evlist, evsel->core.id[i]);
+			struct id_buffer *to = intern__findnew(&coverage->by_id, &evsel->core.id[i],
+							       sizeof(u64));
+
+			if (!to)
+				return -ENOMEM;
+			if (sid)
+				*to = (struct id_buffer){
+					sid->idx, sid->cpu.cpu >= 0 ? sid->cpu.cpu : -max(sid->tid, 1)
+				};
+		}
+	}
+	return 0;
+}
+
+/* With neither an index nor a @cpu, the records of all buffers look alike. */
+static struct loss_source *coverage__buffer(struct coverage *coverage, const struct evsel *evsel,
+					    u64 id, u32 cpu)
+{
+	const struct id_buffer *known = intern__find(&coverage->by_id, &id, sizeof(id));
+	struct loss_source *buffer = span_losses__buffer(&coverage->losses,
+							 known ? known->index : cpu,
+							 buffer_cause(evsel));
+
+	if (buffer && known)
+		buffer->place = known->place;
+	return buffer;
 }
 
 static int coverage__find_origin(struct coverage *coverage, struct evlist *evlist,
 				 const struct perf_sample *sample, struct record_origin *from)
 {
-	const struct perf_sample_id *sid;
-
 	*from = coverage->last_origin;
 	if (sample->id == coverage->last_id && from->evsel)
 		return 0;
 
-	sid = sample->id ? evlist__id2sid(evlist, sample->id) : NULL;
-	from->evsel = sid ? container_of(sid->evsel, struct evsel, core) :
-			    evlist__id2evsel(evlist, sample->id);
+	from->evsel = evlist__id2evsel(evlist, sample->id);
 	if (!from->evsel)
 		return 0;
-
-	/* With neither an ID nor a CPU, the records of all buffers look alike. */
-	from->buffer = span_losses__buffer(&coverage->losses, sid ? (u32)sid->idx : sample->cpu,
-					   buffer_cause(from->evsel));
-	if (!from->buffer)
+	if (coverage__index(coverage, evlist))
 		return -ENOMEM;
-	if (sid) {
-		from->buffer->place = sid_place(sid);
+
+	from->buffer = coverage__buffer(coverage, from->evsel, sample->id, sample->cpu);
+	if (coverage->by_id.nr && has_ids(from->evsel)) {
 		coverage->last_id = sample->id;
 		coverage->last_origin = *from;
+	} else if (has_ids(from->evsel) && sample->time) {
+		coverage->lacked_index = true;
 	}
-	return 0;
-}
-
-static bool tells_buffer(const struct evsel *evsel)
-{
-	return evsel->core.attr.sample_type &
-	       (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU);
+	return from->buffer ? 0 : -ENOMEM;
 }
 
 static bool is_timed(const struct perf_sample *sample)
@@ -247,7 +281,7 @@ static int coverage__lost(struct coverage *coverage, const struct record_origin 
 	};
 
 	coverage->nr_lost += nr;
-	if (!tells_buffer(from->evsel)) {
+	if (!(coverage->by_id.nr && has_ids(from->evsel)) && sample->cpu == (u32)-1) {
 		from->buffer->nr_reported += nr;
 		return span_losses__lost_anywhere(&coverage->losses, at.time_ns, nr);
 	}
@@ -330,13 +364,9 @@ static int coverage__add_event(struct coverage *coverage, struct evsel *evsel,
 			       struct intern_table *sampled)
 {
 	for (u32 i = 0; i < evsel->core.ids; i++) {
-		const struct perf_sample_id *sid = evlist__id2sid(evsel->evlist, evsel->core.id[i]);
-		struct loss_source *buffer;
+		struct loss_source *buffer = coverage__buffer(coverage, evsel, evsel->core.id[i], 0);
 
-		if (!sid)
-			continue;
-		buffer = span_losses__buffer(&coverage->losses, sid->idx, buffer_cause(evsel));
-		if (!buffer || (!is_dummy(evsel) && !intern__findnew_pair(sampled, sid_place(sid), 0)))
+		if (!buffer || (!is_dummy(evsel) && !intern__findnew_pair(sampled, buffer->place, 0)))
 			return -ENOMEM;
 		buffer->hides |= evsel__writes(evsel);
 	}
@@ -356,7 +386,7 @@ static int coverage__describe_buffers(struct coverage *coverage, struct evlist *
 		buffer->hides = 0;
 	evlist__for_each_entry(evlist, evsel) {
 		coverage->losses.has_switches |= evsel->core.attr.context_switch;
-		if (evsel->core.attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER))
+		if (coverage->by_id.nr && has_ids(evsel))
 			err = coverage__add_event(coverage, evsel, &sampled) ?: err;
 		else
 			anywhere |= evsel__writes(evsel);
@@ -487,6 +517,8 @@ static int look_ahead__end_run(struct run_observer *observer, struct perf_sessio
 	if (look->coverage->foreseen)
 		return 0;
 	look->coverage->foreseen = true;
+	if (coverage__index(look->coverage, read->evlist))
+		return -ENOMEM;
 	return coverage__settle(look->coverage, look->run, read);
 }
 
@@ -515,6 +547,16 @@ int coverage__init(struct coverage *coverage, struct perf_session *run)
 	*coverage = (struct coverage){};
 	span_losses__init(&coverage->losses);
 	err = coverage__look_ahead(coverage, run);
+
+	/* With --overwrite or --tail-synthesize, the index comes after the records. */
+	if (!err && coverage->lacked_index && coverage->by_id.nr) {
+		const struct intern_table by_id = coverage->by_id;
+
+		coverage->by_id = (struct intern_table){};
+		coverage__exit(coverage);
+		coverage->by_id = by_id;
+		err = coverage__look_ahead(coverage, run);
+	}
 	if (!coverage->foreseen) {
 		coverage__exit(coverage);
 		return err;
@@ -539,6 +581,7 @@ int coverage__finish(struct coverage *coverage, struct perf_session *run)
 void coverage__exit(struct coverage *coverage)
 {
 	intern__clear(&coverage->entered);
+	intern__clear(&coverage->by_id);
 	free(coverage->paused_ns);
 	free(coverage->sampled.windows);
 	span_losses__exit(&coverage->losses);

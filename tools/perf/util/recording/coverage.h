@@ -5,7 +5,7 @@
 /*
  * What a run covers, for each thread and CPU. It does not cover pauses, lost or
  * overwritten records, damage, CPUs and threads that were not recorded, or the
- * time before and after it. See Documentation/span-coverage.txt.
+ * time before and after it. See SPANS in perf-report(1).
  */
 
 #include "util/span/loss.h"
@@ -13,7 +13,6 @@
 struct evsel;
 struct marker;
 struct perf_sample;
-struct perf_sample_id;
 struct perf_session;
 union perf_event;
 
@@ -43,6 +42,8 @@ struct record_origin {
  * @has_totals:	 the recorder has told how many records each event lost
  * @sampled:	 the times in which samples followed each other closely
  * @max_size:	 of a record
+ * @by_id:	 the buffer of each ID
+ * @lacked_index: records came before that was known
  * @last_id:	 of the last record
  * @last_origin: and where that came from
  */
@@ -57,6 +58,8 @@ struct coverage {
 	bool			has_totals;
 	struct loss_windows	sampled;
 	u64			max_size;
+	struct intern_table	by_id;
+	bool			lacked_index;
 	u64			last_id;
 	struct record_origin	last_origin;
 };
