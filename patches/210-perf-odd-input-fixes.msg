@@ -11,5 +11,5 @@ Damaged recordings lead to each of these:
 - Tracing data that fails to parse left the session with a freed handle.
 - A fork can leave a process with two maps of the same addresses. A binary
   search may then miss one, and removing it used the index -1.
-- The lengths of a header's strings, file names and build IDs were trusted.
+- A header's counts, and the lengths of its strings and build IDs, were trusted.
 ---

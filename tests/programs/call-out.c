@@ -4,20 +4,18 @@ static void nothing(void)
 {
 }
 
-static void (*volatile target)(void) = nothing;
+static void (*target)(void);
 
-#define FOUR(call)	({ call; call; call; call; })
-
-void call_out(void);
-
-void __attribute__((noinline)) call_out(void)
+static void __attribute__((noipa)) call_out(void)
 {
-	for (int i = 0; i < 500000; i++)
-		FOUR(FOUR(FOUR(target())));
+#pragma GCC unroll 64
+	for (int i = 0; i < 64 * 500000; i++)
+		__atomic_load_n(&target, __ATOMIC_RELAXED)();
 }
 
 int main(void)
 {
+	__atomic_store_n(&target, nothing, __ATOMIC_RELAXED);
 	call_out();
 	return 0;
 }

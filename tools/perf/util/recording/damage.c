@@ -181,8 +181,9 @@ const char *damage__summary(const struct perf_session *run)
 
 	if (damage->skipped_bytes)
 		snprintf(damage->summary, sizeof(damage->summary),
-			 "damaged or cut off: %" PRIu64 " bytes of records were left out, the first at offset %#" PRIx64,
-			 damage->skipped_bytes, damage->first_offset);
+			 "damaged or cut off: %llu bytes of records were left out, the first at offset %#llx",
+			 (unsigned long long)damage->skipped_bytes,
+			 (unsigned long long)damage->first_offset);
 	else if (damage->cut_off)
 		return "cut off: its last records may be missing";
 	else if (damage->inherited)
@@ -235,7 +236,7 @@ void damage__report(const struct perf_session *session)
 		damage__warn(path, "is %s.\n", damage__summary(session));
 	if (damage->newer.attr_bytes || damage->newer.features || damage->newer.records)
 		damage__warn(path,
-			     "is from a newer perf. Skipped as unknown: %" PRIu64 " bytes of each event's attributes, %" PRIu64 " header features, %" PRIu64 " records.\n",
+			     "is from a newer perf. Skipped as unknown: %u bytes of each event's attributes, %u header features, %lu records.\n",
 			     damage->newer.attr_bytes, damage->newer.features,
 			     damage->newer.records);
 }

@@ -56,9 +56,9 @@ struct perf_damage {
 	u64			first_offset;
 	u64			lost_features;
 	struct {
-		u64		attr_bytes;
-		u64		features;
-		u64		records;
+		unsigned int	attr_bytes;
+		unsigned int	features;
+		unsigned long	records;
 	} newer;
 	int			(*forward)(struct perf_session *session, union perf_event *event);
 	char			summary[160];

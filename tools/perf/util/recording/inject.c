@@ -34,7 +34,8 @@ static struct part_name part_name(const char *output, bool apart, unsigned int i
 	if (apart)
 		snprintf(name.path, sizeof(name.path), "%s.%u", output, index + 1);
 	else
-		snprintf(name.path, sizeof(name.path), "%s.part-%d-%u", output, getpid(), index + 1);
+		snprintf(name.path, sizeof(name.path), "%s.part-%d-%u", output, getpid(),
+			 index + 1);
 	return name;
 }
 

@@ -21,7 +21,8 @@
 static struct json_writer writer_at(FILE *out, int depth)
 {
 	return (struct json_writer) {
-		.fp = out, .line_depth = INT_MAX, .indent = "\t", .depth = depth, .after_value = true,
+		.fp = out, .line_depth = INT_MAX, .indent = "\t",
+		.depth = depth, .after_value = true,
 	};
 }
 

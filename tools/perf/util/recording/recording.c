@@ -327,6 +327,8 @@ static int read_run(struct recording *recording, struct perf_session *run)
 		err = perf_session__process_events(run);
 	else if (err == RUN_SKIP)
 		err = 0;
+	if (!recording->quiet)
+		damage__report(run);
 	if (recording->err || err)
 		return recording->err ?: err;
 

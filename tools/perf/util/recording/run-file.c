@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -149,6 +150,20 @@ int run_file__open(const char *path, int flags)
 		return -1;
 	fd = open(file, flags);
 	free(file);
+	return fd;
+}
+
+int run_file__create(const struct perf_data *data)
+{
+	int fd;
+
+	if (data->run.offset)
+		return open(data->file.path, O_RDWR | O_CLOEXEC);
+
+	/* The lock keeps 'perf record --append' away while the file grows. */
+	fd = open(data->file.path, O_CREAT | O_RDWR | O_TRUNC | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		flock(fd, LOCK_EX | LOCK_NB);
 	return fd;
 }
 

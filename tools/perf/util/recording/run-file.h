@@ -34,6 +34,9 @@ int run_table__read(struct run_table *table, int fd, const char *path);
 /* open(), which also takes FILE@N for FILE */
 int run_file__open(const char *path, int flags);
 
+/* Opens the file that @data is to write: a new one, unless a run is being appended. */
+int run_file__create(const struct perf_data *data);
+
 /* Points @data at the run that its path names. Fails if the path leaves a choice. */
 int run_file__select(struct perf_data *data, int fd);
 

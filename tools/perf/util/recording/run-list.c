@@ -12,6 +12,7 @@
 #include "util/recording/damage.h"
 #include "util/recording/run-file.h"
 #include "util/recording/run-list.h"
+#include "util/util.h"
 
 /* What cannot be opened is one run: whoever opens that will say why. */
 static int read_table(struct run_table *table, const char *path)
@@ -78,4 +79,17 @@ void run_list__exit(struct run_list *runs)
 	while (runs->nr)
 		free(runs->names[--runs->nr]);
 	zfree(&runs->names);
+}
+
+bool run_list__next_input(struct run_list *runs, bool headings, int err)
+{
+	if (err || runs->done == runs->nr) {
+		input_name = NULL;
+		run_list__exit(runs);
+		return false;
+	}
+	input_name = runs->names[runs->done++];
+	if (headings && runs->nr > 1)
+		printf("# run %u of %u\n", runs->done, runs->nr);
+	return true;
 }

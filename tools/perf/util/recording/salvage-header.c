@@ -132,8 +132,10 @@ static void open_end(struct perf_session *session, struct perf_file_header *f_he
 
 static int count_newer_features(struct perf_session *session)
 {
+	struct perf_damage *damage = &session->run->damage;
+
 	for (int feat = HEADER_LAST_FEATURE; feat < HEADER_FEAT_BITS; feat++)
-		session->run->damage.newer.features += perf_header__has_feat(&session->header, feat);
+		damage->newer.features += perf_header__has_feat(&session->header, feat);
 	return 0;
 }
 

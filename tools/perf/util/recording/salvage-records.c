@@ -247,6 +247,11 @@ static int follow_user_record(struct perf_session *session, union perf_event *ev
 			session->run->damage.newer.attr_bytes = event->attr.attr.size -
 								sizeof(event->attr.attr);
 		return 0;
+	case PERF_RECORD_THREAD_MAP:
+		if (event->thread_map.nr >
+		    event->header.size / sizeof(*event->thread_map.entries))
+			return leave_out(session, event, offset);
+		return 0;
 	case PERF_RECORD_COMPRESSED:
 		return session->active_decomp->zstd_decomp ? 0 : leave_out(session, event, offset);
 	default:
