@@ -16,3 +16,4 @@ a module whose spans are right in threads and under asyncio.
 tools/perf/libperf_marker/
 tools/perf/builtin-mark.c
 tools/perf/Documentation/perf-mark.txt
+tools/perf/tests/shell/mark.sh

@@ -41,6 +41,8 @@ static void each_call(void)
 	EXPECT(perf_marker_counter("low", INT64_MIN), 0);
 	EXPECT(perf_marker_counter("zero", 0), 0);
 	EXPECT(perf_marker_async_begin("job", INT64_MAX), 0);
+	EXPECT(perf_marker_async_enter("job", INT64_MAX), 0);
+	EXPECT(perf_marker_async_leave(), 0);
 	EXPECT(perf_marker_async_end("job", INT64_MAX), 0);
 	EXPECT(perf_marker_end(), 0);
 	EXPECT(evaluated, 1);
@@ -60,14 +62,14 @@ static void long_text(void)
 	EXPECT(perf_markerf("%s", text), -EMSGSIZE);
 }
 
-/* Prints how many system calls a child makes for five markers. */
+/* Prints how many system calls a child makes for five markers after its first. */
 static void count_system_calls(void)
 {
 	const pid_t child = fork();
 	int status, stops = 0;
 
 	if (!child) {
-		perf_marker_enabled();
+		perf_marker("first");
 		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
 			err(1, "ptrace");
 		kill(getpid(), SIGSTOP);
@@ -112,7 +114,7 @@ static int count_descriptors(void)
 	return n;
 }
 
-/* They all race to be first, and between them keep one descriptor. */
+/* They all race to be first, and between them keep the memfd, and the device if there is one. */
 static void threads(void)
 {
 	const int before = count_descriptors();
@@ -124,7 +126,7 @@ static void threads(void)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(ids[i], NULL);
 
-	if (count_descriptors() != before + 1)
+	if (count_descriptors() != before + 1 + !access("/dev/perf-marker", F_OK))
 		errx(1, "descriptors leaked");
 }
 
@@ -153,7 +155,7 @@ static void on_alarm(int sig)
 static void signals(void)
 {
 	const struct itimerval once = { .it_value.tv_usec = 100 };
-	/* They fit into one ring buffer, so none is lost however late the recorder wakes. */
+	/* They fit into one buffer, so none is lost however late the recorder wakes. */
 	const int most = 7000;
 	int written = 0;
 
@@ -188,6 +190,122 @@ static void descriptors(void)
 		if (fcntl(fd, F_GETFD) >= 0)
 			exit(1);
 	}
+}
+
+static void *one_marker(void *unused)
+{
+	EXPECT(perf_markerf("%d", gettid()), 0);
+	return unused;
+}
+
+/* ARG threads, four at a time, each of which writes its id and ends */
+static void short_threads(void)
+{
+	pthread_t ids[THREADS];
+
+	for (int n = atoi(arg); n > 0; n -= THREADS) {
+		for (int i = 0; i < THREADS; i++)
+			pthread_create(&ids[i], NULL, one_marker, NULL);
+		for (int i = 0; i < THREADS; i++)
+			pthread_join(ids[i], NULL);
+	}
+}
+
+static void new_thread_after_closing(void)
+{
+	EXPECT(perf_marker("before"), 0);
+	closefrom(3);
+	arg = "4";
+	short_threads();
+	EXPECT(perf_marker("after"), 0);
+}
+
+/* The child of a proper fork() keeps no way into its parent's memory. */
+static void fork_and_exec(void)
+{
+	const int before = count_descriptors() + !access("/dev/perf-marker", F_OK);
+	int status;
+
+	EXPECT(perf_marker("parent"), 0);
+	if (!fork()) {
+		if (count_descriptors() != before ||
+		    !system("grep -q memfd:perf-marker /proc/$PPID/maps"))
+			errx(1, "the child has its parent's memory");
+		EXPECT(perf_marker("child"), 0);
+		execl("/proc/self/exe", "marker_writer", "count", "1", NULL);
+	}
+	if (wait(&status) < 0 || status)
+		errx(1, "the child failed");
+	EXPECT(perf_marker("parent"), 0);
+}
+
+static void crash(void)
+{
+	count_up();
+	raise(SIGKILL);
+}
+
+static void nest(int depth)
+{
+	EXPECT(perf_marker_begin("level"), 0);
+	if (depth > 1)
+		nest(depth - 1);
+	EXPECT(perf_marker_end(), 0);
+}
+
+static void nested(void)
+{
+	nest(atoi(arg));
+	EXPECT(perf_marker_end(), 0);
+}
+
+/* Each marker is followed by the time, so it lies between two that are printed. */
+static void timed(void)
+{
+	for (int i = 0; i <= 50; i++) {
+		struct timespec now;
+
+		if (i)
+			EXPECT(perf_marker("tick"), 0);
+		clock_gettime(atoi(arg), &now);
+		printf("%lld%09ld\n", (long long)now.tv_sec, now.tv_nsec);
+	}
+}
+
+static void *quiet_thread(void *unused)
+{
+	for (int i = 0; i < 1000; i++)
+		EXPECT(perf_marker("quiet"), 0);
+	return unused;
+}
+
+/* ARG markers, with a quiet thread's among the first */
+static void flood(void)
+{
+	pthread_t id;
+
+	EXPECT(perf_marker("flood"), 0);
+	pthread_create(&id, NULL, quiet_thread, NULL);
+	pthread_join(id, NULL);
+	for (int i = 1, n = atoi(arg); i < n; i++)
+		EXPECT(perf_markerf("flood%1000d", i), 0);
+}
+
+/* Prints whether markers are enabled, and ends when they no longer are. */
+static void outlive(void)
+{
+	printf("%d\n", perf_marker_enabled());
+	fflush(stdout);
+	for (; perf_marker_enabled(); usleep(10000))
+		EXPECT(perf_marker("alive"), 0);
+	puts("disabled");
+}
+
+static void no_room(void)
+{
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1 << 20, 1 << 20 });
+	for (int i = 0; i < 3; i++)
+		EXPECT(perf_marker("no room"), -ENOBUFS);
 }
 
 static void shortage(void)
@@ -269,6 +387,15 @@ int main(int argc, char **argv)
 		{ "fork", forked },
 		{ "signals", signals },
 		{ "descriptors", descriptors },
+		{ "short", short_threads },
+		{ "closing", new_thread_after_closing },
+		{ "exec", fork_and_exec },
+		{ "crash", crash },
+		{ "nested", nested },
+		{ "timed", timed },
+		{ "flood", flood },
+		{ "outlive", outlive },
+		{ "no-room", no_room },
 		{ "shortage", shortage },
 		{ "chain", outer },
 		{ "serve", serve },

@@ -37,9 +37,9 @@
  * A ring has one writer at a time, which never waits for a reader, and readers
  * keep their places to themselves.  So any number may read, and may die.  A ring
  * is a table and then segments, which are filled with entries one at a time.
- * The oldest is filled again once it is old or all are in use, so a ring takes
- * memory as it is needed.  A reader copies from a segment, and then checks that
- * its serial has not changed.
+ * The oldest is filled again once it has been read or all are in use, so a ring
+ * takes memory as it is needed.  A reader copies from a segment, and then checks
+ * that its serial has not changed.
  *
  * A process offers its memfd to each recorder that has a socket in
  * PERF_MARKER__DIR or named in the environment; one that starts later finds it
@@ -92,16 +92,17 @@ struct perf_marker__segment {
 	uint64_t first;		/* how many markers the ring had before this segment's */
 };
 
-/* A cache line for each ring.  Readers need only the first two members. */
+/* A cache line for each ring.  Readers need only the first three members. */
 struct perf_marker__slot {
 	uint64_t head;
 	uint32_t takeovers;
-	uint32_t tid;		/* its owner; when that has ended, another thread takes over */
+	uint32_t reached;	/* the serial that a sole reader has come to, or 0 */
 	uint64_t written;
+	uint32_t tid;		/* its owner; when that has ended, another thread takes over */
 	uint32_t busy;
 	uint32_t nested;	/* 1 + the ring for a signal handler that finds this one busy */
 	uint32_t nr_segments;
-	uint32_t padding[7];
+	uint32_t padding[6];
 };
 
 struct perf_marker__control {
@@ -214,7 +215,7 @@ int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
 
 #define PERF_MARKER__PAGE	(64U << 10)	/* a multiple of any page size */
 #define PERF_MARKER__MAX_RINGS	(sizeof(long) > 4 ? PERF_MARKER__RINGS : 63)
-#define PERF_MARKER__KEEP_NS	5000000000ULL	/* how far a recorder may fall behind */
+#define PERF_MARKER__KEEP_NS	5000000000ULL	/* for readers that do not say where they are */
 #define PERF_MARKER__CHECK_NS	500000000ULL	/* how soon a dead one is noticed */
 #define PERF_MARKER__PROBES	8U
 #define PERF_MARKER__DEPTH	16U
@@ -773,6 +774,7 @@ PERF_MARKER__OUTLINE uint64_t perf_marker__next_segment(struct perf_marker__slot
 {
 	struct perf_marker__segment *const table = (struct perf_marker__segment *)ring;
 	const uint32_t serial = PERF_MARKER__SERIAL(slot->head) + 1, nr = slot->nr_segments;
+	const uint32_t reached = PERF_MARKER__LOAD(&slot->reached);
 	uint32_t next = 0;
 
 	table[PERF_MARKER__INDEX(slot->head)].used = PERF_MARKER__USED(slot->head);
@@ -782,7 +784,9 @@ PERF_MARKER__OUTLINE uint64_t perf_marker__next_segment(struct perf_marker__slot
 		if (serial - table[i].serial > serial - table[next].serial)
 			next = i;
 	}
-	if (nr < PERF_MARKER__SEGMENTS && table[next].full_ns + PERF_MARKER__KEEP_NS > now_ns)
+	if (nr < PERF_MARKER__SEGMENTS &&
+	    (reached ? serial - table[next].serial <= serial - reached :
+		       table[next].full_ns + PERF_MARKER__KEEP_NS > now_ns))
 		next = slot->nr_segments++;
 
 	/* A reader that sees any later store must see this one. */

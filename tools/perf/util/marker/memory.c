@@ -299,6 +299,24 @@ static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32
 	return err;
 }
 
+/* Let the writer fill again what has been read, unless someone else has yet to. */
+static void release(struct marker_memory *memory, u32 nr_rings)
+{
+	int others = -1;
+
+	for (u32 ring = 0; ring < nr_rings; ring++) {
+		struct perf_marker__slot *slot = &memory->control->slots[ring];
+		const u32 serial = memory->cursors[ring].serial, reached = load(slot->reached);
+
+		if (reached == serial)
+			continue;
+		if (others < 0)
+			others = has_other_reader(memory);
+		if (!others || reached)
+			store(slot->reached, others ? 0 : serial);
+	}
+}
+
 int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink)
 {
 	struct perf_marker__control *control = memory->control;
@@ -316,8 +334,12 @@ int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink)
 			return 1;
 		err = read_ring(memory, sink, ring);
 	}
-	if (err || !dropped)
+	if (err)
 		return err;
+
+	release(memory, nr_rings);
+	if (!dropped)
+		return 0;
 
 	memory->dropped += dropped;
 	return sink->lost(sink, dropped, NULL, false);
