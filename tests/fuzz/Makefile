@@ -10,10 +10,10 @@ CFLAGS := -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Werror -fno-strict-aliasing \
 	$(addprefix -I$(tools)/,include include/uapi lib lib/perf/include perf perf/util)
 
 readers := $(shell find $(addprefix $(tools)/perf/util/,text walltime logs) -name '*.c')
-helpers := $(addprefix $(tools)/perf/util/,hashmap.c strbuf.c) \
+helpers := $(addprefix $(tools)/perf/util/,hashmap.c strbuf.c marker/memory.c) \
 	$(addprefix $(tools)/lib/,ctype.c perf/lib.c str_error_r.c vsprintf.c zalloc.c)
 objects := $(patsubst $(tools)/%.c,$(out)/obj/%.o,$(readers) $(helpers)) $(out)/obj/fuzz.o
-targets := $(addprefix $(out)/,stamp log table)
+targets := $(addprefix $(out)/,stamp log table ring)
 
 all: $(targets)
 

@@ -69,5 +69,5 @@ if sys.argv[1] == "asyncio":
     asyncio.run(with_asyncio(bounds))
 else:
     with_threads(bounds)
-for name, (least, most) in bounds.items():
-    print(name, least, most)
+for name, pair in bounds.items():
+    print(name, *sorted(pair))

@@ -76,9 +76,13 @@ class Recordings(Case):
     def check_each_call(self, name):
         pid, enabled = self.read(f"{name}.out").split()
         self.assertEqual(enabled, "1")
-        self.assertEqual(self.markers(name), [
-            "plain", "", "formatted 1", f"B|{pid}|a|b", f"C|{pid}|low|{-2**63}",
-            f"C|{pid}|zero|0", f"S|{pid}|job|{2**63 - 1}", f"F|{pid}|job|{2**63 - 1}", "E"])
+        self.assertEqual(self.markers(name), each_call(pid))
+
+
+def each_call(pid):
+    job = f"{pid}|job|{2**63 - 1}"
+    return ["plain", "", "formatted 1", f"B|{pid}|a|b", f"C|{pid}|low|{-2**63}", f"C|{pid}|zero|0",
+            f"S|{job}", f"R|{job}", f"Y|{pid}", f"F|{job}", f"E|{pid}|#1"]
 
 
 def counted(n):
@@ -100,12 +104,14 @@ class Header(Recordings):
         rec threads -e marker ./marker_writer threads 300
         rec descriptors -e marker ./marker_writer descriptors own-file
         rec chain -e marker -g ./marker_writer chain
-        rec examples -e marker sh -ec './example; sh -e example.sh; /usr/bin/python3 -S example.py'
+        rec examples -e marker sh -ec './example; sh -e example.sh'
+        rec shared --markers -e dummy sh -ec \\
+            './marker_writer syscalls; echo kernel >/dev/perf-marker; ./marker_writer count 2'
     """
 
     @classmethod
     def prepare(cls):
-        for language, suffix in ("c", "c"), ("sh", "sh"), ("python", "py"):
+        for language, suffix in ("c", "c"), ("sh", "sh"):
             (cls.dir / f"example.{suffix}").write_text(example(language))
         run("gcc", "-I", TOP / "tools/perf/include", "example.c", "-o", "example", cwd=cls.dir)
 
@@ -119,8 +125,13 @@ class Header(Recordings):
     def test_no_system_call_without_a_recorder(self):
         self.assertEqual(self.read("idle-syscalls.out"), "0\n")
 
-    def test_one_system_call_for_a_marker_and_one_getpid_in_all(self):
-        self.assertEqual(self.read("syscalls.out"), "6\n")
+    def test_one_system_call_for_the_kernels_event(self):
+        self.assertEqual(self.read("syscalls.out"), "5\n")
+
+    def test_markers_takes_both_ways_and_needs_no_system_call(self):
+        self.assertEqual(self.read("shared.out"), "0\n")
+        self.assertEqual(self.markers_without_pids("shared"),
+                         ["first", "a", "1", "B||b", "C||c|1", "E||#1", "kernel", "0", "1"])
 
     def test_long_text_is_cut_visibly_and_keeps_its_form(self):
         texts = self.markers("long")
@@ -164,9 +175,8 @@ class Header(Recordings):
 
     def test_the_manuals_examples(self):
         self.assertEqual(self.markers_without_pids("examples"), [
-            "B||request", "user 42", "C||queue|3", "E",
-            "build starts", "C||jobs|4", "B||compile", "E", "B||test", "E",
-            "B||sum", "E"])
+            "B||request", "user 42", "C||queue|3", "E||#1",
+            "build starts", "C||jobs|4", "B||compile", "E||#1", "B||test", "E"])
 
 
 class Delivery(Recordings):
@@ -183,6 +193,7 @@ class Delivery(Recordings):
         rec nested -e marker -a perf record -q -N -B -o inner.data -e marker \
             ./marker_writer count 500
         cp nested.status inner.status; cp nested.err inner.err
+        rec mixed --markers -e dummy perf stat -x, -o mixed.stat -e marker ./marker_writer count 50
         rec cpu -e marker -C 1 sh -c \
             'taskset -c 0 ./marker_writer count 9; taskset -c 1 ./marker_writer count 4'
         rec hostile -e marker sh hostile.sh
@@ -230,7 +241,7 @@ class Delivery(Recordings):
 
     def test_markers_adds_to_the_events_once(self):
         self.assertEqual(self.markers("twice"), counted(5))
-        self.assertEqual(self.perf_on("rate", "evlist").split(), ["cpu-clock", "marker"])
+        self.assertEqual(self.perf_on("rate", "evlist").split(), ["cpu-clock", "marker", "marker"])
         self.assertRegex(self.perf_on("rate", "evlist", "-v"),
                          r"marker: .*\(PERF_COUNT_SW_MARKER\), \{ sample_period, \S+ \}: 1,")
 
@@ -244,6 +255,10 @@ class Delivery(Recordings):
     def test_two_recorders_at_once(self):
         self.assertEqual(self.markers("nested"), counted(500))
         self.assertEqual(self.markers("inner"), counted(500))
+
+    def test_a_recorder_of_each_way_gets_each_once(self):
+        self.assertEqual(self.markers("mixed"), counted(50))
+        self.assertRegex(self.read("mixed.stat"), r"(?m)^50,,marker")
 
     def test_one_cpu(self):
         self.assertEqual(self.markers("cpu"), counted(4))
@@ -350,15 +365,15 @@ class Mark(Recordings):
                          ["two words", "-x", "", "C||a|b|-0.5", "C||power|3.5 W"])
 
     def test_span_passes_on_output_and_status(self):
-        self.assertEqual(self.markers_without_pids("span", 7), ["B||job", "inside", "E"])
+        self.assertEqual(self.markers_without_pids("span", 7), ["B||job", "inside", "E||#1"])
         self.assertEqual(self.read("span.out"), "out\n")
 
     def test_span_ends_when_the_command_is_missing(self):
-        self.assertEqual(self.markers_without_pids("missing", 127), ["B||job", "E"])
+        self.assertEqual(self.markers_without_pids("missing", 127), ["B||job", "E||#1"])
         self.assertIn("Cannot run ./missing", self.read("missing.err"))
 
     def test_span_passes_on_a_signal_and_ends(self):
-        self.assertEqual(self.markers_without_pids("killed", 128 + 15), ["B||job", "E"])
+        self.assertEqual(self.markers_without_pids("killed", 128 + 15), ["B||job", "E||#1"])
 
     def test_span_covers_the_commands_children(self):
         commands = set(self.perf_on("children", "script", "--span", "job", "-F", "comm").split())
@@ -421,28 +436,83 @@ class Stress(Recordings):
 
 
 class WithoutKernelSupport(Recordings):
+    """What needs root or other users. test_marker_rings has the rest."""
+
     VM_OPTIONS = ("--kernel", "stock")
-    SCRIPT = """
-        try() {
-            name=$1 status=0
-            shift
-            "$@" >$name.out 2>$name.err || status=$?
-            echo $status >$name.status
-        }
-        rec record --markers true
-        try stat perf stat -e marker true
-        try mark perf mark hello
-        try span perf mark --span job -- sh -c 'exit 7'
-        try each ./marker_writer each
-        try syscalls ./marker_writer syscalls
+    SCRIPT = r"""
+        results=$PWD
+        cp "$(command -v perf)" marker_writer /dev/shm
+        cd /dev/shm
+        cp marker_writer setuid_writer
+        chmod 4755 setuid_writer
+        as() { id=$1; shift; setpriv --reuid=$id --regid=$id --clear-groups "$@"; }
+        other='setpriv --reuid=2002 --regid=2002 --clear-groups'
+        rec event -e marker true
+        perf stat -e marker true 2>stat.err
+
+        mkfifo ask answer
+        $other ./marker_writer serve <ask >answer &
+        exec 3>ask 4<answer
+        ask='echo >&3; read -r enabled <&4; echo $enabled'
+        sh -c "$ask" >before.out
+        rec all --markers -e dummy -a sh -c "$ask; $other ./marker_writer count 2"
+        rec cpu --markers -e dummy -C 1 sh -c \
+            'taskset -c 0 ./marker_writer count 9; taskset -c 1 ./marker_writer count 4'
+        rec flood --markers -e dummy -a sh -c "kill -STOP \$PPID
+            $other ./marker_writer flood 20000; ./marker_writer count 50; kill -CONT \$PPID"
+
+        mkdir -p /sys/fs/cgroup/a/inner /sys/fs/cgroup/ab
+        echo $! >/sys/fs/cgroup/a/inner/cgroup.procs
+        rec cgroup -a -e faults -c 100000 -G a --markers sh -c "$ask; ./marker_writer count 7"'
+            echo $$ >/sys/fs/cgroup/ab/cgroup.procs; ./marker_writer count 8
+            echo $$ >/sys/fs/cgroup/a/cgroup.procs; ./marker_writer count 3'
+
+        # As systemd's PrivateDevices, PrivateTmp and PrivateNetwork leave a service
+        rec service --markers -e dummy -a env -i unshare --mount --net sh -ec "
+            mkdir -p /run/dev/shm; mount --bind /dev/shm /run/dev/shm
+            mount -t tmpfs none /tmp; mount --rbind /run/dev /dev; $other ./marker_writer count 2"
+
+        # A user opens their socket to all, and it is still offered nothing of others'.
+        perf() { as 2001 ./perf "$@"; }
+        mkfifo -m 666 ready go
+        rec own --markers -e dummy:u sh -ec 'chmod 666 $PERF_MARKER_SOCKET; echo >ready
+            read -r _ <go; ./setuid_writer each; ./marker_writer count 3' &
+        read -r _ <ready
+        $other ./marker_writer each >other.out
+        echo >go
+        wait $!
+        ls | grep -c '^perf-marker' >sockets || true
+        cp ./*.data ./*.err ./*.out ./*.status sockets "$results"
     """
 
-    def test_each_command_names_the_remedy(self):
-        for name, status in ("record", 255), ("stat", 0), ("mark", 1), ("span", 7):
-            with self.subTest(name):
-                self.assertEqual(self.status(name), status)
-                self.assertIn("CONFIG_PERF_MARKER=y", self.read(f"{name}.err"))
+    def test_the_event_names_the_remedies(self):
+        self.assertEqual(self.status("event"), 255)
+        for name in "event", "stat":
+            self.assertRegex(self.read(f"{name}.err"), r"(?s)--markers.*CONFIG_PERF_MARKER=y")
 
-    def test_the_header_does_nothing(self):
-        self.assertEqual((self.status("each"), self.read("each.out").split()[1]), (0, "0"))
-        self.assertEqual(self.read("syscalls.out"), "0\n")
+    def test_all_cpus(self):
+        self.assertEqual((self.read("before.out"), self.read("all.out")), ("0\n", "1\n"))
+        self.assertEqual(self.markers("all"), ["main thread", "second thread", "0", "1"])
+
+    def test_one_cpu(self):
+        self.assertEqual(self.markers("cpu"), counted(4))
+
+    def test_cgroups(self):
+        self.assertEqual([text for text in self.markers("cgroup") if text],
+                         ["main thread", "second thread", *counted(3)])
+
+    def test_a_sandboxed_service(self):
+        self.assertEqual(self.markers("service"), counted(2))
+
+    def test_another_users_flood(self):
+        (lost,) = re.findall(r"Lost (\d+) markers of process", self.read("flood.err"))
+        words = [text.split()[0] for text in self.markers("flood")]
+        self.assertEqual((words.count("flood") + int(lost), words[-50:]), (20000, counted(50)))
+
+    def test_a_user_is_shown_only_their_own(self):
+        self.assertEqual(self.markers("own"), counted(3))
+        self.assertEqual([self.read(f"{name}.out").split()[1] for name in ("own", "other")],
+                         ["0", "0"])
+
+    def test_no_socket_is_left(self):
+        self.assertEqual(self.read("sockets"), "0\n")

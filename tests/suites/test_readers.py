@@ -50,7 +50,7 @@ class Logic(Readers):
     @unittest.skipUnless(shutil.which("clang"), "fuzzing needs clang")
     def test_a_short_fuzzing_run_finds_nothing(self):
         output = run(TOP / "tests/fuzz/run", "--runs", 5000).stdout
-        self.assertEqual(output.count("Done 5000 runs"), 3, output)
+        self.assertEqual(output.count("Done 5000 runs"), 4, output)
 
 
 class Kinds(Readers):
