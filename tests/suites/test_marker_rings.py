@@ -217,7 +217,7 @@ class Launched(Rings):
 
     def test_a_flood_is_counted_and_costs_nobody_else(self):
         result = self.record(STOPPED.format("$W count 9; $W flood 20000; $W count 9"), warns=True)
-        (lost, pid), = re.findall(r"Lost (\d+) markers of process (\d+) \(?.*: it wrote faster",
+        (lost, pid), = re.findall(r"Lost (\d+) markers of process (\d+) \(marker_writer\)",
                                   result.stderr)
         words = [text.split()[0] for text in self.markers()]
         self.assertEqual(words.count("flood") + int(lost), 20000)

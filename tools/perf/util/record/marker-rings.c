@@ -4,7 +4,6 @@
  * what programs have put into their rings into marker samples. A writer makes no
  * system call, so a timer starts the rounds.
  */
-#include <api/fs/fs.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/kernel.h>
@@ -12,10 +11,8 @@
 #include <linux/perf_marker.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include <perf/cpumap.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
@@ -238,17 +235,11 @@ static void drop_writer(struct ring_recorder *rec, struct writer *writer)
 	free(writer);
 }
 
-static struct marker_source source_of(pid_t pid)
+static struct marker_source source_of(struct ring_recorder *rec, pid_t pid)
 {
 	struct marker_source source = { .pid = pid };
-	char path[32], *comm;
-	size_t len;
 
-	scnprintf(path, sizeof(path), "%d/comm", pid);
-	if (!procfs__read_str(path, &comm, &len)) {
-		scnprintf(source.comm, sizeof(source.comm), "%.*s", (int)strcspn(comm, "\n"), comm);
-		free(comm);
-	}
+	marker_tasks__comm(rec->tasks, pid, source.comm, sizeof(source.comm));
 	return source;
 }
 
@@ -260,7 +251,7 @@ static void failed(struct marker_finder *finder, pid_t pid, int err)
 	if (!marker_tasks__covers(rec->tasks, pid) || !marker_tasks__in_cgroup(rec->tasks, pid))
 		return;
 
-	source = source_of(pid);
+	source = source_of(rec, pid);
 	marker_output__note(&rec->output, &source,
 			    err == -EACCES ? MARKER_DENIED : err == -EBADF ? MARKER_CLOSED :
 			    err == -EPROTO ? MARKER_MALFORMED : MARKER_NO_ROOM);
@@ -292,7 +283,7 @@ static struct writer *add_writer(struct ring_recorder *rec, struct marker_memory
 
 	user->nr_writers++;
 	writer->memory = *memory;
-	writer->source = source_of(pid);
+	writer->source = source_of(rec, pid);
 	writer->offset_ns = marker_memory__time_offset(memory, pid);
 	marker_memory__listen(&writer->memory, pid);
 	list_add_tail(&writer->node, &rec->writers);

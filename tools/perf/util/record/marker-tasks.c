@@ -8,6 +8,7 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
@@ -41,6 +42,7 @@
  * @tid:	 in our namespace
  * @ns_tid:	 in its own, or 0 if that is not known
  * @recorded:	 false for the first thread of a process of which only others are
+ * @comm:	 its name, if that has been reported
  * @died_ns:	 or 0
  * @named_ns:	 when it last set its name
  * @named_cpu:	 and where
@@ -52,6 +54,7 @@ struct task {
 	pid_t	tid;
 	u32	ns_tid;
 	bool	recorded;
+	char	comm[16];
 	u64	died_ns;
 	u64	named_ns;
 	int	named_cpu;
@@ -196,6 +199,8 @@ static void take_report(struct marker_tasks *tasks, const union perf_event *even
 		break;
 	case PERF_RECORD_COMM:
 		task = tasks->inherit ? add(tasks, event->comm.pid, event->comm.tid, true) : NULL;
+		if (task)
+			strlcpy(task->comm, event->comm.comm, sizeof(task->comm));
 		if (task && (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
 			task->visit_ns = time_ns + FIRST_VISIT_NS;
 			task->interval_ns = 0;
@@ -406,6 +411,21 @@ bool marker_tasks__covers(struct marker_tasks *tasks, pid_t pid)
 			return add(tasks, pid, pid, true);
 	}
 	return false;
+}
+
+void marker_tasks__comm(struct marker_tasks *tasks, pid_t pid, char *comm, size_t size)
+{
+	const struct task *task = find(tasks, pid);
+	char path[32], *text;
+	size_t len;
+
+	scnprintf(path, sizeof(path), "%d/comm", pid);
+	if (procfs__read_str(path, &text, &len)) {
+		strlcpy(comm, task ? task->comm : "", size);
+		return;
+	}
+	scnprintf(comm, size, "%.*s", (int)strcspn(text, "\n"), text);
+	free(text);
 }
 
 /* Is @path, which ends in a newline, at or below the cgroup @name? */

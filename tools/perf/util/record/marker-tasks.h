@@ -22,6 +22,8 @@ void marker_tasks__update(struct marker_tasks *tasks);
 
 /* May this process be recorded? */
 bool marker_tasks__covers(struct marker_tasks *tasks, pid_t pid);
+/* Its name, or "" */
+void marker_tasks__comm(struct marker_tasks *tasks, pid_t pid, char *comm, size_t size);
 /* Is @tid gone, and might its fork and exit be among reports that were lost? */
 bool marker_tasks__may_have_missed(struct marker_tasks *tasks, pid_t tid);
 /* Is it now, or was it when it ended, in a recorded cgroup? True without -G. */
