@@ -83,6 +83,8 @@ static const struct source_case headings[] = {
 	{ .text = "t,power,i (A)\n500,5,2", .expected = "0.5 power=5mW i=2uA",
 	  .settings = "unit=t:ms,unit=power:mW,unit=3:uA" },
 	{ .text = "time,p\n0,5", .message = "no column for unit=q:W", .settings = "unit=q:W" },
+	{ .text = "System time  Power draw (W)  Fan speed\n09:26:53     1.5             900",
+	  .expected = "2026-03-14 09:26:53 Power draw=1.5W Fan speed=900" },
 	/* Dates in titles */
 	{ .text = "Linux 6.1.0 (h) 02/03/2025 _x86_64_\n\n09:26:52 CPU %usr\n09:26:53 all 3",
 	  .message = "order=mdy (2025-02-03)" },
@@ -141,6 +143,8 @@ static const struct source_case stamps[] = {
 	{ .text = "bytes_in,time\n1773480413,0\n1773480414,1",
 	  .expected = "0 bytes_in=1.77348e+09\n1 bytes_in=1.77348e+09" },
 	{ .text = "time,p\n0,1\nerror,bad time\n1,2", .expected = "0 p=1\n1 p=2" },
+	{ .text = "Time,p\n9:26:53.7,1\n9:26:53.310,2",
+	  .expected = "2026-03-14 09:26:53.007 p=1\n2026-03-14 09:26:53.31 p=2" },
 	/* Alignment */
 	{ .text = "time,p\n100,1\n101,2",
 	  .expected = "2026-03-14 09:26:52 p=1\n2026-03-14 09:26:53 p=2", .settings = "align=on",
@@ -177,6 +181,7 @@ static const struct source_case keys[] = {
 	  .expected = "0 p[state=idle]=1\n1 p[state=busy]=2", .settings = "key=state" },
 	{ .text = "time,pid,p\n0,7,1", .expected = "0 pid=7 p=1", .settings = "key=none" },
 	{ .text = "time,p\n0,1", .settings = "key=gpu", .message = "key=gpu" },
+	{ .text = "time,pid\n0,7", .message = "no column of numbers" },
 	/* Intervals */
 	{ .text = "time,e (J)\n1,1\n3,2", .expected = "1 e=1J\n3 (2) e=2J",
 	  .settings = "rows=interval" },

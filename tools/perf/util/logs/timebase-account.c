@@ -241,7 +241,8 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 	if (lengths_ns >= NSEC_PER_HOUR)
 		source__note(spec,
 			     "hint: it would meet the recording in several other time zones. zone= says in which it was written");
-	else if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) && abs(offset_s) <= 14 * SEC_PER_HOUR)
+	else if ((tb->facts.nr_unzoned || tb->map != MAP_NONE) &&
+		 abs(offset_s) <= 14 * SEC_PER_HOUR)
 		source__note(spec,
 			     "hint: that is about %s. If it was written in another time zone, try --%s %s,zone=%s",
 			     duration__text(shift_ns).s, source__option(spec), spec->path,

@@ -111,6 +111,19 @@ const struct stamp_form *stamp_form__find(const char *name)
 	return NULL;
 }
 
+void stamp_padding__note(struct stamp_padding *padding, const struct stamp *stamp)
+{
+	const s64 ns = stamp->ns % NSEC_PER_SEC, digit_ns = stamp->resolution_ns;
+	const bool several = digit_ns < NSEC_PER_SEC / 10;
+
+	if (stamp->kind != STAMP_CIVIL || digit_ns >= NSEC_PER_SEC)
+		return;
+	padding->has_short |= digit_ns > NSEC_PER_MSEC;
+	padding->has_full |= digit_ns == NSEC_PER_MSEC;
+	padding->ends_in_zero |= several && ns / digit_ns % 10 == 0;
+	padding->is_padded |= digit_ns < NSEC_PER_MSEC || (several && ns < NSEC_PER_SEC / 10);
+}
+
 void stamp_choice__init(struct stamp_choice *choice, const char *format, s64 unit_ns)
 {
 	*choice = (struct stamp_choice){ .name = format, .unit_ns = unit_ns };

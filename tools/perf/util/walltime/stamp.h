@@ -102,6 +102,21 @@ static inline bool stamp__continues(const struct stamp_parser *parser, const cha
 const char *stamp__parse(struct stamp_parser *parser, const char *s, const char *end,
 			 struct stamp *stamp);
 
+/* What a file's fractions show of whether 53.7 is 700 ms past the second, or 7 */
+struct stamp_padding {
+	bool has_short, has_full;	/* one or two digits; three */
+	bool ends_in_zero, is_padded;
+};
+
+void stamp_padding__note(struct stamp_padding *padding, const struct stamp *stamp);
+
+/* A fraction that is trimmed never ends in 0, and a count of milliseconds never starts with it. */
+static inline bool stamp_padding__lacking(const struct stamp_padding *padding)
+{
+	return padding->has_short && padding->has_full && padding->ends_in_zero &&
+	       !padding->is_padded;
+}
+
 /* The forms that the user's format= allows. */
 struct stamp_choice {
 	const char *name;

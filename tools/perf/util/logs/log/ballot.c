@@ -63,27 +63,11 @@ static bool follows_day_and_month(const char *line, const char *s)
 	       isdigit(s[3]) && isdigit(s[4]) && (s == line || (!is_alnum(s[-1]) && s[-1] != '.'));
 }
 
-/* A fraction that is trimmed never ends in 0, and a count of milliseconds never starts with it. */
-static void note_fraction(struct candidate *c, const struct stamp *stamp)
-{
-	const s64 value = stamp->ns % NSEC_PER_SEC / stamp->resolution_ns;
-	const bool several = stamp->resolution_ns < NSEC_PER_SEC / 10;
-
-	if (stamp->kind != STAMP_CIVIL || stamp->resolution_ns >= NSEC_PER_SEC)
-		return;
-	c->nr_short += stamp->resolution_ns > NSEC_PER_MSEC;
-	c->nr_round += several && value % 10 == 0;
-	c->nr_padded += stamp->resolution_ns < NSEC_PER_MSEC ||
-			(several && value * stamp->resolution_ns < NSEC_PER_SEC / 10);
-}
-
 static bool is_unpadded(const struct candidate *c)
 {
 	const char *colon = strrchr(c->first_text, ':');
 
-	if (c->resolution_ns != NSEC_PER_MSEC)
-		return false;
-	return (c->nr_short && c->nr_round && !c->nr_padded) ||
+	return stamp_padding__lacking(&c->padding) ||
 	       (colon && strspn(colon + 1, "0123456789") == 3);
 }
 
@@ -127,7 +111,7 @@ static void candidate__add(struct candidate *c, const struct ballot *ballot,
 	c->max_ns = max(c->max_ns, ns);
 	c->resolution_ns = min(c->resolution_ns, stamp->resolution_ns);
 	c->nr_zone_apart += !!(stamp->flags & STAMP_APART);
-	note_fraction(c, stamp);
+	stamp_padding__note(&c->padding, stamp);
 	note_zone(c, found.end, ballot->text.s + ballot->text.len);
 
 	if (!is_partial(stamp) || stamp->date.month)

@@ -32,8 +32,7 @@ struct candidate {
 
 	/* Of a time of day: lines with a date elsewhere, and with a day and month before it */
 	u64 nr_dated, nr_half_dated;
-	/* Fractions of one or two digits, those that end in 0, and those that prove padding */
-	u64 nr_short, nr_round, nr_padded;
+	struct stamp_padding padding;
 	char zone[48];		/* the word after it, if that is the same on all lines */
 	/* Lines on which it agrees with a stamp that says less: in some zone, and as written */
 	u64 nr_agreeing, nr_same;

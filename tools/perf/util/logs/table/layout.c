@@ -389,6 +389,19 @@ static void refine_form(struct table_layout *layout)
 	}
 }
 
+static void find_padding(struct table_layout *layout)
+{
+	struct stamp_padding padding = {};
+	struct stamp stamp;
+
+	for (unsigned int i = 0; i < layout->nr_sample; i++) {
+		if (table_layout__stamp(layout, layout->sample[i], layout->nr_columns,
+					layout->block_time, &stamp))
+			stamp_padding__note(&padding, &stamp);
+	}
+	layout->parser.unpadded = stamp_padding__lacking(&padding);
+}
+
 static bool holds_values(const struct column *column)
 {
 	/* Digital inputs: 00100000 */
@@ -436,8 +449,7 @@ int table_layout__decide(struct table_layout *layout, const struct source_spec *
 		err = settle_serial(layout, spec);
 	refine_form(layout);
 	give_roles(layout, spec);
-
-	for (unsigned int i = 0; i < layout->nr_columns; i++)
-		layout->usable |= layout->columns[i].role == COLUMN_VALUE;
+	find_padding(layout);
+	layout->usable = true;
 	return err;
 }

@@ -182,6 +182,9 @@ static int keep_header(struct table_rows *rows)
 		if (aligned && ((!i && (!cell.len || text__among(cell, "avg-cpu:"))) ||
 				(header.nr && continues_heading(header.cell[header.nr - 1], cell))))
 			continue;
+		if (aligned && header.nr && header.nr < 64 && cell.s[-1] == ' ' &&
+		    !is_blank(cell.s[-2]))
+			header.close |= 1ULL << header.nr;
 		if (aligned && !i && cells__is_stamp(cells, cell, &stamp)) {
 			cell = text__of("time");
 			header.stamped = true;
@@ -391,8 +394,9 @@ static void name_units(struct table_layout *layout, const char * const *settings
 static bool is_joulescopes(const struct table_layout *layout)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(joulescope_units); i++) {
-		if (table_layout__find_unit(layout, joulescope_units[i]) != (int)i ||
-		    *layout->columns[i].unit.name)
+		int column = table_layout__find_unit(layout, joulescope_units[i]);
+
+		if (column < 0 || *layout->columns[column].unit.name)
 			return false;
 	}
 	return true;
@@ -470,12 +474,32 @@ static int header__insert(struct header *header, unsigned int at, char *heading)
 	return 0;
 }
 
+/* Where columns are set apart by several blanks, "Power draw" may be one heading. */
+static int join_words(struct header *header)
+{
+	for (; header->close; header->nr--) {
+		const int i = 63 - __builtin_clzll(header->close);
+		char **cell = header->cell, *both;
+
+		if (asprintf(&both, "%s %s", cell[i - 1], cell[i]) < 0)
+			return -ENOMEM;
+		free(cell[i - 1]);
+		free(cell[i]);
+		cell[i - 1] = both;
+		memmove(cell + i, cell + i + 1, (header->nr - i - 1) * sizeof(*cell));
+		header->close ^= 1ULL << i;
+	}
+	return 0;
+}
+
 /* Adds the headings that some programs leave out. */
 static int complete_header(const struct cells *cells, struct header *header)
 {
 	struct text first = cells->cell[0];
 	int err = 0;
 
+	if (cells->nr > 1 && header->nr - __builtin_popcountll(header->close) == cells->nr)
+		return join_words(header);
 	if (header->nr < 2 || header->nr >= cells->nr)
 		return 0;
 

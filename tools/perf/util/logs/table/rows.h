@@ -10,6 +10,7 @@ struct header {
 	char **cell;
 	unsigned int nr;
 	u64 line;
+	u64 close;		/* a bit for each heading that is one space from the last */
 	bool has_time;		/* some heading is a time's */
 	bool comment;		/* it starts with # */
 	bool stamped;		/* it starts with a stamp, as sar's do */

@@ -188,6 +188,15 @@ static bool goes_with(const struct table_layout *layout, const struct table_layo
 		layout->nr_rows > 1);
 }
 
+static bool has_values(const struct table_layout *layout)
+{
+	for (unsigned int i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].role == COLUMN_VALUE)
+			return true;
+	}
+	return false;
+}
+
 static int choose_layouts(struct table_reader *reader)
 {
 	struct table_layout *layout, *largest = NULL;
@@ -201,6 +210,7 @@ static int choose_layouts(struct table_reader *reader)
 			return err;
 		if (layout->usable && layout->tool != TOOL_PERF_STAT)
 			table_layout__find_keys(layout, reader->spec);
+		layout->usable &= has_values(layout);
 		if (!largest || layout->nr_rows > largest->nr_rows)
 			largest = layout;
 		if (layout->usable && (!reader->main || layout->nr_rows > reader->main->nr_rows))
