@@ -2,8 +2,10 @@
 """What the suites of perf latency share."""
 import datetime
 import json
+import random
 import re
 import shutil
+import struct
 
 import harness
 
@@ -34,6 +36,17 @@ def samples(path, event):
             for line in lines if f"hwlat:{event}:" in line]
 
 
+def undocumented(value):
+    """The keys in a JSON value that the manual does not have."""
+    def keys(value):
+        if isinstance(value, dict):
+            return set(value).union(*map(keys, value.values()))
+        return set().union(*map(keys, value)) if isinstance(value, list) else set()
+
+    manual = (harness.TOP / "tools/perf/Documentation/perf-latency.txt").read_text()
+    return keys(value) - set(re.findall(r"\w+", manual.partition("\nJSON\n")[2]))
+
+
 class Case(harness.Case):
     """Reads what the cases of a guest script left in `dir`."""
 
@@ -55,3 +68,16 @@ class Case(harness.Case):
 
     def windows(self, name):
         return samples(self.dir / f"{name}.data", "hwlat_result")
+
+    def assert_survives_damage(self, name):
+        whole, dice = (self.dir / f"{name}.data").read_bytes(), random.Random(5)
+        start, size = struct.unpack_from("<QQ", whole, 40)
+        for _ in range(25):
+            data = bytearray(whole)
+            for _ in range(4):
+                at = start + dice.randrange(size)
+                data[at:at + 4] = dice.choice([b"\xff" * 4, b"\0" * 4, dice.randbytes(4)])
+            (self.dir / "fuzz.data").write_bytes(data)
+            result = harness.perf("latency", "report", "fuzz.data", "--svg=fuzz.svg", cwd=self.dir,
+                                  status=None, timeout=60)
+            self.assertIn(result.returncode, (1, 2, 3), result.stderr)

@@ -25,6 +25,12 @@ begin() {
 	done
 }
 
+# measuring NAME: wait until NAME.data has grown by some windows.
+measuring() {
+	size=$(($(wc -c <"$1.data") + 800))
+	until [ "$(wc -c <"$1.data")" -gt $size ]; do sleep 0.1; done
+}
+
 # finish NAME [SIGNAL]
 finish() {
 	status=0
@@ -43,6 +49,29 @@ cue() {
 # cued NAME OPTION...: a run that lasts for those faults.
 cued() {
 	begin "$@" --duration=1h
+	measuring "$1"
 	cue "$1"
 	finish "$1" INT
+}
+
+# under NOISE COMMAND...: run it while latency_noise NOISE writes NOISE.truth.
+under() {
+	: >"$1.truth"
+	./latency_noise "$1" >"$1.truth" &
+	noise=$!
+	until [ -s "$1.truth" ]; do
+		kill -0 $noise
+		sleep 0.01
+	done
+	shift
+	"$@"
+	kill $noise
+	wait $noise
+}
+
+# saved NAME OPTION...: record to NAME.data.
+saved() {
+	name=$1
+	shift
+	try "$name" perf latency record -o "$name.data" "$@"
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """perf latency: its options, its outputs and its recordings."""
 import json
-import random
+import os
 import re
 import shutil
 import struct
@@ -13,6 +13,9 @@ from harness import perf
 from latency import LENIENT, SECOND, US
 
 FIRMWARE = "v2 <b>&\"\x1b[2J"
+# Whatever goes wrong, nothing may take one of the host's CPUs.
+NO_REALTIME = ("prlimit", "--rtprio=0", "setpriv", "--inh-caps=-all", "--ambient-caps=-all",
+               *(("--bounding-set=-sys_nice",) if os.geteuid() == 0 else ()))
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -34,14 +37,32 @@ class Host(harness.Case):
                 ("report", "perf.data"),
                 ("diff one", "two recordings")):
             with self.subTest(argv):
-                result = perf("latency", *argv.split(), cwd=self.dir, status=1)
+                result = harness.run(*NO_REALTIME, harness.PERF, "latency", *argv.split(),
+                                     cwd=self.dir, status=1)
                 self.assertIn(message, result.stderr)
                 self.assertEqual((result.stdout, list(self.dir.iterdir())), ("", []))
 
-    def test_a_kernel_without_the_ioctl_is_named_with_the_remedy(self):
-        result = harness.guest("perf latency record", "--kernel", "stock", cwd=self.dir, status=1)
-        self.assertRegex(result.stderr, "(?s)lacks PERF_EVENT_IOC_HWLAT.*CONFIG_PERF_HWLAT")
-        self.assertEqual(list(self.dir.iterdir()), [])
+    def test_a_breach_never_reads_as_if_it_were_within_the_limit(self):
+        fixture = harness.FIXTURES / "latency-v1.data"
+        data = bytearray(fixture.read_bytes())
+        for window in latency.samples(fixture, "hwlat_result"):
+            at = data.index(struct.pack("<QQ", window["loops"], window["max"]))
+            struct.pack_into("<Q", data, at + 8, 10400)
+        (path := harness.scratch() / "perf.data").write_bytes(data)
+        for limit, status, line in (("10", 2, "11us\n.*\nFAIL: a gap of 10.4 us"),
+                                    ("10399ns", 2, "11us\n.*\nFAIL: a gap of 10400 ns"),
+                                    ("10.4", 0, "10us\n.*\nPASS")):
+            with self.subTest(limit):
+                report = perf("latency", "report", path, f"--hardlimit={limit}", status=status)
+                self.assertRegex(report.stdout, f"Max Latency: {line}")
+
+    def test_a_recording_with_a_hole_does_not_pass(self):
+        data = bytearray((harness.FIXTURES / "latency-v1.data").read_bytes())
+        start, size = struct.unpack_from("<QQ", data, 40)
+        data[start + size // 2:start + size // 2 + 512] = bytes(512)
+        (path := harness.scratch() / "perf.data").write_bytes(data)
+        self.assertRegex(perf("latency", "report", path, "--hardlimit=1h", status=3).stdout,
+                         "INCONCLUSIVE: .*damaged")
 
 
 class Tool(latency.Case):
@@ -68,6 +89,21 @@ class Tool(latency.Case):
             sleep 0.5
             finish step INT
             perf record -q -o other.data true
+
+            try stop perf latency --duration=1h --threshold=1 --stop
+            try os perf latency --duration=0.2 -C 0 --os --json {LENIENT}
+            try tuned unshare -m sh -ec '
+                cd /sys/devices/system/cpu
+                mount -t tmpfs none cpu0
+                mkdir -p cpu0/cpuidle/state0 cpu0/cpuidle/state1 cpu0/cpufreq cpu0/topology
+                for state in 0 1; do
+                    echo C$state >cpu0/cpuidle/state$state/name
+                    echo 133 >cpu0/cpuidle/state$state/latency
+                    echo $state >cpu0/cpuidle/state$state/disable
+                done
+                echo powersave >cpu0/cpufreq/scaling_governor
+                echo 0,4 >cpu0/topology/thread_siblings_list
+                exec perf latency --duration=1ms -C 0'
 
             try nodir perf latency --duration=1h --svg=/no/such/dir.svg
             try full perf latency --duration=0.1 --svg=/dev/full
@@ -101,9 +137,27 @@ class Tool(latency.Case):
     def test_hwlatdetects_command_line_works(self):
         self.assert_status("flags", 0)
         for line in ("CPUs +1$", "Watching +950 ms of every 10 s, for 1 s", "Threshold +20 us",
-                     "chopped into windows of at most 95 ms", "Hard limit +60 s",
+                     "chopped into windows of at most 95 ms", "Hard limit +1 min",
                      r"^Max Latency: (\d+us|Below threshold)$", r"^Samples exceeding threshold"):
             self.assertRegex(self.text("flags.out"), "(?m)" + line)
+
+    def test_the_ioctl_is_the_default_and_os_traces(self):
+        self.assertEqual(self.printed("json")["method"], "irqs-off")
+        report = self.printed("os")
+        self.assertEqual(report["method"], "traced")
+        self.assertIn(("irq", "local_timer"),
+                      [(row["kind"], row["name"]) for row in report["sources"]])
+
+    def test_stop_ends_the_run_at_the_first_breach(self):
+        self.assert_status("stop", 2)
+        self.assertRegex(self.text("stop.out"), "(?s)until the first breach.*Loops.*FAIL")
+
+    def test_the_report_lists_the_tuning(self):
+        for line in (r"Idle states +held off while measuring: C0 \(133 us\)",
+                     "Frequency governor +powersave", "SMT siblings +CPUs 0,4 share cores",
+                     "Isolation +none", "NMI watchdog +(on|off)",
+                     "Real-time throttling +after 950 ms of every 1 s"):
+            self.assertRegex(self.text("tuned.out"), f"(?m)^  {line}$")
 
     def test_quiet_prints_nothing(self):
         self.assert_status("silent", 0, 2)
@@ -143,15 +197,8 @@ class Tool(latency.Case):
             self.assertTrue(exact <= cpu["percentiles"][key] <= exact * 1.01, key)
 
     def test_every_json_key_is_documented(self):
-        def keys(value):
-            if isinstance(value, dict):
-                return set(value).union(*map(keys, value.values()))
-            return set().union(*map(keys, value)) if isinstance(value, list) else set()
-
-        manual = (harness.TOP / "tools/perf/Documentation/perf-latency.txt").read_text()
-        documented = set(re.findall(r"\w+", manual.partition("\nJSON\n")[2]))
         diff = self.latency("diff", "--json", "json.data", "text.data", status=2)
-        self.assertEqual(keys(json.loads(diff.stdout)) - documented, set())
+        self.assertEqual(latency.undocumented(json.loads(diff.stdout)), set())
 
     def test_the_report_says_which_machine_and_its_text_stays_text(self):
         machine = self.printed("json")["machine"]
@@ -246,29 +293,18 @@ class Tool(latency.Case):
                       self.latency("diff", "coarse.data", "json.data", status=2).stdout)
 
     def test_other_files_get_a_reason_and_no_verdict(self):
-        whole = (self.dir / "json.data").read_bytes()
-        (self.dir / "cut.data").write_bytes(whole[:len(whole) // 3])
-        self.edited("later", (b'"version":1', b'"version":2'))
+        self.edited("later", (b'"version":1', b'"version":3'))
         self.edited("garbled", (b'"settings":{', b'"settings":['))
         for name, message in (("other.data", "not made by 'perf latency record'"),
-                              ("cut.data", "cut short"), ("later.data", "later perf"),
-                              ("garbled.data", "damaged"), ("json.svg", "complete file")):
+                              ("later.data", "later perf"),
+                              ("garbled.data", "damaged"), ("json.svg", "must be a file from")):
             with self.subTest(name):
                 result = self.latency("report", "-i", name, status=1)
                 self.assertIn(message, result.stderr)
                 self.assertEqual(result.stdout, "")
 
     def test_damaged_samples_never_crash_the_report(self):
-        whole, dice = (self.dir / "text.data").read_bytes(), random.Random(5)
-        start, size = struct.unpack_from("<QQ", whole, 40)
-        for _ in range(25):
-            data = bytearray(whole)
-            for _ in range(4):
-                at = start + dice.randrange(size)
-                data[at:at + 4] = dice.choice([b"\xff" * 4, b"\0" * 4, dice.randbytes(4)])
-            (self.dir / "fuzz.data").write_bytes(data)
-            result = self.latency("report", "fuzz.data", "--svg=fuzz.svg", status=None, timeout=60)
-            self.assertIn(result.returncode, (1, 2), result.stderr)
+        self.assert_survives_damage("text")
 
     def test_an_output_never_replaces_the_recording(self):
         shutil.copy(self.dir / "json.data", self.dir / "keep.data")

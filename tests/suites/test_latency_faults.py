@@ -13,6 +13,10 @@ def stalls(count, period, seconds, delay=0.0):
     return lambda machine: faults.repeat(lambda: machine.stall(seconds), count, period, delay)
 
 
+def nmis(machine):
+    return faults.repeat(machine.nmi, 5, 0.2)
+
+
 def stall_until_seen(machine):
     """On a busy host the guest watches less of its time, and needs more stalls."""
     def stall():
@@ -121,8 +125,20 @@ class NothingStealsTime(latency.Case):
             try sparse perf latency record -o sparse.data --duration=4s --width=100 --window=10ms
             try flood perf latency record -o flood.data --duration=1ms --threshold=1ns
             cued nmi --threshold=1 --width=100ms --window=100ms
-            """), {"nmi": lambda machine: faults.repeat(machine.nmi, 5, 0.2)},
-            "--icount", cwd=cls.dir)
+
+            # As if the PMU had raised the first NMI that follows
+            counts() { printf ' CPU0\\nNMI: %d\\nPMI: %d\\n' $1 $1 1<>/run/interrupts; }
+            counts 3
+            mount --bind /run/interrupts /proc/interrupts
+            echo 1 >/run/on
+            mount --bind /run/on /proc/sys/kernel/nmi_watchdog
+            begin watchdog --duration=1h --threshold=1 --width=9ms --window=10ms
+            measuring watchdog
+            counts 4
+            cue watchdog
+            finish watchdog INT
+            """), {"nmi": nmis, "watchdog": nmis},
+            "--icount", *faults.INTEL[:3], "Nehalem,tcg-cpuid=off", cwd=cls.dir)
 
     def test_no_gap_is_found_and_the_run_passes(self):
         self.assert_status("quiet", 0)
@@ -141,6 +157,8 @@ class NothingStealsTime(latency.Case):
         self.assertAlmostEqual(self.report("sparse")["cpus"][0]["coverage"], 0.01, delta=0.0005)
 
     def test_what_the_machine_cannot_count_is_not_zero(self):
+        # This CPU counts SMIs, but under a hypervisor that is no emulator, only the guest's own.
+        self.assertEqual(self.printed("quiet")["machine"]["hypervisor"], "unnamed")
         cpu, = self.printed("quiet")["cpus"]
         self.assertEqual((cpu["nmi"], cpu["smi"], cpu["steal_ns"]), (0, None, None))
         self.assertRegex(self.text("sparse.out"), r"(?m) 0 +0 +n/a +n/a$")
@@ -154,6 +172,12 @@ class NothingStealsTime(latency.Case):
         self.assertIn(report["cpus"][0]["nmi"], range(1, 6))
         self.assertEqual([gap["cause"] for gap in report["gaps"]],
                          ["nmi"] * report["cpus"][0]["nmi"])
+
+    def test_the_watchdogs_nmi_is_named_with_the_remedy(self):
+        self.assertRegex(self.text("watchdog.out"),
+                         r"(?s)ns  nmi \(the kernel's watchdog\).*sysctl kernel.nmi_watchdog=0")
+        self.assertTrue(self.report("watchdog")["gaps"][0]["watchdog"])
+        self.assertNotIn("kernel's watchdog", self.text("nmi.out"))
 
     def test_count_and_maximum_survive_an_overflow(self):
         report, windows = self.report("flood", status=2), self.windows("flood")

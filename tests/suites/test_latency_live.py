@@ -5,6 +5,8 @@ import harness
 import latency
 from latency import LENIENT, MS, SECOND, US
 
+SIGNALS = "INT", "TERM", "HUP", "USR1"
+
 
 class Disturbed(latency.Case):
     @classmethod
@@ -25,7 +27,10 @@ class Disturbed(latency.Case):
             mkdir /sys/fs/cgroup/small
             echo 0 >/sys/fs/cgroup/small/cpuset.cpus
             try cpuset sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs
-                exec perf latency record -o cpuset.data --duration=0.2 {LENIENT} --simultaneous'
+                exec perf latency record -o cpuset.data --duration=0.2 {LENIENT} \\
+                    --simultaneous -C 0-2'
+            try contained sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs
+                exec perf latency --duration=0.2 {LENIENT} --json'
 
             for thread in $(pgrep -x '(rcuc|irq_work)/2'); do chrt -o -p 0 $thread; done
             begin seized --duration=1h {LENIENT} --simultaneous --width=2ms --window=20ms
@@ -37,19 +42,30 @@ class Disturbed(latency.Case):
             finish seized INT
             kill $hog
 
-            for signal in INT TERM; do
+            for signal in {" ".join(SIGNALS)}; do
                 begin $signal --duration=1h {LENIENT}
-                sleep 1
+                measuring $signal
                 finish $signal $signal
             done
+            begin breach --duration=1h --threshold=1ns --width=100 --window=100ms
+            measuring breach
+            finish breach TERM
+            begin STOP --duration=2 {LENIENT}
+            measuring STOP
+            kill -STOP $pid
+            sleep 2
+            finish STOP CONT
 
             state() {{
                 grep . $tracing/current_tracer $tracing/tracing_on $tracing/tracing_thresh \\
                     $tracing/tracing_cpumask $tracing/set_event $tracing/hwlat_detector/*
+                od -An -N4 -td4 /dev/cpu_dma_latency
                 ps -eLo rtprio=,comm= | grep -c ' perf$' || true
             }}
             state >before-kill
-            begin KILL --duration=1h --simultaneous
+            begin KILL --duration=1h --simultaneous --threshold=1 --hardlimit=1m
+            measuring KILL
+            od -An -N4 -td4 /dev/cpu_dma_latency >dma-latency
             finish KILL KILL
             state >after-kill
 
@@ -114,27 +130,40 @@ class Disturbed(latency.Case):
         self.assert_status("seized", 3)
         self.assertRegex(self.text("seized.out"), r"CPU 2 missed \d+ of \d+ turns: held by")
 
-    def test_a_signal_prints_the_report_so_far(self):
-        for name in "INT", "TERM":
+    def test_in_a_cpuset_the_default_is_its_cpus(self):
+        self.assert_status("contained", 0)
+        self.assertEqual(self.printed("contained")["settings"]["cpus"], [0])
+
+    def test_a_run_that_a_signal_cuts_short_is_inconclusive(self):
+        for name in *SIGNALS, "STOP":
             with self.subTest(name):
-                self.assert_status(name, 0)
-                self.assertRegex(self.text(f"{name}.out"), "(?s)Loops.*PASS: .* interrupted")
-                self.assertTrue(self.report(name, status=0)["interrupted"])
+                self.assert_status(name, 3)
+                self.assertRegex(self.text(f"{name}.out"), "(?s)Loops.*INCONCLUSIVE: .* cut short")
+                self.assertTrue(self.report(name, status=3)["interrupted"])
+
+    def test_unless_it_holds_a_breach(self):
+        self.assert_status("breach", 2)
+
+    def test_deep_idle_is_held_off_while_measuring(self):
+        self.assertEqual(int(self.text("dma-latency")), 0)
+        self.assertIn(" 2000000000\n", self.text("before-kill"))
 
     def test_sigkill_leaves_nothing_behind(self):
         self.assert_status("KILL", 137)
         self.assertEqual(self.text("after-kill"), self.text("before-kill"))
 
-    def test_the_recording_of_a_killed_run_gives_no_verdict(self):
-        result = harness.perf("latency", "report", "-i", self.dir / "KILL.data", status=1)
-        self.assertIn("the recorder was killed", result.stderr)
+    def test_the_recording_of_a_killed_run_gives_the_report_so_far(self):
+        report = self.report("KILL", status=3)
+        self.assertTrue(report["interrupted"])
+        self.assertTrue(0 < report["cpus"][0]["measured_ns"] <= report["elapsed_ns"] < 600 * SECOND)
+        self.report("KILL", f"--hardlimit={report['max_ns'] - 1}ns", status=2)
 
     def test_runs_and_the_tracer_keep_their_own_settings(self):
         self.assertIn("current_tracer:hwlat", self.text("before-several"))
         self.assertEqual(self.text("after-several"), self.text("before-several"))
         for name, threshold in ("one", 30 * US), ("two", 4 * MS), ("three", 500 * US):
             with self.subTest(name):
-                self.assert_status(name, 0, 2)
+                self.assert_status(name, 0, 2, 3)
                 self.assertEqual({window["threshold_ns"] for window in self.windows(name)},
                                  {threshold})
 
@@ -164,8 +193,8 @@ class Suspend(latency.Case):
             sleep 1
             finish sleep INT
             """), "--suspend", cwd=self.dir)
-        self.assert_status("sleep", 0)
-        self.assertEqual(self.report("sleep", status=0)["gaps"], [])
+        self.assert_status("sleep", 3)
+        self.assertEqual(self.report("sleep", status=3)["gaps"], [])
         windows = self.windows("sleep")
         offsets = [window["real_ns"] - window["mono_ns"] for window in windows]
         self.assertGreater(offsets[-1] - offsets[0], 2 * SECOND)

@@ -47,7 +47,8 @@ class Shell(harness.Case):
     def setUpClass(cls):
         super().setUpClass()
         installed = harness.BUILD / "linux/tools/perf/tests/shell"
-        harness.guest("".join(f"status=0; {installed / path.name} >{path.stem}.out 2>&1 ||"
+        harness.guest("export PERF_TEST_REALTIME=1\n" +
+                      "".join(f"status=0; {installed / path.name} >{path.stem}.out 2>&1 ||"
                               f" status=$?; echo $status >{path.stem}.status\n"
                               for path in cls.scripts), cwd=cls.dir)
 

@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 
 #include "debug.h"
+#include "util/latency/explain.h"
 #include "util/latency/patterns.h"
 #include "util/latency/result.h"
 #include "tests/tests.h"
@@ -35,14 +36,8 @@ static u64 between(u64 low, u64 high)
 
 static int parse(struct latency_settings *settings, struct latency_args args)
 {
-	char err[512] = "";
-	int ret;
-
 	args.cpu_list = args.cpu_list ?: "0";
-	ret = latency_settings__parse(settings, &args, err, sizeof(err));
-	if (ret)
-		pr_debug("%s\n", err);
-	return ret;
+	return latency_settings__parse(settings, &args);
 }
 
 static int test__options(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -63,6 +58,8 @@ static int test__options(struct test_suite *test __maybe_unused, int subtest __m
 		{ ARGS("1w", NULL, "3s"), { 604800 * SEC, 6 * SEC, 3 * SEC, 10 * US, 10 * US } },
 		{ ARGS("1.5", NULL, NULL, "250ns", "0.3 MS"),
 		  { 1500 * MS, 20 * MS, 10 * MS, 250, 300 * US } },
+		{ ARGS("1m30s", NULL, NULL, NULL, "1m30s"),
+		  { 90 * SEC, 20 * MS, 10 * MS, 10 * US, 90 * SEC } },
 		{ { .hardlimit = "3" }, { 5 * SEC, 20 * MS, 10 * MS, 3 * US, 3 * US } },
 		{ { .threshold = "7", .hardlimit = "0" },
 		  { 5 * SEC, 20 * MS, 10 * MS, 7 * US, 7 * US } },
@@ -89,8 +86,8 @@ static int test__options(struct test_suite *test __maybe_unused, int subtest __m
 static int test__refusals(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	static const char * const times[] = {
-		"", "0", "-1", "+1", "s", ".", "1e3", "0x10", "inf", "nan", "1.2.3", "1,5", "5x",
-		"1ss", "0.1ns", "53w", "99999999999999999999999",
+		"", "0", "-1", "s", ".", "0x10", "inf", "nan", "1.2.3", "5x", "1ss",
+		"0.1ns", "53w", "99999999999999999999999",
 	};
 	static const char * const lists[] = {
 		"", "a", "-1", "1-", "2-1", "0,", ",0", "0;1", "0-1-2", "8192", "0-99999999999",
@@ -132,7 +129,7 @@ static int test__plan(struct test_suite *test __maybe_unused, int subtest __mayb
 		pr_debug("case %zu\n", i);
 		TEST_ASSERT_VAL("refused", !parse(&s, cases[i].args));
 		plan = latency_settings__plan(&s);
-		TEST_ASSERT_VAL("interrupts off", plan.irqs_off_ns == cases[i].want.irqs_off_ns);
+		TEST_ASSERT_VAL("width", plan.width_ns == cases[i].want.width_ns);
 		TEST_ASSERT_VAL("cycle", plan.cycle_ns == cases[i].want.cycle_ns);
 		TEST_ASSERT_VAL("capped", plan.capped == cases[i].want.capped);
 	}
@@ -234,21 +231,29 @@ static int test__verdict(struct test_suite *test __maybe_unused, int subtest __m
 	static const struct {
 		u64 max_ns;
 		const char *cpus;
+		bool interrupted;
+		enum latency_obstacle obstacle;
 		enum latency_verdict want;
 	} cases[] = {
-		{ 10 * US,	"0",	LATENCY_PASS },
-		{ 10 * US + 1,	"0",	LATENCY_FAIL },
-		{ 10 * US,	"0,1",	LATENCY_INCONCLUSIVE },
-		{ 10 * US + 1,	"0,1",	LATENCY_FAIL },
+		{ 10 * US,	"0",	false,	0,			LATENCY_PASS },
+		{ 10 * US + 1,	"0",	false,	0,			LATENCY_FAIL },
+		{ 10 * US,	"0,1",	false,	0,			LATENCY_INCONCLUSIVE },
+		{ 10 * US + 1,	"0,1",	false,	0,			LATENCY_FAIL },
+		{ 10 * US,	"0",	true,	0,			LATENCY_INCONCLUSIVE },
+		{ 10 * US + 1,	"0",	true,	0,			LATENCY_FAIL },
+		{ 10 * US,	"0",	false,	LATENCY_OBSTACLE_LOST,	LATENCY_INCONCLUSIVE },
+		{ 10 * US + 1,	"0",	false,	LATENCY_OBSTACLE_LOST,	LATENCY_FAIL },
 	};
+	static struct latency_window window;
 	struct latency_result result;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const struct perf_hwlat summary = { .loops = 1, .max_ns = cases[i].max_ns };
-
+		window.summary = (struct perf_hwlat) { .loops = 1, .max_ns = cases[i].max_ns };
+		window.obstacle = cases[i].obstacle;
 		TEST_ASSERT_VAL("start", !start(&result, cases[i].cpus));
-		TEST_ASSERT_VAL("add", !latency_result__add_summary(&result, &summary));
-		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+		TEST_ASSERT_VAL("add", !latency_result__add(&result, &window));
+		result.interrupted = cases[i].interrupted;
+		TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 		TEST_ASSERT_VAL("verdict", latency_result__verdict(&result) == cases[i].want);
 		latency_result__exit(&result);
 	}
@@ -277,7 +282,7 @@ static int test__cap(struct test_suite *test __maybe_unused, int subtest __maybe
 	/* Every length from 1 to total, shuffled. */
 	for (u64 i = 0; i < total; i++)
 		add_gap(&result, 0, i * MS + between(0, MS / 2), i * 7919 % total + 1);
-	TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+	TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 
 	TEST_ASSERT_VAL("counted", result.cpus[0].histogram.total == total);
 	TEST_ASSERT_VAL("listed", result.nr_gaps == LATENCY_MAX_LISTED);
@@ -302,7 +307,7 @@ static int test__stalls(struct test_suite *test __maybe_unused, int subtest __ma
 	add_gap(&result, 1, SEC + 3 * US, 20 * US);
 	add_gap(&result, 0, 2 * SEC, 300 * US);
 	add_gap(&result, 1, 2 * SEC + 200 * US, 300 * US);
-	TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+	TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 
 	TEST_ASSERT_VAL("one stall", result.nr_stalls == 1);
 	TEST_ASSERT_VAL("its length", result.stalls[0].longest->duration_ns == 310 * US);
@@ -379,7 +384,7 @@ static int test__periods(struct test_suite *test __maybe_unused, int subtest __m
 		reseed(i);
 		TEST_ASSERT_VAL("start", !start(&result, "0-3"));
 		seen = stage(&result, scene);
-		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+		TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 
 		pr_debug("%s: %u periods, the first %" PRIu64 " ns, %u of %u sightings\n",
 			 scene->name, result.nr_periods, found->period_ns, found->count, seen);
@@ -403,7 +408,7 @@ static int test__no_period(struct test_suite *test __maybe_unused, int subtest _
 		reseed(i);
 		TEST_ASSERT_VAL("start", !start(&result, "0-1"));
 		stage(&result, &scene);
-		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+		TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 		alarms += !!result.nr_periods;
 		latency_result__exit(&result);
 	}
@@ -425,7 +430,7 @@ static int test__grid(struct test_suite *test __maybe_unused, int subtest __mayb
 		add_gap(&result, 0, i * SEC + between(0, 3) * 4 * MS, 3 * MS);
 		add_gap(&result, 0, between(0, 5000) * 4 * MS, 100 * US);
 	}
-	TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+	TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 	TEST_ASSERT_VAL("one period", result.nr_periods == 1);
 	TEST_ASSERT_VAL("period", near(result.periods[0].period_ns, SEC));
 	latency_result__exit(&result);
@@ -442,9 +447,144 @@ static int test__wild_times(struct test_suite *test __maybe_unused, int subtest 
 		for (int gap = 0; gap < 6; gap++)
 			add_gap(&result, 0, between(0, MS), US);
 		add_gap(&result, 0, UINT64_MAX - between(0, MS), US);
-		TEST_ASSERT_VAL("finish", !latency_result__finish(&result));
+		TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 		TEST_ASSERT_VAL("gaps", result.nr_gaps == 7);
 		latency_result__exit(&result);
+	}
+	return TEST_OK;
+}
+
+#define EVENT(us, type, kind, name) \
+	{ (us) * US, LATENCY_EVENT_##type, { LATENCY_KIND_##kind, name } }
+#define IRQ(us)		EVENT(us, ENTER, IRQ, "timer")
+#define SOFTIRQ(us)	EVENT(us, ENTER, SOFTIRQ, "RCU")
+#define THREAD(us)	EVENT(us, SWITCH, THREAD, "hog")
+#define OTHER(us, type)	EVENT(us, type, OTHER, "")
+
+/* With a threshold of 10 us and a floor of 2 us */
+static struct latency_window *explained(u64 length_ns, bool os, bool blind,
+					const struct latency_event *events, size_t nr)
+{
+	const struct latency_interval interval = { .end_ns = length_ns, .blind = blind };
+	static struct latency_window window;
+
+	memset(&window, 0, sizeof(window));
+	window.summary = (struct perf_hwlat) {
+		.threshold_ns = 10 * US, .loops = 1, .sum_ns = length_ns,
+	};
+	window.floor_ns = 2 * US;
+	latency_window__explain(&window, os, &interval, events, nr);
+	return &window;
+}
+
+static int test__explain(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	/* The length, and what each LATENCY_KIND_* took of it, in microseconds */
+	static const struct {
+		const char *name;
+		u64 length, took[LATENCY_NR_KINDS];
+		struct latency_event events[8];
+	} cases[] = {
+		{ "a stall", 500, { 0, 0, 0, 0, 0, 500 }, {} },
+		{ "a slow interrupt", 500, { 0, 500 }, { IRQ(3), OTHER(490, EXIT) } },
+		{ "a stall that ends in a tick", 500, { 0, 22, 0, 0, 0, 478 },
+		  { IRQ(480), OTHER(495, EXIT) } },
+		{ "a slow way out", 500, { 0, 500 }, { IRQ(2), OTHER(9, EXIT) } },
+		{ "a stall on the way out", 5009, { 0, 11, 0, 0, 0, 4998 },
+		  { IRQ(2), OTHER(9, EXIT) } },
+		{ "an interrupt in a softirq", 100, { 0, 30, 70 },
+		  { IRQ(2), OTHER(8, EXIT), SOFTIRQ(10), IRQ(40), OTHER(60, EXIT),
+		    OTHER(95, EXIT) } },
+		{ "an interrupt in a thread", 9000, { 0, 120, 0, 8880 },
+		  { IRQ(2), OTHER(8, EXIT), THREAD(20), IRQ(400), OTHER(500, EXIT),
+		    OTHER(8990, RESUME) } },
+		{ "an entry without an exit", 9000, { 0, 30, 0, 8970 },
+		  { EVENT(2, ENTER_LEAF, IRQ, "irq_work"), THREAD(30), OTHER(8990, RESUME) } },
+		{ "an exit without an entry", 500, { 500 }, { OTHER(490, EXIT) } },
+		{ "an NMI", 50, { 0, 0, 0, 0, 50 }, { OTHER(45, NMI) } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const u64 *took = cases[i].took, length_ns = cases[i].length * US;
+		const u64 outside_ns = (took[LATENCY_KIND_HARDWARE] + took[LATENCY_KIND_NMI]) * US;
+		u64 parts[LATENCY_NR_KINDS] = {}, noise[LATENCY_NR_KINDS] = {};
+		const struct latency_window *w;
+		size_t nr = 0;
+
+		pr_debug("%s\n", cases[i].name);
+		while (cases[i].events[nr].time_ns)
+			nr++;
+		w = explained(length_ns, /*os=*/false, /*blind=*/false, cases[i].events, nr);
+		TEST_ASSERT_VAL("hardware", w->summary.max_ns == outside_ns);
+		TEST_ASSERT_VAL("gaps", w->summary.nr_gaps == !!outside_ns);
+		TEST_ASSERT_VAL("watched", w->summary.sum_ns == outside_ns);
+		TEST_ASSERT_VAL("kernel", w->kernel_ns == length_ns - outside_ns);
+
+		w = explained(length_ns, /*os=*/true, /*blind=*/false, cases[i].events, nr);
+		TEST_ASSERT_VAL("whole", w->summary.nr_gaps == 1 && w->summary.max_ns == length_ns);
+		for (unsigned int n = 0; n < w->gaps[0].nr_parts; n++)
+			parts[w->gaps[0].parts[n].source.kind] += w->gaps[0].parts[n].ns / US;
+		for (unsigned int n = 0; n < w->nr_noise; n++)
+			noise[w->noise[n].source.kind] += w->noise[n].total_ns / US;
+		TEST_ASSERT_VAL("parts", !memcmp(parts, took, sizeof(parts)));
+		TEST_ASSERT_VAL("sources", !memcmp(noise, took, sizeof(noise)));
+
+		w = explained(length_ns, /*os=*/false, /*blind=*/true, cases[i].events, nr);
+		TEST_ASSERT_VAL("blind", !w->summary.max_ns && !w->summary.sum_ns &&
+				w->noise[0].source.kind == LATENCY_KIND_UNEXPLAINED);
+	}
+	return TEST_OK;
+}
+
+/* Whatever the events, and however many sources, no time is lost or made. */
+static int test__explain_any(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static struct latency_event events[600];
+
+	for (int round = 0; round < 300; round++) {
+		u64 at_ns = 11 * US, parts_ns = 0, noise_ns = 0;
+		const struct latency_window *w;
+		size_t nr;
+
+		reseed(round);
+		nr = between(0, ARRAY_SIZE(events));
+		for (size_t i = 0; i < nr; i++) {
+			events[i] = (struct latency_event) {
+				at_ns, between(0, LATENCY_EVENT_NMI + 1),
+				{ between(LATENCY_KIND_IRQ, LATENCY_KIND_NMI), { between(1, 99) } },
+			};
+			at_ns += between(0, 30) ? between(0, 20 * US) : 3 * MS;
+		}
+		w = explained(at_ns, /*os=*/true, /*blind=*/false, events, nr);
+		for (unsigned int n = 0; n < w->gaps[0].nr_parts; n++)
+			parts_ns += w->gaps[0].parts[n].ns;
+		for (unsigned int n = 0; n < w->nr_noise; n++)
+			noise_ns += w->noise[n].total_ns;
+		TEST_ASSERT_VAL("parts", parts_ns == at_ns);
+		TEST_ASSERT_VAL("sources", noise_ns == at_ns);
+
+		w = explained(at_ns, /*os=*/false, /*blind=*/false, events, nr);
+		TEST_ASSERT_VAL("watched", w->summary.sum_ns + w->kernel_ns == at_ns);
+	}
+	return TEST_OK;
+}
+
+static int test__steal(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const struct {
+		u64 length_ns, steal_ns;
+		enum latency_cause want;
+	} cases[] = {
+		{ 200 * MS,	190 * MS,	LATENCY_CAUSE_STEAL },
+		{ 200 * MS,	10 * MS,	LATENCY_CAUSE_UNKNOWN },
+		{ MS,		10 * MS,	LATENCY_CAUSE_UNKNOWN },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct latency_window *w = explained(cases[i].length_ns, false, false, NULL, 0);
+
+		latency_window__add_steal(w, cases[i].steal_ns, 10 * MS);
+		TEST_ASSERT_VAL("cause", latency_window__gap(w, 0).cause == cases[i].want);
 	}
 	return TEST_OK;
 }
@@ -463,6 +603,9 @@ static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: no period in noise", no_period),
 	TEST_CASE("Latency: a grid is no period", grid),
 	TEST_CASE("Latency: times from a damaged file", wild_times),
+	TEST_CASE("Latency: who took an interval", explain),
+	TEST_CASE("Latency: the parts of any interval add up", explain_any),
+	TEST_CASE("Latency: steal time in ticks", steal),
 	{ .name = NULL, }
 };
 

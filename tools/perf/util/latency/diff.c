@@ -102,17 +102,26 @@ static bool has_period(const struct latency_result *result, const struct latency
 	return latency_result__period_like(result, period->period_ns, period->cause) >= 0;
 }
 
-static bool comparable(const struct latency_result *before, const struct latency_result *after)
+/* A recording that lacks the tuning does not show that it was another. */
+static bool fact_changed(const struct latency_result *before, const struct latency_result *after,
+			 int fact)
 {
-	return before->settings.threshold_ns == after->settings.threshold_ns;
+	const char *a = before->platform.facts[fact], *b = after->platform.facts[fact];
+
+	return strcmp(a, b) && (fact < LATENCY_NR_IDENTITY_FACTS || (*a && *b));
 }
 
-static struct latency_words value_text(const struct metric *metric, double value)
+static bool same_method(const struct latency_settings *a, const struct latency_settings *b)
 {
-	struct latency_words text = { "n/a" };
+	return a->method == b->method && a->os == b->os;
+}
+
+static struct figure value_text(const struct metric *metric, double value)
+{
+	struct figure text = { "n/a" };
 
 	if (value >= 0 && metric->is_time)
-		text = latency_words__time(value + 0.5);
+		text = duration__text(value);
 	else if (value >= 0)
 		scnprintf(text.s, sizeof(text.s), "%.2f", value);
 	return text;
@@ -153,17 +162,23 @@ static void print_changes(FILE *out, const struct latency_result *before,
 {
 	const struct latency_settings *a = &before->settings, *b = &after->settings;
 
-	for (int i = 0; i < LATENCY_NR_FACTS; i++)
-		print_change(out, latency_platform__label(i), before->platform.facts[i],
-			     after->platform.facts[i]);
+	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
+		if (fact_changed(before, after, i))
+			print_change(out, latency_platform__label(i), before->platform.facts[i],
+				     after->platform.facts[i]);
+	}
+	print_change(out, "Method", latency_words__method(a).s, latency_words__method(b).s);
 	print_change(out, "CPUs", latency_words__cpus(a->cpus).s, latency_words__cpus(b->cpus).s);
 	print_change(out, "Turns", a->simultaneous ? "all at once" : "one at a time",
 		     b->simultaneous ? "all at once" : "one at a time");
-	print_change(out, "Threshold", latency_words__time(a->threshold_ns).s,
-		     latency_words__time(b->threshold_ns).s);
-	print_change(out, "Hard limit", latency_words__time(a->hardlimit_ns).s,
-		     latency_words__time(b->hardlimit_ns).s);
-	if (!comparable(before, after))
+	print_change(out, "Threshold", duration__text(a->threshold_ns).s,
+		     duration__text(b->threshold_ns).s);
+	print_change(out, "Hard limit", duration__text(a->hardlimit_ns).s,
+		     duration__text(b->hardlimit_ns).s);
+	if (!same_method(a, b))
+		fputs("The methods differ, and so may the gaps that they find on one machine.\n",
+		      out);
+	if (a->threshold_ns != b->threshold_ns)
 		fputs("The thresholds differ, so gap rates and percentiles cannot be compared.\n",
 		      out);
 }
@@ -206,68 +221,75 @@ void latency_diff__print(FILE *out, const struct latency_result *before,
 	fprintf(out, "After:  %s\n", latency_words__verdict(after).s);
 }
 
-static json_t *value_json(const struct metric *metric, double value)
+static void put_value(struct json_writer *json, const char *key, const struct metric *metric,
+		      double value)
 {
 	if (value < 0)
-		return json_null();
-	return metric->is_time ? json_integer(value + 0.5) : json_real(value);
+		json__null(json, key);
+	else if (metric->is_time)
+		json__number(json, key, "%.0f", value);
+	else
+		json__double(json, key, value, 6);
 }
 
-static json_t *cpu_json(const struct latency_result *before, const struct latency_result *after,
-			unsigned int cpu)
+static void put_cpu(struct json_writer *json, const struct latency_result *before,
+		    const struct latency_result *after, unsigned int cpu)
 {
-	json_t *object = latency_json__set(json_object(), "cpu", json_integer(cpu));
-
+	json__begin_object(json, NULL);
+	json__u64(json, "cpu", cpu);
 	for (const struct metric *m = metrics; m < metrics + ARRAY_SIZE(metrics); m++) {
-		json_t *pair = latency_json__object((const struct latency_member[]) {
-			{ "before", value_json(m, value_of(m, before, cpu)) },
-			{ "after", value_json(m, value_of(m, after, cpu)) },
-			{}
-		});
-
-		object = latency_json__set(object, m->key, pair);
+		json__begin_object(json, m->key);
+		put_value(json, "before", m, value_of(m, before, cpu));
+		put_value(json, "after", m, value_of(m, after, cpu));
+		json__end_object(json);
 	}
-	return object;
+	json__end_object(json);
 }
 
-static json_t *periods_only_in(const struct latency_result *result,
-			       const struct latency_result *other)
+/* Those that @other lacks */
+static void put_periods(struct json_writer *json, const char *key,
+			const struct latency_result *result, const struct latency_result *other)
 {
-	json_t *array = json_array();
-
+	json__begin_array(json, key);
 	for (unsigned int i = 0; i < result->nr_periods; i++) {
-		if (!has_period(other, &result->periods[i]))
-			array = latency_json__append(array, latency_json__period(result, i));
+		if (has_period(other, &result->periods[i]))
+			continue;
+		json__begin_object(json, NULL);
+		latency_json__period(json, result, i);
+		json__end_object(json);
 	}
-	return array;
+	json__end_array(json);
 }
 
-json_t *latency_diff__json(const struct latency_result *before, const struct latency_result *after)
+void latency_diff__json(struct json_writer *json, const struct latency_result *before,
+			const struct latency_result *after)
 {
-	json_t *changed = json_array(), *cpus = json_array();
+	const struct latency_settings *a = &before->settings, *b = &after->settings;
 	DECLARE_BITMAP(both, LATENCY_MAX_CPUS);
 	unsigned int cpu;
 
+	json__begin_object(json, NULL);
+	json__u64(json, "version", LATENCY_JSON_VERSION);
+	json__string(json, "verdict", latency_verdict__name(latency_result__verdict(after)));
+	json__bool(json, "comparable", same_method(a, b) && a->threshold_ns == b->threshold_ns);
+	json__bool(json, "method_changed", !same_method(a, b));
+
+	json__begin_array(json, "machine_changed");
 	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
-		if (!strcmp(before->platform.facts[i], after->platform.facts[i]))
-			continue;
-		changed = latency_json__append(changed, json_string(latency_platform__key(i)));
+		if (fact_changed(before, after, i))
+			json__string(json, NULL, latency_platform__key(i));
 	}
+	json__end_array(json);
 
-	bitmap_or(both, before->settings.cpus, after->settings.cpus, LATENCY_MAX_CPUS);
+	json__begin_array(json, "cpus");
+	bitmap_or(both, a->cpus, b->cpus, LATENCY_MAX_CPUS);
 	for_each_set_bit(cpu, both, LATENCY_MAX_CPUS)
-		cpus = latency_json__append(cpus, cpu_json(before, after, cpu));
+		put_cpu(json, before, after, cpu);
+	json__end_array(json);
 
-	return latency_json__object((const struct latency_member[]) {
-		{ "version", json_integer(LATENCY_JSON_VERSION) },
-		{ "verdict", json_string(latency_verdict__name(latency_result__verdict(after))) },
-		{ "comparable", json_boolean(comparable(before, after)) },
-		{ "machine_changed", changed },
-		{ "cpus", cpus },
-		{ "periods_gone", periods_only_in(before, after) },
-		{ "periods_new", periods_only_in(after, before) },
-		{ "before", latency_json__result(before) },
-		{ "after", latency_json__result(after) },
-		{}
-	});
+	put_periods(json, "periods_gone", before, after);
+	put_periods(json, "periods_new", after, before);
+	latency_json__result(json, "before", before);
+	latency_json__result(json, "after", after);
+	json__end_object(json);
 }

@@ -2,261 +2,224 @@
 /*
  * The report as JSON. perf-latency(1) documents the keys: one may be added, but
  * to change or drop one takes a new LATENCY_JSON_VERSION.
- *
- * An array or object that is given a NULL becomes NULL itself, so running out
- * of memory anywhere makes the whole document NULL.
  */
-#include <errno.h>
-#include <stdlib.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include "util/latency/patterns.h"
 #include "util/latency/print.h"
 #include "util/latency/words.h"
 
-static json_t *number(u64 value)
+static void number_if(struct json_writer *json, const char *key, bool known, u64 value)
 {
-	return json_integer(value);
+	if (known)
+		json__u64(json, key, value);
+	else
+		json__null(json, key);
 }
 
-static json_t *number_if(bool known, u64 value)
+static void cpu_list(struct json_writer *json, const unsigned long *cpus)
 {
-	return known ? number(value) : json_null();
-}
-
-static json_t *string_if(const char *text)
-{
-	return text && *text ? json_string(text) : json_null();
-}
-
-static json_t *tod(s64 wall_ns)
-{
-	return json_string(latency_words__utc(wall_ns).s);
-}
-
-json_t *latency_json__append(json_t *array, json_t *value)
-{
-	if (!json_array_append_new(array, value))
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
-json_t *latency_json__set(json_t *object, const char *key, json_t *value)
-{
-	if (!json_object_set_new(object, key, value))
-		return object;
-	json_decref(object);
-	return NULL;
-}
-
-json_t *latency_json__object(const struct latency_member *members)
-{
-	json_t *object = json_object();
-
-	for (; members->key; members++)
-		object = latency_json__set(object, members->key, members->value);
-	return object;
-}
-
-static json_t *cpu_numbers(const unsigned long *cpus)
-{
-	json_t *array = json_array();
 	unsigned int cpu;
 
+	json__begin_array(json, "cpus");
 	for_each_set_bit(cpu, cpus, LATENCY_MAX_CPUS)
-		array = latency_json__append(array, number(cpu));
-	return array;
+		json__u64(json, NULL, cpu);
+	json__end_array(json);
 }
 
-json_t *latency_json__platform(const struct latency_platform *platform)
+void latency_json__intro(struct json_writer *json, const struct latency_result *result)
 {
-	json_t *object = json_object();
+	const struct latency_settings *s = &result->settings;
 
-	for (int i = 0; i < LATENCY_NR_FACTS; i++)
-		object = latency_json__set(object, latency_platform__key(i),
-					   string_if(platform->facts[i]));
-	return object;
+	json__string(json, "method", latency_method__name(s->method));
+	json__begin_object(json, "machine");
+	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
+		const char *fact = result->platform.facts[i];
+
+		json__string(json, latency_platform__key(i), *fact ? fact : NULL);
+	}
+	json__end_object(json);
+
+	json__begin_object(json, "settings");
+	json__u64(json, "duration_ns", s->duration_ns);
+	json__u64(json, "window_ns", s->window_ns);
+	json__u64(json, "width_ns", s->width_ns);
+	json__u64(json, "irqs_off_ns",
+		  s->method == LATENCY_IRQS_OFF ? latency_settings__plan(s).width_ns : 0);
+	json__u64(json, "threshold_ns", s->threshold_ns);
+	json__u64(json, "hardlimit_ns", s->hardlimit_ns);
+	json__bool(json, "simultaneous", s->simultaneous);
+	json__bool(json, "os", s->os);
+	json__bool(json, "stop", s->stop);
+	cpu_list(json, s->cpus);
+	json__end_object(json);
 }
 
-json_t *latency_json__settings(const struct latency_settings *s)
+static void put_lengths(struct json_writer *json, const struct latency_histogram *hist)
 {
-	return latency_json__object((const struct latency_member[]) {
-		{ "duration_ns", number(s->duration_ns) },
-		{ "window_ns", number(s->window_ns) },
-		{ "width_ns", number(s->width_ns) },
-		{ "irqs_off_ns", number(latency_settings__plan(s).irqs_off_ns) },
-		{ "threshold_ns", number(s->threshold_ns) },
-		{ "hardlimit_ns", number(s->hardlimit_ns) },
-		{ "simultaneous", json_boolean(s->simultaneous) },
-		{ "cpus", cpu_numbers(s->cpus) },
-		{}
-	});
-}
+	json__begin_object(json, "percentiles");
+	for (int i = 0; i < LATENCY_NR_PERCENTILES; i++)
+		number_if(json, latency_percentiles[i].key, hist->total,
+			  latency_histogram__percentile(hist, latency_percentiles[i].permille));
+	json__end_object(json);
 
-static json_t *bin_object(const struct latency_histogram *hist, unsigned int bin)
-{
-	return latency_json__object((const struct latency_member[]) {
-		{ "from_ns", number(latency_bin__edge_ns(bin)) },
-		{ "to_ns", number(latency_bin__edge_ns(bin + 1)) },
-		{ "count", number(hist->bins[bin]) },
-		{}
-	});
-}
-
-static json_t *histogram(const struct latency_histogram *hist)
-{
-	json_t *array = json_array();
-
+	json__begin_array(json, "histogram");
 	for (int bin = 0; bin < LATENCY_BINS; bin++) {
-		if (hist->bins[bin])
-			array = latency_json__append(array, bin_object(hist, bin));
+		if (!hist->bins[bin])
+			continue;
+		json__begin_object(json, NULL);
+		json__u64(json, "from_ns", latency_bin__edge_ns(bin));
+		json__u64(json, "to_ns", latency_bin__edge_ns(bin + 1));
+		json__u64(json, "count", hist->bins[bin]);
+		json__end_object(json);
 	}
-	return array;
+	json__end_array(json);
 }
 
-static json_t *percentiles(const struct latency_histogram *hist)
+static void put_cpu(struct json_writer *json, const struct latency_result *result, unsigned int idx)
 {
-	json_t *object = json_object();
+	const struct latency_cpu *cpu = &result->cpus[idx];
+	const bool measured = cpu->loops;
 
-	for (int i = 0; i < LATENCY_NR_PERCENTILES; i++) {
-		u64 ns = latency_histogram__percentile(hist, latency_percentiles[i].permille);
+	json__u64(json, "cpu", cpu->cpu);
+	json__u64(json, "loops", cpu->loops);
+	json__u64(json, "measured_ns", cpu->sum_ns);
+	number_if(json, "min_ns", measured, cpu->min_ns);
+	number_if(json, "mean_ns", measured, latency_cpu__mean_ns(cpu));
+	number_if(json, "max_ns", measured, cpu->max_ns);
+	json__u64(json, "sum_ns", cpu->sum_ns);
+	json__u64(json, "gaps", cpu->gaps);
+	json__u64(json, "gap_sum_ns", cpu->gap_sum_ns);
+	number_if(json, "nmi", latency_cpu__knows(cpu, LATENCY_CAUSE_NMI), cpu->nmi);
+	number_if(json, "smi", latency_cpu__knows(cpu, LATENCY_CAUSE_SMI), cpu->smi);
+	number_if(json, "steal_ns", latency_cpu__knows(cpu, LATENCY_CAUSE_STEAL), cpu->steal_ns);
+	number_if(json, "kernel_ns", cpu->floor_ns, cpu->kernel_ns);
+	number_if(json, "floor_ns", cpu->floor_ns, cpu->floor_ns);
+	json__double(json, "coverage", latency_cpu__coverage(cpu, result), 6);
+	number_if(json, "resolution_ns", measured, latency_cpu__resolution_ns(cpu));
+	number_if(json, "counter_hz", cpu->counter_hz, cpu->counter_hz);
+	json__u64(json, "windows", cpu->windows);
+	json__u64(json, "missed_turns", cpu->missed_turns);
+	json__string(json, "obstacle", latency_obstacle__name(cpu->obstacle));
+	json__u64(json, "gaps_overflowed", cpu->gaps - min(cpu->gaps, cpu->histogram.total));
 
-		object = latency_json__set(object, latency_percentiles[i].key,
-					   number_if(hist->total, ns));
-	}
-	return object;
-}
-
-static json_t *causes(const struct latency_cpu *cpu)
-{
-	json_t *object = json_object();
-
+	json__begin_object(json, "causes");
 	for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)
-		object = latency_json__set(object, latency_cause__name(cause),
-					   number_if(latency_cpu__knows(cpu, cause),
-						     cpu->causes[cause]));
-	return object;
+		number_if(json, latency_cause__name(cause), latency_cpu__knows(cpu, cause),
+			  cpu->causes[cause]);
+	json__end_object(json);
+	put_lengths(json, &cpu->histogram);
 }
 
-static json_t *cpu_object(const struct latency_result *result, const struct latency_cpu *cpu)
+static void put_source(struct json_writer *json, const struct latency_source *source)
 {
-	bool measured = cpu->loops, steal = latency_cpu__knows(cpu, LATENCY_CAUSE_STEAL);
+	const char *kind = latency_kind__name(source->kind);
 
-	return latency_json__object((const struct latency_member[]) {
-		{ "cpu", number(cpu->cpu) },
-		{ "loops", number(cpu->loops) },
-		{ "measured_ns", number(cpu->sum_ns) },
-		{ "min_ns", number_if(measured, cpu->min_ns) },
-		{ "mean_ns", number_if(measured, latency_cpu__mean_ns(cpu)) },
-		{ "max_ns", number_if(measured, cpu->max_ns) },
-		{ "sum_ns", number(cpu->sum_ns) },
-		{ "gaps", number(cpu->gaps) },
-		{ "gap_sum_ns", number(cpu->gap_sum_ns) },
-		{ "nmi", number_if(latency_cpu__knows(cpu, LATENCY_CAUSE_NMI), cpu->nmi) },
-		{ "smi", number_if(latency_cpu__knows(cpu, LATENCY_CAUSE_SMI), cpu->smi) },
-		{ "steal_ns", number_if(steal, cpu->steal_ns) },
-		{ "coverage", json_real(latency_cpu__coverage(cpu, result)) },
-		{ "resolution_ns", number_if(measured, latency_cpu__resolution_ns(cpu)) },
-		{ "counter_hz", number_if(cpu->counter_hz, cpu->counter_hz) },
-		{ "windows", number(cpu->windows) },
-		{ "missed_turns", number(cpu->missed_turns) },
-		{ "obstacle", string_if(latency_obstacle__name(cpu->obstacle)) },
-		{ "gaps_overflowed", number(cpu->gaps - min(cpu->gaps, cpu->histogram.total)) },
-		{ "causes", causes(cpu) },
-		{ "percentiles", percentiles(&cpu->histogram) },
-		{ "histogram", histogram(&cpu->histogram) },
-		{}
-	});
+	json__string(json, "kind", kind);
+	json__string(json, "name", *source->name ? source->name : kind);
 }
 
-static json_t *gap_object(const struct latency_result *result, const struct latency_gap *gap)
+static void put_tally(struct json_writer *json, const struct latency_result *result,
+		      unsigned int idx)
 {
-	return latency_json__object((const struct latency_member[]) {
-		{ "cpu", number(gap->cpu) },
-		{ "tod", tod(gap->wall_ns) },
-		{ "duration_ns", number(gap->duration_ns) },
-		{ "cause", json_string(latency_cause__name(gap->cause)) },
-		{ "offset_ns", number(gap->mono_ns - result->start_mono_ns) },
-		{ "stall", number_if(gap->stall >= 0, gap->stall) },
-		{ "period", number_if(gap->period >= 0, gap->period) },
-		{}
-	});
+	const struct latency_tally *tally = result->tallies.items[idx];
+
+	json__u64(json, "cpu", tally->cpu);
+	put_source(json, &tally->noise.source);
+	json__u64(json, "count", tally->noise.count);
+	json__u64(json, "total_ns", tally->noise.total_ns);
+	json__u64(json, "max_ns", tally->noise.max_ns);
 }
 
-static json_t *stall_object(const struct latency_result *result, unsigned int idx)
+static void put_event(struct json_writer *json, const struct latency_gap *gap)
 {
-	const struct latency_gap *gap = result->stalls[idx].longest;
+	json__string(json, "tod", latency_words__utc(gap->wall_ns).s);
+	json__u64(json, "duration_ns", gap->duration_ns);
+	json__string(json, "cause", latency_cause__name(gap->cause));
+}
+
+static void put_gap(struct json_writer *json, const struct latency_result *result, unsigned int idx)
+{
+	const struct latency_gap *gap = &result->gaps[idx];
+
+	json__u64(json, "cpu", gap->cpu);
+	put_event(json, gap);
+	json__u64(json, "offset_ns", gap->mono_ns - result->start_mono_ns);
+	number_if(json, "stall", gap->stall >= 0, gap->stall);
+	number_if(json, "period", gap->period >= 0, gap->period);
+	json__bool(json, "watchdog", gap->watchdog);
+	if (!result->settings.os)
+		return;
+
+	json__begin_array(json, "parts");
+	for (unsigned int i = 0; i < gap->nr_parts; i++) {
+		json__begin_object(json, NULL);
+		put_source(json, &gap->parts[i].source);
+		json__u64(json, "duration_ns", gap->parts[i].ns);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
+static void put_stall(struct json_writer *json, const struct latency_result *result,
+		      unsigned int idx)
+{
 	DECLARE_BITMAP(cpus, LATENCY_MAX_CPUS);
 
 	latency_result__stall_cpus(result, idx, cpus);
-	return latency_json__object((const struct latency_member[]) {
-		{ "cpus", cpu_numbers(cpus) },
-		{ "tod", tod(gap->wall_ns) },
-		{ "duration_ns", number(gap->duration_ns) },
-		{ "cause", json_string(latency_cause__name(gap->cause)) },
-		{}
-	});
+	cpu_list(json, cpus);
+	put_event(json, result->stalls[idx].longest);
 }
 
-json_t *latency_json__period(const struct latency_result *result, unsigned int idx)
+void latency_json__period(struct json_writer *json, const struct latency_result *result,
+			  unsigned int idx)
 {
 	const struct latency_period *period = &result->periods[idx];
 	DECLARE_BITMAP(cpus, LATENCY_MAX_CPUS);
 
 	latency_result__period_cpus(result, idx, cpus);
-	return latency_json__object((const struct latency_member[]) {
-		{ "period_ns", number(period->period_ns) },
-		{ "duration_ns", number(period->mean_ns) },
-		{ "count", number(period->count) },
-		{ "cpus", cpu_numbers(cpus) },
-		{ "cause", json_string(latency_cause__name(period->cause)) },
-		{}
-	});
+	json__u64(json, "period_ns", period->period_ns);
+	json__u64(json, "duration_ns", period->mean_ns);
+	json__u64(json, "count", period->count);
+	cpu_list(json, cpus);
+	json__string(json, "cause", latency_cause__name(period->cause));
 }
 
-json_t *latency_json__result(const struct latency_result *result)
+static void put_objects(struct json_writer *json, const char *key,
+			const struct latency_result *result, unsigned int nr,
+			void (*put)(struct json_writer *json, const struct latency_result *result,
+				    unsigned int idx))
 {
-	json_t *cpus = json_array(), *gaps = json_array();
-	json_t *stalls = json_array(), *periods = json_array();
+	json__begin_array(json, key);
+	for (unsigned int i = 0; i < nr; i++) {
+		json__begin_object(json, NULL);
+		put(json, result, i);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
+void latency_json__result(struct json_writer *json, const char *key,
+			  const struct latency_result *result)
+{
 	struct latency_totals all = latency_result__totals(result);
 
-	for (unsigned int i = 0; i < result->nr_cpus; i++)
-		cpus = latency_json__append(cpus, cpu_object(result, &result->cpus[i]));
-	for (unsigned int i = 0; i < result->nr_gaps; i++)
-		gaps = latency_json__append(gaps, gap_object(result, &result->gaps[i]));
-	for (unsigned int i = 0; i < result->nr_stalls; i++)
-		stalls = latency_json__append(stalls, stall_object(result, i));
-	for (unsigned int i = 0; i < result->nr_periods; i++)
-		periods = latency_json__append(periods, latency_json__period(result, i));
-
-	return latency_json__object((const struct latency_member[]) {
-		{ "version", json_integer(LATENCY_JSON_VERSION) },
-		{ "verdict", json_string(latency_verdict__name(latency_result__verdict(result))) },
-		{ "machine", latency_json__platform(&result->platform) },
-		{ "settings", latency_json__settings(&result->settings) },
-		{ "start", all.sum_ns ? tod(result->start_wall_ns) : json_null() },
-		{ "elapsed_ns", number(result->elapsed_ns) },
-		{ "interrupted", json_boolean(result->interrupted) },
-		{ "max_ns", number_if(all.sum_ns, all.max_ns) },
-		{ "cpus", cpus },
-		{ "periods", periods },
-		{ "stalls", stalls },
-		{ "gaps_unlisted", number(all.gaps - min_t(u64, all.gaps, result->nr_gaps)) },
-		{ "gaps", gaps },
-		{}
-	});
-}
-
-int latency_json__print(FILE *out, json_t *json)
-{
-	int err;
-
-	if (!json)
-		return -ENOMEM;
-
-	err = json_dumpf(json, out, JSON_INDENT(1) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(6));
-	fputc('\n', out);
-	json_decref(json);
-	return err ? -errno : 0;
+	json__begin_object(json, key);
+	json__u64(json, "version", LATENCY_JSON_VERSION);
+	json__string(json, "verdict", latency_verdict__name(latency_result__verdict(result)));
+	json__string(json, "reason", latency_words__reason(result).s);
+	latency_json__intro(json, result);
+	json__string(json, "start",
+		     all.sum_ns ? latency_words__utc(result->start_wall_ns).s : NULL);
+	json__u64(json, "elapsed_ns", result->elapsed_ns);
+	json__bool(json, "interrupted", result->interrupted);
+	number_if(json, "max_ns", all.sum_ns, all.max_ns);
+	number_if(json, "floor_ns", all.floor_ns, all.floor_ns);
+	put_objects(json, "cpus", result, result->nr_cpus, put_cpu);
+	put_objects(json, "sources", result, result->tallies.nr, put_tally);
+	put_objects(json, "periods", result, result->nr_periods, latency_json__period);
+	put_objects(json, "stalls", result, result->nr_stalls, put_stall);
+	json__u64(json, "gaps_unlisted", all.gaps - min_t(u64, all.gaps, result->nr_gaps));
+	put_objects(json, "gaps", result, result->nr_gaps, put_gap);
+	json__end_object(json);
 }

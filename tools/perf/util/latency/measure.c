@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Drives PERF_EVENT_IOC_HWLAT.
+ * Decides when each CPU is watched, by either method.
  *
  * A lane is a SCHED_FIFO thread that visits its CPUs in turn, one window at a
- * time. Normally one lane has all the CPUs, so no two of them ever have their
- * interrupts off together. To measure simultaneously, each CPU gets a lane, and
- * the lanes start each round together.
+ * time. Normally one lane has all the CPUs, so no two of them are ever taken
+ * together. To measure simultaneously, each CPU gets a lane, and the lanes start
+ * each round together.
  *
  * Lanes only measure. They queue their windows for the calling thread, which
  * does the analysis and the I/O at its ordinary priority.
@@ -18,17 +18,17 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
+#include <linux/err.h>
 #include <linux/kernel.h>
-#include <linux/perf_event.h>
 #include <linux/time64.h>
-#include "perf-sys.h"
-#include "util/cap.h"
-#include "util/rlimit.h"
+#include "util/debug.h"
+#include "util/latency/method.h"
 #include "util/latency/result.h"
+#include "util/latency/watchdog.h"
+#include "util/rlimit.h"
 
 #define LANE_PRIORITY	99
 #define LANE_STACK	(256 * 1024)
@@ -39,11 +39,6 @@
 #define SHUN_NS		(60ULL * NSEC_PER_SEC)
 #define SPARE_SLOTS	16
 
-#ifndef CAP_SYS_ADMIN
-#define CAP_SYS_ADMIN	21
-#define CAP_SYS_NICE	23
-#endif
-
 /* Laid out like the kernel's mask, which cpu_set_t is too small for. */
 struct cpu_mask {
 	DECLARE_BITMAP(bits, LATENCY_MAX_CPUS);
@@ -51,8 +46,9 @@ struct cpu_mask {
 
 struct target {
 	struct latency_cpu	*cpu;
-	/* Bound to the CPU, so that a lane that was moved measures no other. */
-	int			fd;
+	/* These go to @cpu at the end, as the caller's thread writes to that too. */
+	u64			missed_turns;
+	enum latency_obstacle	obstacle;
 	u64			shunned_until_ns;
 };
 
@@ -74,6 +70,9 @@ struct lane {
 struct run {
 	struct latency_result	*result;
 	struct latency_plan	plan;
+	const struct latency_method_ops *method;
+	void			*method_state;
+	struct latency_watchdog	*watchdog;
 	struct target		*targets;
 	struct lane		*lanes;
 	unsigned int		nr_lanes;
@@ -116,20 +115,6 @@ static void wait_until(struct run *run, pthread_cond_t *cond, u64 ns)
 	pthread_cond_timedwait(cond, &run->lock, &ts);
 }
 
-static int open_event(int cpu)
-{
-	struct perf_event_attr attr = {
-		.type		= PERF_TYPE_SOFTWARE,
-		.config		= PERF_COUNT_SW_DUMMY,
-		.size		= sizeof(attr),
-		.disabled	= 1,
-		.exclude_kernel	= 1,
-		.exclude_hv	= 1,
-	};
-
-	return sys_perf_event_open(&attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 static int set_policy(pthread_t thread, int policy)
 {
 	struct sched_param param = { .sched_priority = policy == SCHED_FIFO ? LANE_PRIORITY : 0 };
@@ -140,25 +125,6 @@ static int set_policy(pthread_t thread, int policy)
 static int set_affinity(pthread_t thread, const struct cpu_mask *mask)
 {
 	return -pthread_setaffinity_np(thread, sizeof(*mask), (const cpu_set_t *)mask);
-}
-
-static int hwlat(int fd, struct perf_hwlat *request)
-{
-	/* Signals are blocked or harmless, but the freezer interrupts too. */
-	while (ioctl(fd, PERF_EVENT_IOC_HWLAT, request)) {
-		if (errno != EINTR)
-			return -errno;
-	}
-	return 0;
-}
-
-static bool privileged(void)
-{
-	bool used_root;
-
-	return perf_cap__capable(CAP_SYS_NICE, &used_root) &&
-	       (perf_cap__capable(CAP_PERFMON, &used_root) ||
-		perf_cap__capable(CAP_SYS_ADMIN, &used_root));
 }
 
 static bool realtime_allowed(void)
@@ -173,26 +139,20 @@ static bool realtime_allowed(void)
 	return true;
 }
 
-enum latency_support latency__probe(void)
+int latency__choose_method(struct latency_settings *settings)
 {
-	struct perf_hwlat request = { .width_ns = NSEC_PER_USEC };
-	int fd = open_event(-1), err;
+	int err = settings->os ? 0 : latency_irqs_off__probe();
 
-	if (fd < 0 && (errno == EACCES || errno == EPERM))
-		return privileged() ? LATENCY_NO_PERF_ACCESS : LATENCY_NO_PRIVILEGE;
-	if (fd < 0)
-		return errno == ENOSYS ? LATENCY_NO_KERNEL : LATENCY_BROKEN;
+	if (err == -EPERM || !realtime_allowed()) {
+		pr_err("perf latency takes whole CPUs at SCHED_FIFO:99, which needs the privileges CAP_PERFMON (or CAP_SYS_ADMIN) and CAP_SYS_NICE.\n"
+		       "Run it as root, for example with sudo, and in a cgroup that has real-time runtime (cpu.rt_runtime_us).\n");
+		return -EPERM;
+	}
 
-	err = hwlat(fd, &request);
-	close(fd);
-	errno = -err;
-	if (err == -ENOTTY)
-		return LATENCY_NO_KERNEL;
-	if (err == -EPERM)
-		return LATENCY_NO_PRIVILEGE;
 	if (err)
-		return LATENCY_BROKEN;
-	return realtime_allowed() ? LATENCY_SUPPORTED : LATENCY_NO_REALTIME;
+		pr_debug("PERF_EVENT_IOC_HWLAT: %s\n", strerror(-err));
+	settings->method = settings->os || err ? LATENCY_TRACED : LATENCY_IRQS_OFF;
+	return 0;
 }
 
 static void stop_run(struct run *run, int error)
@@ -220,8 +180,8 @@ static void plan_round(struct run *run)
 	if (run->round_start_ns + run->plan.cycle_ns < now)
 		run->round_start_ns = now;
 	run->round_length_ns = scale * run->plan.cycle_ns;
-	run->width_ns = scale * run->plan.irqs_off_ns + 1;
-	run->width_ns = min(run->width_ns, run->plan.irqs_off_ns);
+	run->width_ns = scale * run->plan.width_ns + 1;
+	run->width_ns = min(run->width_ns, run->plan.width_ns);
 	run->round++;
 }
 
@@ -268,10 +228,9 @@ static int move_to(unsigned int cpu)
 /* Returns 0, an obstacle or a negative errno. Runs without the lock. */
 static int visit(struct lane *lane, const struct target *target, u64 width_ns)
 {
-	struct latency_window *window = &lane->window;
-	int err;
+	const struct run *run = lane->run;
 
-	if (target->fd < 0 || move_to(target->cpu->cpu)) {
+	if (move_to(target->cpu->cpu)) {
 		enum latency_obstacle obstacle = find_obstacle(target->cpu);
 
 		/* If the way is free by now, it was not the cpuset. */
@@ -280,16 +239,9 @@ static int visit(struct lane *lane, const struct target *target, u64 width_ns)
 		return obstacle;
 	}
 
-	/* The highest duty has the shortest rest inside the call; the lane does the pacing. */
-	window->summary = (struct perf_hwlat) {
-		.duty_pct	= PERF_HWLAT_MAX_DUTY_PCT,
-		.width_ns	= width_ns,
-		.threshold_ns	= lane->run->result->settings.threshold_ns,
-		.gaps		= (uintptr_t)window->gaps,
-		.max_gaps	= ARRAY_SIZE(window->gaps),
-	};
-	err = hwlat(target->fd, &window->summary);
-	return err == -EXDEV ? LATENCY_OBSTACLE_OFFLINE : err;
+	memset(&lane->window, 0, offsetof(struct latency_window, gaps));
+	return run->method->measure(run->method_state, target - run->targets, width_ns,
+				    &lane->window);
 }
 
 static void enqueue(struct run *run, const struct latency_window *window)
@@ -300,8 +252,7 @@ static void enqueue(struct run *run, const struct latency_window *window)
 		pthread_cond_wait(&run->wake_lanes, &run->lock);
 
 	slot = &run->queue[run->queued++ % run->queue_size];
-	slot->summary = window->summary;
-	memcpy(slot->gaps, window->gaps, window->summary.nr_listed * sizeof(*slot->gaps));
+	memcpy(slot, window, (void *)&window->gaps[window->summary.nr_listed] - (void *)window);
 	pthread_cond_signal(&run->wake_caller);
 }
 
@@ -332,10 +283,10 @@ static void take_turn(struct lane *lane, struct target *target, u64 width_ns)
 	} else if (!ret) {
 		enqueue(run, &lane->window);
 	} else {
-		target->cpu->missed_turns++;
+		target->missed_turns++;
 		/* A CPU that comes and goes can look like a cpuset for a moment. */
-		if (target->cpu->obstacle != LATENCY_OBSTACLE_OFFLINE)
-			target->cpu->obstacle = ret;
+		if (target->obstacle != LATENCY_OBSTACLE_OFFLINE)
+			target->obstacle = ret;
 	}
 }
 
@@ -418,12 +369,16 @@ static void heed(struct run *run, int ret)
 
 static void consume(struct run *run, const struct latency_observer *observer)
 {
-	const struct latency_window *window = &run->queue[run->consumed % run->queue_size];
+	struct latency_window *window = &run->queue[run->consumed % run->queue_size];
 	int ret = run->error;
 
 	pthread_mutex_unlock(&run->lock);
-	ret = ret ?: latency_result__add(run->result, window);
-	ret = ret ?: observer->window(observer->data, window);
+	window->summary.known &= latency_platform__known(&run->result->platform);
+	latency_watchdog__mark(run->watchdog, window, now_ns() - run->start_ns);
+	if (!ret)
+		ret = latency_result__add(run->result, window);
+	if (!ret)
+		ret = observer->window(observer->data, window);
 	pthread_mutex_lock(&run->lock);
 
 	if (run->queued - run->consumed++ == run->queue_size)
@@ -517,44 +472,67 @@ static int run_lanes(struct run *run, const struct latency_observer *observer)
 	return run->error;
 }
 
-static int open_target(struct target *target, struct latency_cpu *cpu)
+/* Moves the caller off the CPUs that are measured, or at least off the isolated ones. */
+static void step_aside(const struct latency_settings *settings)
 {
-	enum rlimit_action limit = NO_CHANGE;
+	struct cpu_mask isolated = {}, allowed, rest;
 
-	target->cpu = cpu;
-	do {
-		target->fd = open_event(cpu->cpu);
-	} while (target->fd < 0 && errno == EMFILE && rlimit__increase_nofile(&limit));
+	if (latency_cpus__usable(allowed.bits))
+		return;
 
-	/* EINVAL is for a CPU that cannot exist, which the report will name. */
-	return target->fd >= 0 || errno == EINVAL ? 0 : -errno;
+	latency_cpus__isolated(isolated.bits);
+	for (size_t i = 0; i < ARRAY_SIZE(rest.bits); i++) {
+		allowed.bits[i] &= ~isolated.bits[i];
+		rest.bits[i] = allowed.bits[i] & ~settings->cpus[i];
+	}
+	if (set_affinity(pthread_self(), &rest))
+		set_affinity(pthread_self(), &allowed);
+}
+
+static int run_method(struct run *run, const struct latency_observer *observer)
+{
+	struct latency_result *result = run->result;
+	enum rlimit_action more_fds = NO_CHANGE;
+	int err;
+
+	rlimit__increase_nofile(&more_fds);
+	step_aside(&result->settings);
+	run->method_state = run->method->open(result);
+	if (IS_ERR(run->method_state))
+		return PTR_ERR(run->method_state);
+
+	for (unsigned int i = 0; i < result->nr_cpus; i++)
+		run->targets[i].cpu = &result->cpus[i];
+	run->watchdog = latency_watchdog__new(result);
+	err = run_lanes(run, observer);
+	for (struct target *t = run->targets; t < run->targets + result->nr_cpus; t++) {
+		t->cpu->missed_turns = t->missed_turns;
+		t->cpu->obstacle = t->obstacle ?: t->cpu->obstacle;
+	}
+	free(run->watchdog);
+	run->method->close(run->method_state);
+	return err;
 }
 
 int latency__measure(struct latency_result *result, const struct latency_observer *observer)
 {
+	const struct latency_settings *settings = &result->settings;
 	struct run run = {
 		.result		= result,
-		.plan		= latency_settings__plan(&result->settings),
-		.nr_lanes	= result->settings.simultaneous ? result->nr_cpus : 1,
+		.plan		= latency_settings__plan(settings),
+		.method		= settings->method == LATENCY_TRACED ? &latency_traced_ops :
+								       &latency_irqs_off_ops,
+		.nr_lanes	= settings->simultaneous ? result->nr_cpus : 1,
 	};
-	unsigned int opened = 0;
-	int err;
+	int err = -ENOMEM;
 
 	run.queue_size = run.nr_lanes + SPARE_SLOTS;
 	run.queue = calloc(run.queue_size, sizeof(*run.queue));
 	run.lanes = calloc(run.nr_lanes, sizeof(*run.lanes));
 	run.targets = calloc(result->nr_cpus, sizeof(*run.targets));
-	err = run.queue && run.lanes && run.targets ? 0 : -ENOMEM;
+	if (run.queue && run.lanes && run.targets)
+		err = run_method(&run, observer);
 
-	for (; !err && opened < result->nr_cpus; opened++)
-		err = open_target(&run.targets[opened], &result->cpus[opened]);
-	if (!err)
-		err = run_lanes(&run, observer);
-
-	while (opened--) {
-		if (run.targets[opened].fd >= 0)
-			close(run.targets[opened].fd);
-	}
 	free(run.targets);
 	free(run.lanes);
 	free(run.queue);

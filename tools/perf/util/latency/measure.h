@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 struct latency_result;
+struct latency_settings;
 struct latency_window;
 
 /*
@@ -20,17 +21,8 @@ struct latency_observer {
 	void	*data;
 };
 
-enum latency_support {
-	LATENCY_SUPPORTED,
-	LATENCY_NO_PRIVILEGE,
-	LATENCY_NO_PERF_ACCESS,
-	LATENCY_NO_REALTIME,
-	LATENCY_NO_KERNEL,
-	LATENCY_BROKEN,		/* errno says how */
-};
-
-/* Tries all that a run needs, with a window of a microsecond. */
-enum latency_support latency__probe(void);
+/* Sets the best method that this kernel has. Returns 0, or -EPERM after saying why. */
+int latency__choose_method(struct latency_settings *settings);
 
 /* Carries out @result's settings and fills it in, short of finishing it. */
 int latency__measure(struct latency_result *result, const struct latency_observer *observer);

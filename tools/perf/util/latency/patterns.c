@@ -27,7 +27,7 @@ static bool starts_inside(const struct latency_result *result, const struct late
 	       later->mono_ns - gap->mono_ns < gap->duration_ns;
 }
 
-int latency_result__find_stalls(struct latency_result *result)
+static int find_stalls(struct latency_result *result)
 {
 	result->stalls = calloc(result->nr_gaps / 2 + 1, sizeof(*result->stalls));
 	if (!result->stalls)
@@ -409,7 +409,7 @@ static void search_all(struct search *search)
 	tally_periods(search->result);
 }
 
-int latency_result__find_periods(struct latency_result *result)
+static int find_periods(struct latency_result *result)
 {
 	struct search search = { .result = result };
 	int err = -ENOMEM;
@@ -430,4 +430,13 @@ int latency_result__find_periods(struct latency_result *result)
 	free(search.group);
 	free(search.distances);
 	return err;
+}
+
+int latency_result__analyze(struct latency_result *result)
+{
+	int err;
+
+	latency_result__finish(result);
+	err = find_stalls(result);
+	return err ? err : find_periods(result);
 }

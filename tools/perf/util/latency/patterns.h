@@ -4,9 +4,8 @@
 
 #include "util/latency/result.h"
 
-/* Both want the listed gaps in time order, and the stalls are found first. */
-int latency_result__find_stalls(struct latency_result *result);
-int latency_result__find_periods(struct latency_result *result);
+/* Finishes @result, and finds its stalls and periods. Returns 0 or -ENOMEM. */
+int latency_result__analyze(struct latency_result *result);
 
 /* The index of a period of about this length, or -1. */
 int latency_result__period_like(const struct latency_result *result, u64 period_ns,

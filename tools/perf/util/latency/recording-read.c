@@ -6,50 +6,67 @@
 #include "util/latency/perf-data.h"
 
 #include <errno.h>
-#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
-#include <traceevent/event-parse.h>
 #include "util/data.h"
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/sample.h"
-#include "util/session.h"
-#include "util/tool.h"
 #include "util/latency/result.h"
 #include "util/latency/samples.h"
+#include "util/recording/damage.h"
+#include "util/recording/recording.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/text/json-scan.h"
+#include "util/tool.h"
 
 struct reader {
-	struct perf_tool	tool;
+	struct run_observer	observer;
 	struct latency_result	*result;
-	struct latency_layout	layouts[LATENCY_NR_TRACEPOINTS];
+	struct latency_window	window;
+	/* Of the latest window */
+	u64			end_ns;
 	bool			started;
 	bool			ended;
 	int			error;
 };
 
-static bool is_notes(const struct evsel *evsel)
+/* Empty if there is none */
+static struct text member(struct text object, const char *key)
 {
-	const struct perf_event_attr *attr = &evsel->core.attr;
+	struct text value;
 
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY &&
-	       attr->config1 == LATENCY_NOTES_MAGIC;
+	return json_scan__find(object, key, &value) ? value : text__of("");
 }
 
-static bool read_time(const json_t *object, const char *key, u64 *ns)
+static bool member_is(struct text object, const char *key, const char *word)
 {
-	json_int_t value = json_integer_value(json_object_get(object, key));
-
-	*ns = value;
-	return value > 0;
+	return text__equal(member(object, key), text__of(word));
 }
 
-static int read_settings(const json_t *json, struct latency_settings *s)
+static bool read_number(struct text text, u64 *value)
 {
-	json_t *cpu;
-	size_t i;
+	*value = 0;
+	for (size_t i = 0; i < text.len; i++) {
+		if (!isdigit(text.s[i]))
+			return false;
+		*value = *value * 10 + text.s[i] - '0';
+	}
+	return text.len && text.len < 19;
+}
+
+static bool read_time(struct text object, const char *key, u64 *ns)
+{
+	return read_number(member(object, key), ns) && *ns;
+}
+
+static int read_settings(struct text json, struct latency_settings *s)
+{
+	struct text cpus = member(json, "cpus"), item;
+	u64 cpu;
 
 	if (!read_time(json, "duration_ns", &s->duration_ns) ||
 	    !read_time(json, "window_ns", &s->window_ns) ||
@@ -58,139 +75,161 @@ static int read_settings(const json_t *json, struct latency_settings *s)
 	    !read_time(json, "hardlimit_ns", &s->hardlimit_ns))
 		return -EINVAL;
 
-	s->simultaneous = json_is_true(json_object_get(json, "simultaneous"));
-	json_array_foreach(json_object_get(json, "cpus"), i, cpu) {
-		if (!json_is_integer(cpu) || (u64)json_integer_value(cpu) >= LATENCY_MAX_CPUS)
+	s->simultaneous = member_is(json, "simultaneous", "true");
+	s->os = member_is(json, "os", "true");
+	s->stop = member_is(json, "stop", "true");
+	while (json_scan__next_item(&cpus, &item)) {
+		if (!read_number(item, &cpu) || cpu >= LATENCY_MAX_CPUS)
 			return -EINVAL;
-		__set_bit(json_integer_value(cpu), s->cpus);
+		__set_bit(cpu, s->cpus);
 	}
 	return latency_settings__nr_cpus(s) ? 0 : -EINVAL;
 }
 
-static int read_start(struct reader *reader, const json_t *note)
+static int read_start(struct reader *reader, struct text note)
 {
-	const json_t *machine = json_object_get(note, "machine");
+	const struct text machine = member(note, "machine");
 	struct latency_settings settings = {};
+	u64 version;
 	int err;
 
-	if (json_integer_value(json_object_get(note, "version")) > LATENCY_NOTES_VERSION)
+	if (!read_number(member(note, "version"), &version))
+		return -EINVAL;
+	if (version > LATENCY_NOTES_VERSION)
 		return -EPROTONOSUPPORT;
 
-	err = read_settings(json_object_get(note, "settings"), &settings) ?:
-	      latency_result__init(reader->result, &settings);
+	if (member_is(note, "method", latency_method__name(LATENCY_TRACED)))
+		settings.method = LATENCY_TRACED;
+	err = read_settings(member(note, "settings"), &settings);
+	if (!err)
+		err = latency_result__init(reader->result, &settings);
 	if (err)
 		return err;
 
 	reader->started = true;
 	for (int i = 0; i < LATENCY_NR_FACTS; i++) {
-		const json_t *fact = json_object_get(machine, latency_platform__key(i));
+		struct text fact = member(machine, latency_platform__key(i));
+		char buf[LATENCY_FACT_SIZE];
 
-		latency_platform__set(&reader->result->platform, i, json_string_value(fact) ?: "");
+		/* A string is told from null by its quote. */
+		if (fact.len && fact.s[-1] == '"') {
+			fact = json_scan__unescape(fact, buf, sizeof(buf));
+			latency_platform__set(&reader->result->platform, i, fact.s, fact.len);
+		}
 	}
 	return 0;
 }
 
-static int read_missed(struct reader *reader, json_t *note)
+static int read_missed(struct reader *reader, struct text note)
 {
 	struct latency_cpu *cpu;
-	const char *name;
-	json_int_t turns;
-	int nr;
+	u64 nr;
 
-	if (json_unpack(note, "{si sI ss}", "cpu", &nr, "turns", &turns, "obstacle", &name))
+	if (!read_number(member(note, "cpu"), &nr) || nr >= LATENCY_MAX_CPUS)
 		return -EINVAL;
 
 	cpu = latency_result__cpu(reader->result, nr);
 	for (int i = LATENCY_OBSTACLE_NONE + 1; cpu && i < LATENCY_NR_OBSTACLES; i++) {
-		if (!strcmp(name, latency_obstacle__name(i))) {
+		if (member_is(note, "obstacle", latency_obstacle__name(i))) {
 			cpu->obstacle = i;
-			cpu->missed_turns = turns;
-			return 0;
+			return read_number(member(note, "turns"), &cpu->missed_turns) ? 0 : -EINVAL;
 		}
 	}
 	return -EINVAL;
 }
 
-static int read_end(struct reader *reader, const json_t *note)
+static int read_note(struct reader *reader, struct text note)
 {
-	reader->result->interrupted = json_is_true(json_object_get(note, "interrupted"));
+	const bool start = member_is(note, "note", "start");
+
+	if (!member(note, "note").len || start == reader->started)
+		return -EINVAL;
+	if (start)
+		return read_start(reader, note);
+	if (member_is(note, "note", "missed"))
+		return read_missed(reader, note);
+	if (!member_is(note, "note", "end"))
+		return 0;
+
 	reader->ended = true;
+	reader->result->interrupted = member_is(note, "interrupted", "true");
 	return read_time(note, "elapsed_ns", &reader->result->elapsed_ns) ? 0 : -EINVAL;
 }
 
-static int read_note(struct reader *reader, const struct perf_sample *sample)
+static int read_raw(struct reader *reader, int type, const void *raw, size_t size)
 {
-	json_t *note = json_loadb(sample->raw_data, strnlen(sample->raw_data, sample->raw_size), 0,
-				  NULL);
-	const char *kind = json_string_value(json_object_get(note, "note"));
-	int err = 0;
-
-	if (!kind || reader->started == !strcmp(kind, "start"))
-		err = -EINVAL;
-	else if (!strcmp(kind, "start"))
-		err = read_start(reader, note);
-	else if (!strcmp(kind, "missed"))
-		err = read_missed(reader, note);
-	else if (!strcmp(kind, "end"))
-		err = read_end(reader, note);
-	json_decref(note);
-	return err;
-}
-
-static int read_tracepoint(struct reader *reader, const struct latency_layout *layout,
-			   struct perf_sample *sample)
-{
-	struct latency_values values;
+	struct latency_window *window = &reader->window;
 	struct latency_gap gap;
+	int err;
 
-	if (!reader->started || latency_layout__unpack(layout, sample, &values))
+	if (type == LATENCY_SAMPLE_NOTE)
+		return read_note(reader, (struct text) { raw, size ? strnlen(raw, size) : 0 });
+	if (!reader->started)
 		return -EINVAL;
-	if (layout->which == LATENCY_TRACE_RESULT)
-		return latency_result__add_summary(reader->result, &values.summary);
 
-	gap = latency_gap__classify(&values.gap, &values.summary);
-	return latency_result__add_gap(reader->result, &gap);
-}
+	err = type == LATENCY_SAMPLE_GAP ? latency_sighting__unpack(window, raw, size) :
+					   latency_window__unpack(window, raw, size);
+	if (err)
+		return err;
 
-static int read_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-		       struct perf_sample *sample, struct evsel *evsel,
-		       struct machine *machine __maybe_unused)
-{
-	struct reader *reader = container_of(tool, struct reader, tool);
-
-	if (!reader->error && is_notes(evsel))
-		reader->error = sample->raw_size ? read_note(reader, sample) : -EINVAL;
-	for (int i = 0; !reader->error && i < LATENCY_NR_TRACEPOINTS; i++) {
-		if (evsel == reader->layouts[i].evsel)
-			reader->error = read_tracepoint(reader, &reader->layouts[i], sample);
+	window->summary.known &= latency_platform__known(&reader->result->platform);
+	if (type == LATENCY_SAMPLE_GAP) {
+		gap = latency_window__gap(window, 0);
+		return latency_result__add_gap(reader->result, &gap);
 	}
-	return 0;
+	reader->end_ns = max(reader->end_ns, latency_window__end_ns(window));
+	return latency_result__add(reader->result, window);
 }
 
-static int read_session(struct reader *reader, struct perf_session *session)
+static int read_sample(struct run_observer *observer, struct run_sample *s)
 {
-	bool ours = false;
+	struct reader *reader = container_of(observer, struct reader, observer);
+	const int type = s->evsel->core.idx;
+
+	if (!reader->error && type < LATENCY_NR_SAMPLE_TYPES)
+		reader->error = read_raw(reader, type, s->sample->raw_data, s->sample->raw_size);
+	/* The other windows may still hold a breach. */
+	if (reader->error == -EINVAL && reader->started) {
+		reader->result->damaged = true;
+		reader->error = 0;
+	}
+	return RUN_SKIP;
+}
+
+/* Another command's runs may have been appended. */
+static int begin_run(struct run_observer *observer, struct perf_session *run)
+{
+	struct reader *reader = container_of(observer, struct reader, observer);
 	struct evsel *evsel;
 
-	evlist__for_each_entry(session->evlist, evsel) {
-		const struct tep_event *format = evsel->tp_format;
+	evlist__for_each_entry(run->evlist, evsel) {
+		const struct perf_event_attr *attr = &evsel->core.attr;
 
-		ours |= is_notes(evsel);
-		for (int i = 0; format && i < LATENCY_NR_TRACEPOINTS; i++) {
-			if (!strcmp(format->name, latency_tracepoint__name(i)) &&
-			    latency_layout__init(&reader->layouts[i], i, evsel))
-				return -EINVAL;
-		}
+		if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY ||
+		    attr->config1 != LATENCY_NOTES_MAGIC || evsel->core.idx != LATENCY_SAMPLE_NOTE)
+			continue;
+		if (reader->error == -ENOENT)
+			reader->error = run->header.needs_swap ? -EILSEQ : 0;
+		return 0;
 	}
-	if (!ours)
-		return -ENOENT;
-	if (!reader->layouts[LATENCY_TRACE_RESULT].evsel ||
-	    !reader->layouts[LATENCY_TRACE_GAP].evsel)
-		return -ENODATA;
+	return RUN_SKIP;
+}
 
-	if (perf_session__process_events(session) || session->evlist->stats.nr_unknown_id)
-		return -EINVAL;
-	return reader->error ?: reader->ended ? 0 : -ENODATA;
+static int end_run(struct run_observer *observer, struct perf_session *run)
+{
+	struct reader *reader = container_of(observer, struct reader, observer);
+	struct latency_result *result = reader->result;
+	const struct damage_stretch *holes;
+
+	if (!reader->started)
+		return 0;
+	if (reader->ended) {
+		result->damaged |= run->evlist->stats.nr_unknown_id || damage__stretches(run, &holes);
+	} else {
+		result->interrupted = true;
+		result->elapsed_ns = reader->end_ns - result->start_mono_ns;
+	}
+	return 0;
 }
 
 static const char *read_problem(int err)
@@ -199,9 +238,11 @@ static const char *read_problem(int err)
 	case -ENOENT:
 		return "it was not made by 'perf latency record'";
 	case -ENODATA:
-		return "it was cut short, or the recorder was killed; record again";
+		return "it ends before the run began; record again";
 	case -EPROTONOSUPPORT:
 		return "it was made by a later perf; use that one";
+	case -EILSEQ:
+		return "it was made on a machine of the other byte order; read it there";
 	case -ENOMEM:
 		return "out of memory";
 	default:
@@ -212,21 +253,27 @@ static const char *read_problem(int err)
 int latency_recording__read(const char *path, bool force, struct latency_result *result)
 {
 	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force };
-	struct reader reader = { .result = result };
+	struct reader reader = {
+		.observer = { .begin_run = begin_run, .sample = read_sample, .end_run = end_run },
+		.result = result,
+		.error = -ENOENT,
+	};
 	struct perf_session *session;
+	struct perf_tool tool;
 	int err;
 
-	perf_tool__init(&reader.tool, /*ordered_events=*/false);
-	reader.tool.sample = read_sample;
-	session = perf_session__new(&data, &reader.tool);
+	perf_tool__init(&tool, /*ordered_events=*/false);
+	session = recording__open(&data, &tool);
 	if (IS_ERR(session)) {
-		pr_err("Cannot read %s: it must be a complete file from 'perf latency record'.\n",
-		       path);
+		pr_err("Cannot read %s: it must be a file from 'perf latency record'.\n", path);
 		return PTR_ERR(session);
 	}
 
-	err = read_session(&reader, session);
+	recording__observe(session, &reader.observer);
+	err = recording__read(session) ? -EINVAL : reader.error;
 	perf_session__delete(session);
+	if (!err && !reader.started)
+		err = -ENODATA;
 	if (err)
 		pr_err("Cannot report on %s: %s.\n", path, read_problem(err));
 	if (err && reader.started)

@@ -2,12 +2,11 @@
 /*
  * A run as a perf.data file.
  *
- * Windows and gaps are samples of the kernel's hwlat tracepoints, in the format
- * that tracefs gives. They are made from what the ioctl returned rather than
- * read from a ring buffer: none can be lost, another run's do not mix in, and
- * each is stamped with the time at which its window or gap began.
+ * Windows and gaps are samples, each stamped with the time at which it began.
+ * They are made from the windows rather than read from a ring buffer: none can
+ * be lost, and another run's do not mix in.
  *
- * What the tracepoints do not tell is in notes: RAW samples of a dummy event,
+ * What they do not tell is in notes: RAW samples of a dummy event,
  * each a JSON object. perf-latency(1) describes them.
  */
 #include "util/latency/perf-data.h"
@@ -23,6 +22,7 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include "util/clocks/anchor.h"
+#include "util/clocks/live-clock.h"
 #include "util/clocks/recorder.h"
 #include "util/data.h"
 #include "util/debug.h"
@@ -37,6 +37,9 @@
 
 #define SAMPLE_TYPE	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+/* The events are never opened, so their IDs are made up. */
+#define SAMPLE_ID(type)	((type) + 1)
+#define MAX_RAW_SIZE	60000
 /* Readers sort a round in memory. No window is ever this many behind another. */
 #define ROUND_WINDOWS	(2 * LATENCY_MAX_CPUS)
 
@@ -45,9 +48,10 @@ struct latency_recording {
 	struct perf_data		data;
 	struct perf_session		*session;
 	struct evlist			*evlist;
-	struct latency_layout		layouts[LATENCY_NR_TRACEPOINTS];
-	struct evsel			*notes;
+	struct feat_copier		copier;
 	struct clock_recorder		*clocks;
+	/* Writes to @raw. */
+	FILE				*note;
 	pid_t				pid;
 	u64				windows;
 	/* The end of the latest window, which is the time given to notes. */
@@ -56,12 +60,22 @@ struct latency_recording {
 	/* A window goes out in one write, or slow storage would hold up the measuring. */
 	size_t				batch_size;
 	char				batch[PERF_SAMPLE_MAX_SIZE];
-	char				raw[LATENCY_MAX_RAW_SIZE + sizeof(u64)];
+	union {
+		struct latency_sample_head	head;
+		struct latency_window_sample	window;
+		struct latency_gap_sample	gap;
+		char				raw[MAX_RAW_SIZE + sizeof(u64)];
+	};
 	union {
 		union perf_event	event;
 		char			event_space[PERF_SAMPLE_MAX_SIZE];
 	};
 };
+
+static bool is_traced(const struct latency_recording *rec)
+{
+	return rec->result->settings.method == LATENCY_TRACED;
+}
 
 /* After a failure nothing more is written, so that the data ends on a whole record. */
 static int flush(struct latency_recording *rec)
@@ -87,11 +101,11 @@ static int write_event(void *ctx, struct perf_event_header *event)
 }
 
 /* The first @size bytes of rec->raw are the sample's data. */
-static int write_sample(struct latency_recording *rec, const struct evsel *evsel, u32 cpu,
-			u64 time_ns, size_t size)
+static void write_sample(struct latency_recording *rec, enum latency_sample_type type, u32 cpu,
+			 u64 time_ns, size_t size)
 {
 	struct perf_sample sample = {
-		.id		= evsel->core.id[0],
+		.id		= SAMPLE_ID(type),
 		.pid		= rec->pid,
 		.tid		= rec->pid,
 		.time		= time_ns,
@@ -101,6 +115,11 @@ static int write_sample(struct latency_recording *rec, const struct evsel *evsel
 		.raw_size	= PERF_ALIGN(size + sizeof(u32), sizeof(u64)) - sizeof(u32),
 	};
 
+	if (type != LATENCY_SAMPLE_NOTE)
+		rec->head = (struct latency_sample_head) {
+			.type	= LATENCY_TRACEPOINT_ID(type),
+			.pid	= rec->pid,
+		};
 	memset(rec->raw + size, 0, sample.raw_size - size);
 	rec->event.header = (struct perf_event_header) {
 		.type = PERF_RECORD_SAMPLE,
@@ -108,32 +127,33 @@ static int write_sample(struct latency_recording *rec, const struct evsel *evsel
 		.size = perf_event__sample_event_size(&sample, SAMPLE_TYPE, 0),
 	};
 	perf_event__synthesize_sample(&rec->event, SAMPLE_TYPE, 0, &sample);
-	return write_event(rec, &rec->event.header);
+	write_event(rec, &rec->event.header);
 }
 
-static int write_tracepoint(struct latency_recording *rec, enum latency_tracepoint which,
-			    const struct latency_values *values, u64 time_ns)
+static struct json_writer begin_note(struct latency_recording *rec, const char *kind)
 {
-	const struct latency_layout *layout = &rec->layouts[which];
+	struct json_writer json = { .fp = rec->note };
 
-	latency_layout__pack(layout, values, rec->pid, rec->raw);
-	return write_sample(rec, layout->evsel, values->summary.cpu, time_ns, layout->size);
+	rewind(json.fp);
+	json__begin_object(&json, NULL);
+	json__string(&json, "note", kind);
+	return json;
 }
 
-static int write_note(struct latency_recording *rec, const struct latency_member *members)
+static void end_note(struct latency_recording *rec, struct json_writer *json)
 {
-	json_t *note = latency_json__object(members);
-	size_t size = json_dumpb(note, rec->raw, LATENCY_MAX_RAW_SIZE, JSON_COMPACT);
-
-	json_decref(note);
-	if (!size || size > LATENCY_MAX_RAW_SIZE)
-		return size ? -E2BIG : -ENOMEM;
-	return write_sample(rec, rec->notes, rec->result->cpus[0].cpu, rec->time_ns, size);
+	json__end_object(json);
+	if (fflush(json->fp) || ferror(json->fp))
+		rec->error = rec->error ?: -E2BIG;
+	write_sample(rec, LATENCY_SAMPLE_NOTE, rec->result->cpus[0].cpu, rec->time_ns,
+		     ftell(json->fp));
 }
 
-static int write_start(struct latency_recording *rec)
+static void write_start(struct latency_recording *rec)
 {
 	struct perf_record_comm *comm = &rec->event.comm;
+	struct json_writer json = begin_note(rec, "start");
+	struct live_clock clock;
 
 	memset(comm, 0, sizeof(*comm));
 	comm->header.type = PERF_RECORD_COMM;
@@ -141,63 +161,49 @@ static int write_start(struct latency_recording *rec)
 	comm->pid = rec->pid;
 	comm->tid = rec->pid;
 	prctl(PR_GET_NAME, comm->comm);
+	write_event(rec, &comm->header);
 
-	return write_event(rec, &comm->header) ?: write_note(rec, (const struct latency_member[]) {
-		{ "note", json_string("start") },
-		{ "version", json_integer(LATENCY_NOTES_VERSION) },
-		{ "settings", latency_json__settings(&rec->result->settings) },
-		{ "machine", latency_json__platform(&rec->result->platform) },
-		{}
-	});
+	live_clock__open(&clock, MAP_CLOCK_MONOTONIC, NULL);
+	live_clock__read(&clock, &rec->time_ns);
+	json__u64(&json, "version", is_traced(rec) ? LATENCY_NOTES_VERSION : 1);
+	latency_json__intro(&json, rec->result);
+	end_note(rec, &json);
 }
 
-static int write_end(struct latency_recording *rec)
+static void write_end(struct latency_recording *rec)
 {
 	const struct latency_result *result = rec->result;
-	int err = rec->windows ? 0 : write_start(rec);
+	struct json_writer json;
 
-	for (unsigned int i = 0; !err && i < result->nr_cpus; i++) {
-		const struct latency_cpu *cpu = &result->cpus[i];
-
-		if (!cpu->missed_turns)
+	for (const struct latency_cpu *c = result->cpus; c < result->cpus + result->nr_cpus; c++) {
+		if (!c->missed_turns)
 			continue;
-		err = write_note(rec, (const struct latency_member[]) {
-			{ "note", json_string("missed") },
-			{ "cpu", json_integer(cpu->cpu) },
-			{ "turns", json_integer(cpu->missed_turns) },
-			{ "obstacle", json_string(latency_obstacle__name(cpu->obstacle)) },
-			{}
-		});
+		json = begin_note(rec, "missed");
+		json__u64(&json, "cpu", c->cpu);
+		json__u64(&json, "turns", c->missed_turns);
+		json__string(&json, "obstacle", latency_obstacle__name(c->obstacle));
+		end_note(rec, &json);
 	}
-	return err ?: write_note(rec, (const struct latency_member[]) {
-		{ "note", json_string("end") },
-		{ "elapsed_ns", json_integer(result->elapsed_ns) },
-		{ "interrupted", json_boolean(result->interrupted) },
-		{}
-	});
+	json = begin_note(rec, "end");
+	json__u64(&json, "elapsed_ns", result->elapsed_ns ?: 1);
+	json__bool(&json, "interrupted", result->interrupted);
+	end_note(rec, &json);
 }
 
 int latency_recording__add(struct latency_recording *rec, const struct latency_window *window)
 {
 	struct perf_event_header round = { PERF_RECORD_FINISHED_ROUND, 0, sizeof(round) };
-	struct latency_values values = { .summary = window->summary };
-	int err = 0;
+	const struct perf_hwlat *sum = &window->summary;
 
-	/* Only the kernel knows the time outside a time namespace, so the start waits for it. */
-	if (!rec->windows++) {
-		rec->time_ns = values.summary.mono_ns;
-		err = write_start(rec);
-	}
-	rec->time_ns = max(rec->time_ns, (u64)(values.summary.mono_ns + values.summary.sum_ns));
-
-	err = err ?: write_tracepoint(rec, LATENCY_TRACE_RESULT, &values, values.summary.mono_ns);
-	for (unsigned int i = 0; !err && i < values.summary.nr_listed; i++) {
-		values.gap = window->gaps[i];
-		err = write_tracepoint(rec, LATENCY_TRACE_GAP, &values, values.gap.mono_ns);
-	}
-	if (!err && !(rec->windows % ROUND_WINDOWS))
-		err = write_event(rec, &round);
-	return err ?: flush(rec);
+	rec->time_ns = max(rec->time_ns, latency_window__end_ns(window));
+	write_sample(rec, LATENCY_SAMPLE_WINDOW, sum->cpu, sum->mono_ns,
+		     latency_window__pack(window, is_traced(rec), &rec->window));
+	for (unsigned int i = 0; i < sum->nr_listed; i++)
+		write_sample(rec, LATENCY_SAMPLE_GAP, sum->cpu, window->gaps[i].gap.mono_ns,
+			     latency_sighting__pack(&window->gaps[i], sum, &rec->gap));
+	if (!(++rec->windows % ROUND_WINDOWS))
+		write_event(rec, &round);
+	return flush(rec);
 }
 
 int latency_recording__poll(struct latency_recording *rec)
@@ -205,57 +211,52 @@ int latency_recording__poll(struct latency_recording *rec)
 	return clock_recorder__poll(rec->clocks) < 0 ? rec->error ?: -EIO : flush(rec);
 }
 
-/* The events are never opened, so their IDs are made up. */
-static int add_event(struct latency_recording *rec, struct evsel *evsel)
+static int add_event(struct latency_recording *rec, enum latency_sample_type type, const char *name)
 {
-	struct perf_event_attr *attr = &evsel->core.attr;
+	const bool note = type == LATENCY_SAMPLE_NOTE;
+	struct perf_event_attr attr = {
+		.type		= note ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
+		.config		= note ? PERF_COUNT_SW_DUMMY : LATENCY_TRACEPOINT_ID(type),
+		.config1	= note ? LATENCY_NOTES_MAGIC : 0,
+		.size		= sizeof(attr),
+		.sample_type	= SAMPLE_TYPE,
+		.sample_period	= 1,
+		.use_clockid	= 1,
+		.clockid	= CLOCK_MONOTONIC,
+	};
+	struct evsel *evsel = evsel__new(&attr);
 
-	attr->size = sizeof(*attr);
-	attr->sample_type = SAMPLE_TYPE;
-	attr->sample_period = 1;
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
-
+	if (!evsel)
+		return -ENOMEM;
 	evlist__add(rec->evlist, evsel);
+	evsel->name = strdup(name);
 	if (!evsel->name || perf_evsel__alloc_id(&evsel->core, 1, 1))
 		return -ENOMEM;
-	perf_evlist__id_add(&rec->evlist->core, &evsel->core, 0, 0, rec->evlist->core.nr_entries);
+	perf_evlist__id_add(&rec->evlist->core, &evsel->core, 0, 0, SAMPLE_ID(type));
 	return 0;
 }
 
 static int add_events(struct latency_recording *rec)
 {
-	struct perf_event_attr notes = {
-		.type		= PERF_TYPE_SOFTWARE,
-		.config		= PERF_COUNT_SW_DUMMY,
-		.config1	= LATENCY_NOTES_MAGIC,
-	};
-
-	for (int i = 0; i < LATENCY_NR_TRACEPOINTS; i++) {
-		struct evsel *evsel = evsel__newtp("hwlat", latency_tracepoint__name(i));
-		int err = PTR_ERR_OR_ZERO(evsel);
-
-		err = err ?: add_event(rec, evsel);
-		err = err ?: latency_layout__init(&rec->layouts[i], i, evsel);
-		if (err) {
-			pr_err("Cannot read the format of hwlat:%s: %s.\n"
-			       "A recording needs tracefs mounted on /sys/kernel/tracing, and readable.\n",
-			       latency_tracepoint__name(i), strerror(-err));
-			return err;
-		}
-	}
-
-	rec->notes = evsel__new(&notes);
-	if (!rec->notes)
+	if (add_event(rec, LATENCY_SAMPLE_WINDOW, "hwlat:hwlat_result") ||
+	    add_event(rec, LATENCY_SAMPLE_GAP, "hwlat:hwlat_gap") ||
+	    add_event(rec, LATENCY_SAMPLE_NOTE, "latency_note"))
 		return -ENOMEM;
-	rec->notes->name = strdup("latency_note");
-	return add_event(rec, rec->notes) ?: evlist__add_clock_anchor(rec->evlist);
+	return evlist__add_clock_anchor(rec->evlist);
 }
 
-static int write_header(struct latency_recording *rec, bool at_exit)
+/* Stands in for the feature's own writer, which would look in tracefs. */
+static int write_formats(struct feat_copier *copier, int feat, struct feat_writer *writer)
 {
-	return perf_session__write_header(rec->session, rec->evlist, perf_data__fd(&rec->data),
-					  at_exit);
+	struct latency_recording *rec = container_of(copier, struct latency_recording, copier);
+
+	if (feat != HEADER_TRACING_DATA)
+		return 0;
+
+	rewind(rec->note);
+	latency_samples__describe(rec->note, is_traced(rec));
+	fflush(rec->note);
+	return writer->write(writer, rec->raw, ftell(rec->note)) < 0 ? -1 : 1;
 }
 
 static int open_file(struct latency_recording *rec)
@@ -276,8 +277,14 @@ static int open_file(struct latency_recording *rec)
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		perf_header__set_feat(&session->header, features[i]);
 
-	err = write_header(rec, /*at_exit=*/false) ?: clock_recorder__begin(rec->clocks);
-	err = err ?: flush(rec);
+	err = perf_session__write_header(session, rec->evlist, perf_data__fd(&rec->data),
+					 /*at_exit=*/false);
+	if (!err)
+		err = clock_recorder__begin(rec->clocks);
+	if (!err) {
+		write_start(rec);
+		err = flush(rec);
+	}
 	if (err) {
 		pr_err("Cannot write %s: %s.\n", rec->data.path, strerror(-err));
 		return err;
@@ -290,6 +297,8 @@ static void free_recording(struct latency_recording *rec)
 {
 	if (rec->clocks)
 		clock_recorder__delete(rec->clocks);
+	if (rec->note)
+		fclose(rec->note);
 	perf_session__delete(rec->session);
 	evlist__delete(rec->evlist);
 	free(rec);
@@ -311,9 +320,11 @@ struct latency_recording *latency_recording__create(const char *path,
 	rec->result = result;
 	rec->pid = getpid();
 	rec->data = (struct perf_data) { .path = path, .mode = PERF_DATA_MODE_WRITE };
+	rec->copier.copy = write_formats;
+	rec->note = fmemopen(rec->raw, MAX_RAW_SIZE, "w");
 	rec->evlist = evlist__new();
 	rec->clocks = clock_recorder__new(&clock_opts);
-	if (rec->evlist && rec->clocks && !add_events(rec) && !open_file(rec))
+	if (rec->note && rec->evlist && rec->clocks && !add_events(rec) && !open_file(rec))
 		return rec;
 
 	free_recording(rec);
@@ -322,10 +333,14 @@ struct latency_recording *latency_recording__create(const char *path,
 
 int latency_recording__close(struct latency_recording *rec)
 {
-	int err = write_end(rec) ?: clock_recorder__end(rec->clocks);
+	int err;
 
+	write_end(rec);
+	err = clock_recorder__end(rec->clocks);
 	flush(rec);
-	err = write_header(rec, /*at_exit=*/true) ?: err;
+	if (perf_session__inject_header(rec->session, rec->evlist, perf_data__fd(&rec->data),
+					&rec->copier, /*write_attrs_after_data=*/false))
+		err = -EIO;
 	/* A feature that cannot be written is dropped in silence. */
 	if (!err && !perf_header__has_feat(&rec->session->header, HEADER_TRACING_DATA))
 		err = -EIO;

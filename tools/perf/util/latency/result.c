@@ -12,7 +12,6 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
-#include "util/latency/patterns.h"
 
 static const char * const verdicts[] = {
 	[LATENCY_PASS]		= "pass",
@@ -28,6 +27,17 @@ static const struct {
 	[LATENCY_CAUSE_SMI]	= { "smi",	PERF_HWLAT_KNOWN_SMI },
 	[LATENCY_CAUSE_STEAL]	= { "steal",	PERF_HWLAT_KNOWN_STEAL },
 	[LATENCY_CAUSE_UNKNOWN]	= { "unknown",	0 },
+	[LATENCY_CAUSE_KERNEL]	= { "kernel",	LATENCY_KNOWN_KERNEL },
+};
+
+static const char * const kinds[LATENCY_NR_KINDS] = {
+	[LATENCY_KIND_OTHER]		= "other",
+	[LATENCY_KIND_IRQ]		= "irq",
+	[LATENCY_KIND_SOFTIRQ]		= "softirq",
+	[LATENCY_KIND_THREAD]		= "thread",
+	[LATENCY_KIND_NMI]		= "nmi",
+	[LATENCY_KIND_HARDWARE]		= "hardware",
+	[LATENCY_KIND_UNEXPLAINED]	= "unexplained",
 };
 
 static const struct {
@@ -38,6 +48,10 @@ static const struct {
 	[LATENCY_OBSTACLE_CPUSET]  = { "cpuset",  "outside this process's cpuset" },
 	[LATENCY_OBSTACLE_BUSY]	   = { "busy",	  "held by a task of top real-time priority" },
 	[LATENCY_OBSTACLE_ENDED]   = { "ended",	  "the run ended too soon" },
+	[LATENCY_OBSTACLE_UNTRACED] = { "untraced",
+				       "tracing is unavailable, so gaps cannot be explained" },
+	[LATENCY_OBSTACLE_LOST]	   = { "lost",
+				       "trace records were lost, so gaps cannot be explained" },
 };
 
 const char *latency_verdict__name(enum latency_verdict verdict)
@@ -48,6 +62,11 @@ const char *latency_verdict__name(enum latency_verdict verdict)
 const char *latency_cause__name(enum latency_cause cause)
 {
 	return causes[cause].name;
+}
+
+const char *latency_kind__name(enum latency_kind kind)
+{
+	return kinds[kind];
 }
 
 const char *latency_obstacle__name(enum latency_obstacle obstacle)
@@ -67,6 +86,8 @@ const char *latency_obstacle__text(enum latency_obstacle obstacle)
  */
 static enum latency_cause cause_of(const struct perf_hwlat_gap *gap, unsigned int known)
 {
+	if (known & LATENCY_MARK_KERNEL)
+		return LATENCY_CAUSE_KERNEL;
 	if ((known & PERF_HWLAT_KNOWN_STEAL) && gap->steal_ns > gap->duration_ns / 2)
 		return LATENCY_CAUSE_STEAL;
 	if ((known & PERF_HWLAT_KNOWN_SMI) && gap->smi)
@@ -90,12 +111,28 @@ struct latency_gap latency_gap__classify(const struct perf_hwlat_gap *gap,
 	};
 }
 
+struct latency_gap latency_window__gap(const struct latency_window *window, unsigned int idx)
+{
+	const struct latency_sighting *seen = &window->gaps[idx];
+	const struct perf_hwlat summary = {
+		.cpu	= window->summary.cpu,
+		.known	= window->summary.known | seen->marks,
+	};
+	struct latency_gap gap = latency_gap__classify(&seen->gap, &summary);
+
+	gap.watchdog = gap.cause == LATENCY_CAUSE_NMI && (summary.known & LATENCY_MARK_WATCHDOG);
+	gap.nr_parts = seen->nr_parts;
+	memcpy(gap.parts, seen->parts, sizeof(gap.parts));
+	return gap;
+}
+
 int latency_result__init(struct latency_result *result, const struct latency_settings *settings)
 {
 	unsigned int cpu;
 
 	memset(result, 0, sizeof(*result));
 	result->settings = *settings;
+	intern__init(&result->tallies, sizeof(struct latency_tally));
 	result->cpus = calloc(latency_settings__nr_cpus(settings), sizeof(*result->cpus));
 	result->gaps = calloc(LATENCY_MAX_LISTED, sizeof(*result->gaps));
 	if (!result->cpus || !result->gaps) {
@@ -112,6 +149,7 @@ void latency_result__exit(struct latency_result *result)
 {
 	while (result->nr_cpus)
 		latency_histogram__exit(&result->cpus[--result->nr_cpus].histogram);
+	intern__clear(&result->tallies);
 	zfree(&result->cpus);
 	zfree(&result->gaps);
 	zfree(&result->stalls);
@@ -166,17 +204,30 @@ int latency_result__add_gap(struct latency_result *result, const struct latency_
 	if (latency_histogram__add(&cpu->histogram, gap->duration_ns))
 		return -ENOMEM;
 	cpu->causes[gap->cause]++;
+	cpu->watchdog_gaps += gap->watchdog;
 	list_gap(result, gap);
 	return 0;
 }
 
-int latency_result__add_summary(struct latency_result *result, const struct perf_hwlat *w)
+static int add_noise(struct latency_result *result, unsigned int cpu,
+		     const struct latency_noise *noise)
 {
-	struct latency_cpu *cpu = latency_result__cpu(result, w->cpu);
+	const struct { u32 cpu; struct latency_source source; } key = { cpu, noise->source };
+	struct latency_tally *tally = intern__findnew(&result->tallies, &key, sizeof(key));
 
-	if (!cpu)
-		return -EINVAL;
+	if (!tally)
+		return -ENOMEM;
+	tally->cpu = cpu;
+	tally->noise.source = noise->source;
+	tally->noise.count += noise->count;
+	tally->noise.total_ns += noise->total_ns;
+	tally->noise.max_ns = max(tally->noise.max_ns, noise->max_ns);
+	return 0;
+}
 
+static void add_summary(struct latency_result *result, struct latency_cpu *cpu,
+			const struct perf_hwlat *w)
+{
 	if (!result->start_mono_ns || w->mono_ns < result->start_mono_ns) {
 		result->start_mono_ns = w->mono_ns;
 		result->start_wall_ns = w->real_ns;
@@ -196,15 +247,24 @@ int latency_result__add_summary(struct latency_result *result, const struct perf
 	cpu->nmi += w->nmi;
 	cpu->smi += w->smi;
 	cpu->steal_ns += w->steal_ns;
-	return 0;
 }
 
 int latency_result__add(struct latency_result *result, const struct latency_window *window)
 {
-	int err = latency_result__add_summary(result, &window->summary);
+	struct latency_cpu *cpu = latency_result__cpu(result, window->summary.cpu);
+	int err = 0;
 
+	if (!cpu)
+		return -EINVAL;
+
+	add_summary(result, cpu, &window->summary);
+	cpu->kernel_ns += window->kernel_ns;
+	cpu->floor_ns = max(cpu->floor_ns, window->floor_ns);
+	cpu->obstacle = cpu->obstacle ?: window->obstacle;
+	for (unsigned int i = 0; !err && i < window->nr_noise; i++)
+		err = add_noise(result, cpu->cpu, &window->noise[i]);
 	for (unsigned int i = 0; !err && i < window->summary.nr_listed; i++) {
-		struct latency_gap gap = latency_gap__classify(&window->gaps[i], &window->summary);
+		struct latency_gap gap = latency_window__gap(window, i);
 
 		err = latency_result__add_gap(result, &gap);
 	}
@@ -220,7 +280,18 @@ static int cmp_start(const void *left, const void *right)
 	return (int)a->cpu - (int)b->cpu;
 }
 
-int latency_result__finish(struct latency_result *result)
+static int cmp_tally(const void *left, const void *right)
+{
+	const struct latency_tally *a = *(void * const *)left, *b = *(void * const *)right;
+
+	if (a->cpu != b->cpu)
+		return (int)a->cpu - (int)b->cpu;
+	if (a->noise.total_ns != b->noise.total_ns)
+		return a->noise.total_ns > b->noise.total_ns ? -1 : 1;
+	return memcmp(&a->noise.source, &b->noise.source, sizeof(a->noise.source));
+}
+
+void latency_result__finish(struct latency_result *result)
 {
 	for (unsigned int i = 0; i < result->nr_cpus; i++) {
 		struct latency_cpu *cpu = &result->cpus[i];
@@ -230,7 +301,8 @@ int latency_result__finish(struct latency_result *result)
 	}
 
 	qsort(result->gaps, result->nr_gaps, sizeof(*result->gaps), cmp_start);
-	return latency_result__find_stalls(result) ?: latency_result__find_periods(result);
+	if (result->tallies.nr)
+		qsort(result->tallies.items, result->tallies.nr, sizeof(void *), cmp_tally);
 }
 
 struct latency_totals latency_result__totals(const struct latency_result *result)
@@ -248,6 +320,9 @@ struct latency_totals latency_result__totals(const struct latency_result *result
 		all.gaps += cpu->gaps;
 		all.sum_ns += cpu->sum_ns;
 		all.resolution_ns = max(all.resolution_ns, latency_cpu__resolution_ns(cpu));
+		all.floor_ns = max(all.floor_ns, cpu->floor_ns);
+		all.kernel_ns += cpu->kernel_ns;
+		all.watchdog_gaps += cpu->watchdog_gaps;
 		all.counter_hz = all.counter_hz ?: cpu->counter_hz;
 		all.binned += cpu->histogram.total;
 		for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)
@@ -267,10 +342,11 @@ struct latency_totals latency_result__totals(const struct latency_result *result
 	return all;
 }
 
-/* A breach on one CPU fails the machine, whatever the others would have shown. */
+/* A breach on one CPU fails the machine, whatever the rest of the run would have shown. */
 enum latency_verdict latency_result__verdict(const struct latency_result *result)
 {
-	enum latency_verdict verdict = LATENCY_PASS;
+	enum latency_verdict verdict = result->interrupted || result->damaged ?
+				       LATENCY_INCONCLUSIVE : LATENCY_PASS;
 
 	for (unsigned int i = 0; i < result->nr_cpus; i++) {
 		if (result->cpus[i].max_ns > result->settings.hardlimit_ns)

@@ -3,11 +3,11 @@
 #define __PERF_LATENCY_RESULT_H
 
 #include <stdbool.h>
-#include <linux/perf_hwlat.h>
-#include <linux/types.h>
 #include "util/latency/histogram.h"
 #include "util/latency/platform.h"
 #include "util/latency/settings.h"
+#include "util/latency/window.h"
+#include "util/text/intern.h"
 
 /* Past this many gaps, only the longest stay listed. All are still counted. */
 #define LATENCY_MAX_LISTED	10000
@@ -24,24 +24,8 @@ enum latency_cause {
 	LATENCY_CAUSE_SMI,
 	LATENCY_CAUSE_STEAL,
 	LATENCY_CAUSE_UNKNOWN,
+	LATENCY_CAUSE_KERNEL,
 	LATENCY_NR_CAUSES
-};
-
-/* Why a CPU missed a turn. */
-enum latency_obstacle {
-	LATENCY_OBSTACLE_NONE,
-	LATENCY_OBSTACLE_ABSENT,
-	LATENCY_OBSTACLE_OFFLINE,
-	LATENCY_OBSTACLE_CPUSET,
-	LATENCY_OBSTACLE_BUSY,
-	LATENCY_OBSTACLE_ENDED,
-	LATENCY_NR_OBSTACLES
-};
-
-/* One interrupts-off window, as the kernel reports it. */
-struct latency_window {
-	struct perf_hwlat	summary;
-	struct perf_hwlat_gap	gaps[PERF_HWLAT_MAX_GAPS];
 };
 
 struct latency_gap {
@@ -53,6 +37,15 @@ struct latency_gap {
 	/* Index into latency_result::stalls and ::periods, or -1. */
 	int			stall;
 	int			period;
+	bool			watchdog;
+	unsigned int		nr_parts;
+	struct latency_part	parts[LATENCY_MAX_PARTS];
+};
+
+/* What one source took from one CPU */
+struct latency_tally {
+	unsigned int		cpu;
+	struct latency_noise	noise;
 };
 
 /* Gaps on several CPUs at once. It is described by the longest of them. */
@@ -86,17 +79,20 @@ struct latency_cpu {
 	u64			nmi;
 	u64			smi;
 	u64			steal_ns;
+	u64			kernel_ns;
+	u64			floor_ns;
 	u64			counter_hz;
 	u64			missed_turns;
 	enum latency_obstacle	obstacle;
-	/* These two leave out the gaps that overflowed the kernel's buffer. */
+	/* These leave out the gaps that overflowed a window's list. */
+	u64			watchdog_gaps;
 	u64			causes[LATENCY_NR_CAUSES];
 	struct latency_histogram histogram;
 };
 
 /*
  * All that is known of a run, whether live or read back. The printers take it
- * after latency_result__finish().
+ * after latency_result__analyze().
  */
 struct latency_result {
 	struct latency_settings	settings;
@@ -106,9 +102,13 @@ struct latency_result {
 	s64			start_wall_ns;
 	u64			elapsed_ns;
 	bool			interrupted;
+	/* Its recording has lost some of it. */
+	bool			damaged;
 
 	struct latency_cpu	*cpus;
 	unsigned int		nr_cpus;
+	/* Of struct latency_tally; by CPU and the largest first once finished. */
+	struct intern_table	tallies;
 	/* A heap with the shortest gap on top; in time order once finished. */
 	struct latency_gap	*gaps;
 	unsigned int		nr_gaps;
@@ -126,6 +126,9 @@ struct latency_totals {
 	u64		gaps;
 	u64		sum_ns;
 	u64		resolution_ns;
+	u64		floor_ns;
+	u64		kernel_ns;
+	u64		watchdog_gaps;
 	u64		counter_hz;
 	u64		causes[LATENCY_NR_CAUSES];
 	/* The gaps in the histograms, and the range of bins that they fall in. */
@@ -138,17 +141,17 @@ struct latency_totals {
 
 int latency_result__init(struct latency_result *result, const struct latency_settings *settings);
 void latency_result__exit(struct latency_result *result);
-/* These return -EINVAL for a CPU that was not asked for. The last does all of a window. */
-int latency_result__add_summary(struct latency_result *result, const struct perf_hwlat *summary);
+/* These return -EINVAL for a CPU that was not asked for. */
 int latency_result__add_gap(struct latency_result *result, const struct latency_gap *gap);
 int latency_result__add(struct latency_result *result, const struct latency_window *window);
-int latency_result__finish(struct latency_result *result);
+void latency_result__finish(struct latency_result *result);
 
 struct latency_cpu *latency_result__cpu(const struct latency_result *result, unsigned int cpu);
 struct latency_totals latency_result__totals(const struct latency_result *result);
 enum latency_verdict latency_result__verdict(const struct latency_result *result);
 
-/* Gives a gap its cause. Of @summary, only the CPU and the known causes are read. */
+/* These give a gap its cause. Of a summary, only the CPU and the known causes are read. */
+struct latency_gap latency_window__gap(const struct latency_window *window, unsigned int idx);
 struct latency_gap latency_gap__classify(const struct perf_hwlat_gap *gap,
 					 const struct perf_hwlat *summary);
 
@@ -162,6 +165,7 @@ u64 latency_cpu__resolution_ns(const struct latency_cpu *cpu);
 
 const char *latency_verdict__name(enum latency_verdict verdict);
 const char *latency_cause__name(enum latency_cause cause);
+const char *latency_kind__name(enum latency_kind kind);
 const char *latency_obstacle__name(enum latency_obstacle obstacle);
 const char *latency_obstacle__text(enum latency_obstacle obstacle);
 

@@ -1,132 +1,214 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Between the ioctl's structures and the raw data of the hwlat tracepoints.
- */
 #include "util/latency/samples.h"
 
 #include <errno.h>
 #include <string.h>
+#include <internal/lib.h>
 #include <linux/kernel.h>
-#include <traceevent/event-parse.h>
-#include "util/evsel.h"
-#include "util/sample.h"
 
-struct trace_field {
+/* A field of a sample, and the member of a struct latency_window that it holds */
+struct field {
 	const char	*name;
+	const char	*format;
 	size_t		offset;
 	size_t		size;
+	size_t		member;
 };
 
-#define FIELD(name, member) { \
-	name, offsetof(struct latency_values, member), \
-	sizeof(((struct latency_values *)0)->member) \
+#define FIELD(type, name, format, member) { \
+	#name, format, offsetof(type, name), sizeof(((type *)NULL)->name), \
+	offsetof(struct latency_window, member) \
 }
 
-static const struct {
-	const char		*name;
-	struct trace_field	fields[LATENCY_MAX_FIELDS + 1];
-} tracepoints[LATENCY_NR_TRACEPOINTS] = {
-	[LATENCY_TRACE_RESULT] = { "hwlat_result", {
-		FIELD("cpu",		summary.cpu),
-		FIELD("loops",		summary.loops),
-		FIELD("max",		summary.max_ns),
-		FIELD("min",		summary.min_ns),
-		FIELD("sum",		summary.sum_ns),
-		FIELD("mono_ns",	summary.mono_ns),
-		FIELD("real_ns",	summary.real_ns),
-		FIELD("threshold_ns",	summary.threshold_ns),
-		FIELD("gaps",		summary.nr_gaps),
-		FIELD("gap_sum_ns",	summary.gap_sum_ns),
-		FIELD("nmi",		summary.nmi),
-		FIELD("smi",		summary.smi),
-		FIELD("steal_ns",	summary.steal_ns),
-		FIELD("known",		summary.known),
-		FIELD("counter_hz",	summary.counter_hz),
-	} },
-	[LATENCY_TRACE_GAP] = { "hwlat_gap", {
-		FIELD("cpu",		summary.cpu),
-		FIELD("mono_ns",	gap.mono_ns),
-		FIELD("real_ns",	gap.real_ns),
-		FIELD("duration_ns",	gap.duration_ns),
-		FIELD("nmi",		gap.nmi),
-		FIELD("smi",		gap.smi),
-		FIELD("steal_ns",	gap.steal_ns),
-		FIELD("known",		summary.known),
-	} },
+#define WINDOW(...)	FIELD(struct latency_window_sample, __VA_ARGS__)
+#define GAP(...)	FIELD(struct latency_gap_sample, __VA_ARGS__)
+
+#define IOCTL_WINDOW_SIZE	offsetof(struct latency_window_sample, kernel_ns)
+#define TRACED_WINDOW_SIZE	offsetof(struct latency_window_sample, noise)
+#define GAP_SIZE		offsetof(struct latency_gap_sample, parts)
+
+/* In the order in which they are printed */
+static const struct field window_fields[] = {
+	WINDOW(cpu,		"%u",	summary.cpu),
+	WINDOW(loops,		"%llu",	summary.loops),
+	WINDOW(max,		"%llu",	summary.max_ns),
+	WINDOW(min,		"%llu",	summary.min_ns),
+	WINDOW(sum,		"%llu",	summary.sum_ns),
+	WINDOW(mono_ns,		"%llu",	summary.mono_ns),
+	WINDOW(real_ns,		"%lld",	summary.real_ns),
+	WINDOW(threshold_ns,	"%llu",	summary.threshold_ns),
+	WINDOW(gaps,		"%llu",	summary.nr_gaps),
+	WINDOW(gap_sum_ns,	"%llu",	summary.gap_sum_ns),
+	WINDOW(nmi,		"%u",	summary.nmi),
+	WINDOW(smi,		"%u",	summary.smi),
+	WINDOW(steal_ns,	"%llu",	summary.steal_ns),
+	WINDOW(known,		"0x%x",	summary.known),
+	WINDOW(counter_hz,	"%llu",	summary.counter_hz),
+	WINDOW(kernel_ns,	"%llu",	kernel_ns),
+	WINDOW(floor_ns,	"%llu",	floor_ns),
+	{}
 };
 
-const char *latency_tracepoint__name(enum latency_tracepoint which)
+static const struct field gap_fields[] = {
+	GAP(cpu,		"%u",	summary.cpu),
+	GAP(mono_ns,		"%llu",	gaps[0].gap.mono_ns),
+	GAP(real_ns,		"%lld",	gaps[0].gap.real_ns),
+	GAP(duration_ns,	"%llu",	gaps[0].gap.duration_ns),
+	GAP(nmi,		"%u",	gaps[0].gap.nmi),
+	GAP(smi,		"%u",	gaps[0].gap.smi),
+	GAP(steal_ns,		"%llu",	gaps[0].gap.steal_ns),
+	GAP(known,		"0x%x",	summary.known),
+	{}
+};
+
+/* Walks @f over those of @fields that a sample of @size bytes has. */
+#define for_each_field(fields, size) \
+	for (const struct field *f = (fields); f->name && f->offset < (size); f++)
+
+size_t latency_window__pack(const struct latency_window *window, bool traced,
+			    struct latency_window_sample *sample)
 {
-	return tracepoints[which].name;
+	const size_t noise_size = window->nr_noise * sizeof(*window->noise);
+
+	for_each_field(window_fields, sizeof(*sample))
+		memcpy((void *)sample + f->offset, (const void *)window + f->member, f->size);
+	sample->obstacle = window->obstacle;
+	memcpy(sample->noise, window->noise, noise_size);
+	return traced ? TRACED_WINDOW_SIZE + noise_size : IOCTL_WINDOW_SIZE;
 }
 
-int latency_layout__init(struct latency_layout *layout, enum latency_tracepoint which,
-			 struct evsel *evsel)
+size_t latency_sighting__pack(const struct latency_sighting *seen, const struct perf_hwlat *summary,
+			      struct latency_gap_sample *sample)
 {
-	const struct trace_field *ours = tracepoints[which].fields;
+	*sample = (struct latency_gap_sample) {
+		.mono_ns	= seen->gap.mono_ns,
+		.real_ns	= seen->gap.real_ns,
+		.duration_ns	= seen->gap.duration_ns,
+		.steal_ns	= seen->gap.steal_ns,
+		.cpu		= summary->cpu,
+		.nmi		= seen->gap.nmi,
+		.smi		= seen->gap.smi,
+		.known		= summary->known | seen->marks,
+	};
+	memcpy(sample->parts, seen->parts, sizeof(sample->parts));
+	return GAP_SIZE + seen->nr_parts * sizeof(*seen->parts);
+}
 
-	*layout = (struct latency_layout) { .which = which, .evsel = evsel };
-	for (int i = 0; ours[i].name; i++) {
-		struct tep_format_field *field = evsel__field(evsel, ours[i].name);
+static void unpack(struct latency_window *window, const struct field *fields, const void *raw,
+		   size_t size)
+{
+	memset(window, 0, offsetof(struct latency_window, noise));
+	for_each_field(fields, size)
+		memcpy((void *)window + f->member, raw + f->offset, f->size);
+}
 
-		if (!field || (field->size != sizeof(u32) && field->size != sizeof(u64)) ||
-		    field->offset < 0 || field->offset > LATENCY_MAX_RAW_SIZE - field->size)
+static bool is_sound(const struct latency_source *source)
+{
+	return source->kind < LATENCY_NR_KINDS && !source->name[sizeof(source->name) - 1];
+}
+
+int latency_window__unpack(struct latency_window *window, const void *raw, size_t size)
+{
+	u64 obstacle;
+
+	if (size < IOCTL_WINDOW_SIZE)
+		return -EINVAL;
+	unpack(window, window_fields, raw, size < TRACED_WINDOW_SIZE ? IOCTL_WINDOW_SIZE : size);
+	if (size < TRACED_WINDOW_SIZE)
+		return 0;
+
+	memcpy(&obstacle, raw + offsetof(struct latency_window_sample, obstacle), sizeof(obstacle));
+	window->obstacle = obstacle;
+	window->nr_noise = (size - TRACED_WINDOW_SIZE) / sizeof(*window->noise);
+	if (obstacle >= LATENCY_NR_OBSTACLES || window->nr_noise > LATENCY_MAX_NOISE)
+		return -EINVAL;
+
+	memcpy(window->noise, raw + TRACED_WINDOW_SIZE, window->nr_noise * sizeof(*window->noise));
+	for (unsigned int i = 0; i < window->nr_noise; i++) {
+		if (!is_sound(&window->noise[i].source))
 			return -EINVAL;
-		layout->fields[i] = field;
-		layout->size = max(layout->size, (size_t)field->offset + field->size);
 	}
 	return 0;
 }
 
-static u64 load(const void *from, size_t size)
+int latency_sighting__unpack(struct latency_window *window, const void *raw, size_t size)
 {
-	return size == sizeof(u64) ? *(const u64 *)from : *(const u32 *)from;
-}
+	struct latency_sighting *seen = window->gaps;
 
-static void store(void *to, size_t size, u64 value)
-{
-	u32 word = value;
-	u16 half = value;
-
-	if (size == sizeof(half))
-		memcpy(to, &half, sizeof(half));
-	else if (size == sizeof(word))
-		memcpy(to, &word, sizeof(word));
-	else
-		memcpy(to, &value, sizeof(value));
-}
-
-static void store_field(void *raw, const struct tep_format_field *field, u64 value)
-{
-	if (field)
-		store(raw + field->offset, field->size, value);
-}
-
-void latency_layout__pack(const struct latency_layout *layout, const struct latency_values *values,
-			  pid_t pid, void *raw)
-{
-	const struct trace_field *ours = tracepoints[layout->which].fields;
-	struct evsel *evsel = layout->evsel;
-
-	memset(raw, 0, layout->size);
-	store_field(raw, evsel__common_field(evsel, "common_type"), evsel->core.attr.config);
-	store_field(raw, evsel__common_field(evsel, "common_pid"), pid);
-	for (int i = 0; ours[i].name; i++)
-		store_field(raw, layout->fields[i],
-			    load((const void *)values + ours[i].offset, ours[i].size));
-}
-
-int latency_layout__unpack(const struct latency_layout *layout, struct perf_sample *sample,
-			   struct latency_values *values)
-{
-	const struct trace_field *ours = tracepoints[layout->which].fields;
-
-	if (sample->raw_size < layout->size)
+	if (size < GAP_SIZE || (size - GAP_SIZE) / sizeof(*seen->parts) > LATENCY_MAX_PARTS)
 		return -EINVAL;
 
-	memset(values, 0, sizeof(*values));
-	for (int i = 0; ours[i].name; i++)
-		store((void *)values + ours[i].offset, ours[i].size,
-		      format_field__intval(layout->fields[i], sample, layout->evsel->needs_swap));
+	*seen = (struct latency_sighting) { .nr_parts = (size - GAP_SIZE) / sizeof(*seen->parts) };
+	unpack(window, gap_fields, raw, size);
+	memcpy(seen->parts, raw + GAP_SIZE, seen->nr_parts * sizeof(*seen->parts));
+	for (unsigned int i = 0; i < seen->nr_parts; i++) {
+		if (!is_sound(&seen->parts[i].source))
+			return -EINVAL;
+	}
 	return 0;
+}
+
+#define put(out, type, value)	fwrite(&(type){ value }, sizeof(type), 1, out)
+
+/* As tracefs has it in "format", after its length */
+static void describe(FILE *out, const char *name, enum latency_sample_type type,
+		     const struct field *fields, size_t size)
+{
+	char text[4096];
+	size_t len = 0;
+
+#define add(...)	(len += scnprintf(text + len, sizeof(text) - len, __VA_ARGS__))
+	add("name: %s\nID: %d\nformat:\n", name, LATENCY_TRACEPOINT_ID(type));
+	add("\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+	    "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
+	    "\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
+	    "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n");
+	for_each_field(fields, size) {
+		bool sign = strchr(f->format, 'd');
+
+		add("\tfield:%c%zu %s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", sign ? 's' : 'u',
+		    8 * f->size, f->name, f->offset, f->size, sign);
+	}
+	add("\nprint fmt: \"");
+	for_each_field(fields, size)
+		add("%s%s=%s", f == fields ? "" : " ", f->name, f->format);
+	add("\"");
+	for_each_field(fields, size)
+		add(", REC->%s", f->name);
+	add("\n");
+#undef add
+
+	put(out, u64, len);
+	fwrite(text, len, 1, out);
+}
+
+/* trace_report() reads this. Only the two formats matter, but it insists on a page header. */
+void latency_samples__describe(FILE *out, bool traced)
+{
+	static const char magic[] = "\027\010\104tracing0.6";
+	static const char page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+				   "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+				   "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
+
+	fwrite(magic, sizeof(magic), 1, out);
+	put(out, u8, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	put(out, u8, sizeof(long));
+	put(out, u32, page_size);
+	fprintf(out, "header_page%c", 0);
+	put(out, u64, strlen(page));
+	fputs(page, out);
+	fprintf(out, "header_event%c", 0);
+	put(out, u64, 0);
+	put(out, u32, 0);	/* ftrace's own events */
+
+	put(out, u32, 1);
+	fprintf(out, "hwlat%c", 0);
+	put(out, u32, 2);
+	describe(out, "hwlat_result", LATENCY_SAMPLE_WINDOW, window_fields,
+		 traced ? TRACED_WINDOW_SIZE : IOCTL_WINDOW_SIZE);
+	describe(out, "hwlat_gap", LATENCY_SAMPLE_GAP, gap_fields, GAP_SIZE);
+
+	put(out, u32, 0);	/* kallsyms */
+	put(out, u32, 0);	/* printk formats */
+	put(out, u64, 0);	/* saved command lines */
 }

@@ -1,50 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events of a recording. The first two are laid out as the kernel's hwlat
+ * tracepoints are, and the recording brings their formats itself. So any kernel
+ * can make one, and one that has lost its end can still be read.
+ */
 #ifndef __PERF_LATENCY_SAMPLES_H
 #define __PERF_LATENCY_SAMPLES_H
 
-#include <stddef.h>
-#include <sys/types.h>
-#include <linux/perf_hwlat.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include "util/latency/window.h"
 
-struct evsel;
-struct perf_sample;
-struct tep_format_field;
-
-#define LATENCY_NOTES_VERSION	1
+/* 1 is still written for the ioctl's windows, which it has all there is of. */
+#define LATENCY_NOTES_VERSION	2
 /* The config1 of the notes' dummy event: "HWLATRUN". */
 #define LATENCY_NOTES_MAGIC	0x48574c415452554eULL
-#define LATENCY_MAX_RAW_SIZE	60000
-#define LATENCY_MAX_FIELDS	15
 
-enum latency_tracepoint {
-	LATENCY_TRACE_RESULT,
-	LATENCY_TRACE_GAP,
-	LATENCY_NR_TRACEPOINTS
+/* In the order of the file's events */
+enum latency_sample_type {
+	LATENCY_SAMPLE_WINDOW,
+	LATENCY_SAMPLE_GAP,
+	LATENCY_SAMPLE_NOTE,
+	LATENCY_NR_SAMPLE_TYPES
 };
 
-/* Either tracepoint's fields, under the names that the ioctl has for them. */
-struct latency_values {
-	struct perf_hwlat	summary;
-	struct perf_hwlat_gap	gap;
+#define LATENCY_TRACEPOINT_ID(type)	((type) + 1)
+
+struct latency_sample_head {
+	u16	type;
+	u8	flags;
+	u8	preempt_count;
+	s32	pid;
 };
 
-/* Where one kernel keeps a tracepoint's fields. */
-struct latency_layout {
-	enum latency_tracepoint	which;
-	struct evsel		*evsel;
-	struct tep_format_field	*fields[LATENCY_MAX_FIELDS];
-	size_t			size;
+/* The ioctl's windows end before @kernel_ns. Others have as much of @noise as they need. */
+struct latency_window_sample {
+	struct latency_sample_head head;
+	u64	loops, max, min, sum, mono_ns;
+	s64	real_ns;
+	u64	threshold_ns, gaps, gap_sum_ns, steal_ns, counter_hz;
+	u32	cpu, nmi, smi, known;
+	u64	kernel_ns, floor_ns, obstacle;
+	struct latency_noise noise[LATENCY_MAX_NOISE];
 };
 
-const char *latency_tracepoint__name(enum latency_tracepoint which);
+/* @known has the gap's marks too. It has as many @parts as it needs. */
+struct latency_gap_sample {
+	struct latency_sample_head head;
+	u64	mono_ns;
+	s64	real_ns;
+	u64	duration_ns, steal_ns;
+	u32	cpu, nmi, smi, known;
+	struct latency_part parts[LATENCY_MAX_PARTS];
+};
 
-/* These return 0, or -EINVAL if a field is missing. */
-int latency_layout__init(struct latency_layout *layout, enum latency_tracepoint which,
-			 struct evsel *evsel);
-int latency_layout__unpack(const struct latency_layout *layout, struct perf_sample *sample,
-			   struct latency_values *values);
-/* Fills layout->size bytes of @raw. */
-void latency_layout__pack(const struct latency_layout *layout, const struct latency_values *values,
-			  pid_t pid, void *raw);
+/* These return the size of the sample, of which they leave the head to the caller. */
+size_t latency_window__pack(const struct latency_window *window, bool traced,
+			    struct latency_window_sample *sample);
+size_t latency_sighting__pack(const struct latency_sighting *seen, const struct perf_hwlat *summary,
+			      struct latency_gap_sample *sample);
+
+/* These return 0 or -EINVAL. A window comes without its gaps, and a gap as a window's only one. */
+int latency_window__unpack(struct latency_window *window, const void *raw, size_t size);
+int latency_sighting__unpack(struct latency_window *window, const void *raw, size_t size);
+
+/* What HEADER_TRACING_DATA holds */
+void latency_samples__describe(FILE *out, bool traced);
 
 #endif /* __PERF_LATENCY_SAMPLES_H */

@@ -5,100 +5,40 @@
 #include "util/latency/settings.h"
 
 #include <errno.h>
-#include <math.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <api/fs/fs.h>
 #include <linux/bitops.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/perf_hwlat.h>
 #include <linux/string.h>
 #include <linux/time64.h>
+#include "util/debug.h"
+#include "util/walltime/duration.h"
 
 #define SECOND_NS		((u64)NSEC_PER_SEC)
-#define DAY_NS			(24 * 3600 * SECOND_NS)
-#define MAX_TIME_NS		(365 * DAY_NS)
+#define MAX_TIME_NS		(365 * NSEC_PER_DAY)
 #define DEFAULT_DURATION_NS	(5 * SECOND_NS)
 
 /* What hwlatdetect assumes when only one of --window and --width is given. */
 #define HWLATDETECT_WINDOW_NS	SECOND_NS
 #define HWLATDETECT_WIDTH_NS	(SECOND_NS / 2)
 
-static const struct {
-	const char	*name;
-	u64		ns;
-} units[] = {
-	{ "ns",	1 },
-	{ "us",	NSEC_PER_USEC },
-	{ "µs",	NSEC_PER_USEC },
-	{ "ms",	NSEC_PER_MSEC },
-	{ "s",	SECOND_NS },
-	{ "m",	60 * SECOND_NS },
-	{ "h",	3600 * SECOND_NS },
-	{ "d",	DAY_NS },
-	{ "w",	7 * DAY_NS },
-};
+static const struct duration_option
+	opt_duration	= { "--duration",  SECOND_NS,	  NSEC_PER_MSEC,     MAX_TIME_NS },
+	opt_window	= { "--window",	   NSEC_PER_USEC, 2 * NSEC_PER_USEC, MAX_TIME_NS },
+	opt_width	= { "--width",	   NSEC_PER_USEC, NSEC_PER_USEC,     MAX_TIME_NS },
+	opt_threshold	= { "--threshold", NSEC_PER_USEC, 1,		     MAX_TIME_NS },
+	opt_hardlimit	= { "--hardlimit", NSEC_PER_USEC, 0,		     MAX_TIME_NS };
 
-struct time_option {
-	const char	*name;
-	const char	*bare_unit;
-	u64		min_ns;
-	const char	*min_text;
-};
-
-static const struct time_option opt_duration  = { "duration", "s", NSEC_PER_MSEC, "1ms" };
-static const struct time_option opt_window    = { "window", "us", 2 * NSEC_PER_USEC, "2us" };
-static const struct time_option opt_width     = { "width", "us", NSEC_PER_USEC, "1us" };
-static const struct time_option opt_threshold = { "threshold", "us", 1, "1ns" };
-static const struct time_option opt_hardlimit = { "hardlimit", "us", 0, "0" };
-
-static u64 unit_ns(const char *name)
+const char *latency_method__name(enum latency_method method)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (!strcasecmp(name, units[i].name))
-			return units[i].ns;
-	}
-	return 0;
+	return method == LATENCY_TRACED ? "traced" : "irqs-off";
 }
 
-/* Leaves @ns alone if the option was not given. */
-static int parse_time(const struct time_option *opt, const char *text, u64 *ns,
-		      char *err, size_t size)
+int latency_settings__parse_hardlimit(const char *text, u64 *ns)
 {
-	const char *suffix;
-	double value;
-	char *end;
-	u64 unit;
-
-	if (!text)
-		return 0;
-
-	value = strtod(text, &end);
-	suffix = skip_spaces(end);
-	unit = unit_ns(*suffix ? suffix : opt->bare_unit);
-	/* strtod() also takes signs, exponents and "inf". */
-	if (!unit || end == text || end != text + strspn(text, "0123456789.")) {
-		scnprintf(err, size,
-			  "--%s=%s is not a time: give a number and one of ns, us, ms, s, m, h, d, w (a bare number is in %s)",
-			  opt->name, text, opt->bare_unit);
-		return -EINVAL;
-	}
-
-	value = round(value * unit);
-	if (value < opt->min_ns || value > MAX_TIME_NS) {
-		scnprintf(err, size, "--%s=%s is out of range: give between %s and 365d",
-			  opt->name, text, opt->min_text);
-		return -EINVAL;
-	}
-	*ns = value;
-	return 0;
-}
-
-int latency_settings__parse_hardlimit(const char *text, u64 *ns, char *err, size_t size)
-{
-	return parse_time(&opt_hardlimit, text, ns, err, size);
+	return duration_option__parse(&opt_hardlimit, text, ns);
 }
 
 static bool parse_cpu(const char **list, unsigned long *cpu)
@@ -114,9 +54,8 @@ static bool parse_cpu(const char **list, unsigned long *cpu)
 }
 
 /* Unlike perf_cpu_map__new(), and like hwlatdetect, this lets ranges overlap. */
-int latency_settings__parse_cpus(struct latency_settings *settings, const char *list)
+int latency_cpus__parse(unsigned long *cpus, const char *list)
 {
-	bitmap_zero(settings->cpus, LATENCY_MAX_CPUS);
 	do {
 		unsigned long first, last;
 
@@ -129,35 +68,40 @@ int latency_settings__parse_cpus(struct latency_settings *settings, const char *
 				return -EINVAL;
 		}
 		while (first <= last)
-			__set_bit(first++, settings->cpus);
+			__set_bit(first++, cpus);
 	} while (*list++ == ',');
 
 	return list[-1] ? -EINVAL : 0;
 }
 
-static int choose_cpus(struct latency_settings *settings, const char *list, char *err, size_t size)
+/* Our affinity leaves out the isolated CPUs. The kernel cuts a full one down to the cpuset. */
+int latency_cpus__usable(unsigned long *cpus)
 {
-	char *online = NULL;
-	size_t len;
-	int ret;
+	DECLARE_BITMAP(before, LATENCY_MAX_CPUS);
+	int err = 0;
 
-	if (list) {
-		ret = latency_settings__parse_cpus(settings, list);
-		if (ret)
-			scnprintf(err, size,
-				  "--cpu-list=%s is not a list of CPUs: give numbers below %d, such as 0,2-5",
-				  list, LATENCY_MAX_CPUS);
-		return ret;
-	}
+	if (sched_getaffinity(0, sizeof(before), (cpu_set_t *)before))
+		return -errno;
 
-	if (sysfs__read_str("devices/system/cpu/online", &online, &len) < 0)
-		ret = -EINVAL;
+	bitmap_fill(cpus, LATENCY_MAX_CPUS);
+	if (sched_setaffinity(0, sizeof(before), (cpu_set_t *)cpus) ||
+	    sched_getaffinity(0, sizeof(before), (cpu_set_t *)cpus))
+		err = -errno;
+	sched_setaffinity(0, sizeof(before), (cpu_set_t *)before);
+	return err;
+}
+
+static int choose_cpus(unsigned long *cpus, const char *list)
+{
+	if (!(list ? latency_cpus__parse(cpus, list) : latency_cpus__usable(cpus)))
+		return 0;
+
+	if (list)
+		pr_err("--cpu-list=%s is not a list of CPUs: give numbers below %d, such as 0,2-5.\n",
+		       list, LATENCY_MAX_CPUS);
 	else
-		ret = latency_settings__parse_cpus(settings, online);
-	if (ret)
-		scnprintf(err, size, "cannot tell which CPUs are online: mount /sys, or give -C");
-	free(online);
-	return ret;
+		pr_err("Cannot tell which CPUs may be used: name them with -C.\n");
+	return -EINVAL;
 }
 
 static void default_window(struct latency_settings *s)
@@ -174,27 +118,27 @@ static void default_window(struct latency_settings *s)
 	}
 }
 
-int latency_settings__parse(struct latency_settings *s, const struct latency_args *args,
-			    char *err, size_t size)
+int latency_settings__parse(struct latency_settings *s, const struct latency_args *args)
 {
 	*s = (struct latency_settings) {
 		.duration_ns	= DEFAULT_DURATION_NS,
 		.threshold_ns	= PERF_HWLAT_DEFAULT_THRESHOLD_NS,
 		.simultaneous	= args->simultaneous,
+		.os		= args->os,
+		.stop		= args->stop,
 	};
 
-	if (parse_time(&opt_duration, args->duration, &s->duration_ns, err, size) ||
-	    parse_time(&opt_window, args->window, &s->window_ns, err, size) ||
-	    parse_time(&opt_width, args->width, &s->width_ns, err, size) ||
-	    parse_time(&opt_threshold, args->threshold, &s->threshold_ns, err, size) ||
-	    parse_time(&opt_hardlimit, args->hardlimit, &s->hardlimit_ns, err, size))
+	if (duration_option__parse(&opt_duration, args->duration, &s->duration_ns) ||
+	    duration_option__parse(&opt_window, args->window, &s->window_ns) ||
+	    duration_option__parse(&opt_width, args->width, &s->width_ns) ||
+	    duration_option__parse(&opt_threshold, args->threshold, &s->threshold_ns) ||
+	    duration_option__parse(&opt_hardlimit, args->hardlimit, &s->hardlimit_ns))
 		return -EINVAL;
 
 	default_window(s);
 	if (s->width_ns > s->window_ns) {
-		scnprintf(err, size,
-			  "--width=%s is longer than --window=%s, of which it is the part that is watched (bare numbers are in us)",
-			  args->width, args->window);
+		pr_err("--width=%s is longer than --window=%s, of which it is the part that is watched (bare numbers are in us).\n",
+		       args->width, args->window);
 		return -EINVAL;
 	}
 
@@ -202,7 +146,7 @@ int latency_settings__parse(struct latency_settings *s, const struct latency_arg
 	s->hardlimit_ns = s->hardlimit_ns ?: s->threshold_ns;
 	s->threshold_ns = min(s->threshold_ns, s->hardlimit_ns);
 
-	return choose_cpus(s, args->cpu_list, err, size);
+	return choose_cpus(s->cpus, args->cpu_list);
 }
 
 unsigned int latency_settings__nr_cpus(const struct latency_settings *settings)
@@ -218,11 +162,11 @@ struct latency_plan latency_settings__plan(const struct latency_settings *s)
 	u64 shortest_ns;
 
 	/* Even a short run gives every CPU its turn. */
-	plan.irqs_off_ns = min(s->width_ns / pieces, DIV_ROUND_UP(s->duration_ns, turns));
-	plan.cycle_ns = (double)plan.irqs_off_ns * s->window_ns / s->width_ns + 0.5;
+	plan.width_ns = min(s->width_ns / pieces, DIV_ROUND_UP(s->duration_ns, turns));
+	plan.cycle_ns = (double)plan.width_ns * s->window_ns / s->width_ns + 0.5;
 
-	shortest_ns = max(plan.irqs_off_ns * 100 / PERF_HWLAT_MAX_DUTY_PCT,
-			  plan.irqs_off_ns + PERF_HWLAT_MIN_REST_NS);
+	shortest_ns = max(plan.width_ns * 100 / PERF_HWLAT_MAX_DUTY_PCT,
+			  plan.width_ns + PERF_HWLAT_MIN_REST_NS);
 	plan.capped = plan.cycle_ns < shortest_ns;
 	if (plan.capped)
 		plan.cycle_ns = shortest_ns;

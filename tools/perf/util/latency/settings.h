@@ -18,6 +18,13 @@ struct latency_args {
 	const char	*hardlimit;
 	const char	*cpu_list;
 	bool		simultaneous;
+	bool		os;
+	bool		stop;
+};
+
+enum latency_method {
+	LATENCY_IRQS_OFF,
+	LATENCY_TRACED,
 };
 
 /**
@@ -28,6 +35,9 @@ struct latency_args {
  * @threshold_ns: a longer interval between two counter reads is a gap
  * @hardlimit_ns: a longer interval fails the run
  * @simultaneous: the CPUs are watched at the same instant, and not in turn
+ * @os:		  the kernel's own interruptions are gaps too
+ * @stop:	  the first breach ends the run
+ * @method:	  how the CPUs are watched
  * @cpus:	  the CPUs to watch
  */
 struct latency_settings {
@@ -37,27 +47,34 @@ struct latency_settings {
 	u64	threshold_ns;
 	u64	hardlimit_ns;
 	bool	simultaneous;
+	bool	os;
+	bool	stop;
+	enum latency_method method;
 	DECLARE_BITMAP(cpus, LATENCY_MAX_CPUS);
 };
 
 /**
  * struct latency_plan - the settings, fitted to the kernel's caps
- * @irqs_off_ns: the longest stretch with interrupts off
+ * @width_ns:	 the longest stretch of watching
  * @cycle_ns:	 from the start of one such stretch to the next on the same CPU
  * @capped:	 the kernel's rest makes @cycle_ns longer than was asked for
  */
 struct latency_plan {
-	u64	irqs_off_ns;
+	u64	width_ns;
 	u64	cycle_ns;
 	bool	capped;
 };
 
-/* These two leave a message for the user in @err when they return -EINVAL. */
-int latency_settings__parse(struct latency_settings *settings, const struct latency_args *args,
-			    char *err, size_t size);
-int latency_settings__parse_hardlimit(const char *text, u64 *ns, char *err, size_t size);
+/* These two say why when they return -EINVAL. */
+int latency_settings__parse(struct latency_settings *settings, const struct latency_args *args);
+int latency_settings__parse_hardlimit(const char *text, u64 *ns);
 
-int latency_settings__parse_cpus(struct latency_settings *settings, const char *list);
+/* Adds those of @list to @cpus, which has LATENCY_MAX_CPUS bits. */
+int latency_cpus__parse(unsigned long *cpus, const char *list);
+/* Those that are online and in our cpuset, whatever our affinity. Returns 0 or -errno. */
+int latency_cpus__usable(unsigned long *cpus);
+
+const char *latency_method__name(enum latency_method method);
 unsigned int latency_settings__nr_cpus(const struct latency_settings *settings);
 struct latency_plan latency_settings__plan(const struct latency_settings *settings);
 

@@ -10,9 +10,10 @@
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
-#include "util/text/escape.h"
 #include "util/latency/print.h"
 #include "util/latency/words.h"
+#include "util/text/escape.h"
+#include "util/text/svg.h"
 
 #define WIDTH		1040
 #define MARGIN		24
@@ -41,6 +42,7 @@ static const struct {
 	[LATENCY_CAUSE_SMI]	= { "SMI",	"#cc3399", "m0-5l5 5-5 5-5-5z" },
 	[LATENCY_CAUSE_STEAL]	= { "steal",	"#009e73", "m-3.5-3.5h7v7h-7z" },
 	[LATENCY_CAUSE_UNKNOWN]	= { "unknown",	"#0072b2", "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0z" },
+	[LATENCY_CAUSE_KERNEL]	= { "kernel",	"#8250df", "m-4-1h3v-3h2v3h3v2h-3v3h-2v-3h-3z" },
 };
 
 struct picture {
@@ -76,15 +78,7 @@ static __printf(5, 6) void text(const struct picture *pic, double x, double y, c
 	va_start(args, fmt);
 	len = vscnprintf(buf, sizeof(buf), fmt, args);
 	va_end(args);
-	if (len > LINE_CHARS) {
-		for (len = LINE_CHARS - 3; (buf[len] & 0xc0) == 0x80;)
-			len--;
-		len += scnprintf(buf + len, sizeof(buf) - len, "...");
-	}
-
-	fprintf(pic->out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attrs);
-	escape__fprintf(pic->out, buf, len, ESCAPE_XML);
-	fputs("</text>\n", pic->out);
+	svg__text(pic->out, x, y, attrs, LINE_CHARS, buf, len);
 }
 
 static void rule(const struct picture *pic, double x1, double y1, double x2, double y2,
@@ -126,7 +120,8 @@ static void draw_heading(const struct picture *pic)
 	text(pic, MARGIN, 34, styles[latency_result__verdict(pic->result)], "%s",
 	     latency_words__verdict(pic->result).s);
 	for (int row = 0; row < 3; row++)
-		draw_facts(pic, 57 + row * 17, row * 3, min(row * 3 + 3, LATENCY_NR_FACTS));
+		draw_facts(pic, 57 + row * 17, row * 3,
+			   min(row * 3 + 3, LATENCY_NR_IDENTITY_FACTS));
 }
 
 static void draw_legend(const struct picture *pic)
@@ -165,7 +160,7 @@ static void draw_length_axis(const struct picture *pic)
 		rule(pic, PLOT_LEFT, y, PLOT_RIGHT, y, "stroke=\"" GRID "\"");
 		rule(pic, BARS_LEFT, y, BARS_RIGHT, y, "stroke=\"" GRID "\"");
 		text(pic, PLOT_LEFT - 8, y + 4, "text-anchor=\"end\"", "%s",
-		     latency_words__time(ns).s);
+		     duration__text(ns).s);
 	}
 	text(pic, -(PLOT_TOP + PLOT_BOTTOM) / 2, MARGIN + 8,
 	     "transform=\"rotate(-90)\" text-anchor=\"middle\"", "Length of the gap (log scale)");
@@ -173,16 +168,14 @@ static void draw_length_axis(const struct picture *pic)
 
 static void draw_time_axis(const struct picture *pic)
 {
-	double unit_ns = pic->span_ns > 36000e9 ? 3600e9 : pic->span_ns > 1200e9 ? 60e9 : 1;
-	double step_ns = unit_ns *
-			 latency_bin__edge_ns(latency_bin__of(pic->span_ns / unit_ns / 10) + 1);
+	double step_ns = svg__tick_step_ns(pic->span_ns, 10, /*clock_like=*/true);
 
 	for (double ns = 0; ns <= pic->span_ns; ns += step_ns) {
 		double x = x_of(pic, ns);
 
 		rule(pic, x, PLOT_BOTTOM, x, PLOT_BOTTOM + 5, "stroke=\"" MUTED "\"");
 		text(pic, x, PLOT_BOTTOM + 20, "text-anchor=\"middle\"", "%s",
-		     ns ? latency_words__time(ns).s : "0");
+		     ns ? duration__text(ns).s : "0");
 	}
 	rule(pic, PLOT_LEFT, PLOT_BOTTOM, PLOT_RIGHT, PLOT_BOTTOM, "stroke=\"" MUTED "\"");
 	if (pic->all.sum_ns)
@@ -201,7 +194,7 @@ static void draw_limit(const struct picture *pic, const char *name, u64 ns, doub
 	scnprintf(attrs, sizeof(attrs), "stroke=\"%s\" stroke-dasharray=\"6 4\"", colour);
 	rule(pic, PLOT_LEFT, y, PLOT_RIGHT, y, attrs);
 
-	len = scnprintf(label, sizeof(label), "%s %s", name, latency_words__time(ns).s);
+	len = scnprintf(label, sizeof(label), "%s %s", name, duration__text(ns).s);
 	fprintf(pic->out,
 		"<rect x=\"%d\" y=\"%.1f\" width=\"%d\" height=\"15\" fill=\"white\" fill-opacity=\"0.7\"/>\n",
 		PLOT_RIGHT - 7 * len, y + label_dy - 11.5, 7 * len);
@@ -225,13 +218,15 @@ static void draw_gap(const struct picture *pic, const struct latency_gap *gap)
 {
 	const struct latency_result *result = pic->result;
 	double x = x_of(pic, gap->mono_ns - result->start_mono_ns), y = y_of(pic, gap->duration_ns);
+	struct latency_words cause = latency_words__cause(gap);
 
 	if (gap->stall >= 0 && result->stalls[gap->stall].longest == gap)
 		ring(pic, x, y);
-	fprintf(pic->out,
-		"<path d=\"M%.1f %.1f%s\"><title>%s, CPU %u, %" PRIu64 " ns</title></path>\n",
-		x, y, marks[gap->cause].path, latency_words__utc(gap->wall_ns).s, gap->cpu,
+	fprintf(pic->out, "<path d=\"M%.1f %.1f%s\"><title>%s, CPU %u, %" PRIu64 " ns, ", x, y,
+		marks[gap->cause].path, latency_words__utc(gap->wall_ns).s, gap->cpu,
 		gap->duration_ns);
+	escape__fprintf(pic->out, cause.s, strlen(cause.s), ESCAPE_XML);
+	fputs("</title></path>\n", pic->out);
 }
 
 /* Those with a known cause are drawn last, so that noise does not bury them. */
@@ -277,7 +272,7 @@ static void draw_histogram(const struct picture *pic)
 	text(pic, BARS_LEFT, PLOT_TOP - 10, "", "Number of gaps (log scale)");
 }
 
-#define MAX_NOTES	(3 + LATENCY_MAX_PERIODS + LATENCY_NR_OBSTACLES)
+#define MAX_NOTES	(4 + LATENCY_MAX_PERIODS + LATENCY_NR_OBSTACLES)
 
 static unsigned int collect_notes(const struct picture *pic, struct latency_words *notes)
 {
@@ -285,12 +280,15 @@ static unsigned int collect_notes(const struct picture *pic, struct latency_word
 	const struct latency_totals *all = &pic->all;
 	unsigned int nr = 0;
 
+	scnprintf(notes[nr++].s, sizeof(notes->s), "Method: %s%s%s",
+		  latency_words__method(&result->settings).s, all->floor_ns ? "; floor " : "",
+		  all->floor_ns ? duration__text(all->floor_ns).s : "");
 	if (all->sum_ns)
 		scnprintf(notes[nr++].s, sizeof(notes->s),
 			  "CPUs measured: %u, each on average for %.1f%% of %s, with a resolution of %s",
 			  all->nr_measured, 100.0 * all->sum_ns / all->nr_measured / pic->span_ns,
-			  latency_words__time(result->elapsed_ns).s,
-			  latency_words__time(all->resolution_ns).s);
+			  duration__text(result->elapsed_ns).s,
+			  duration__text(all->resolution_ns).s);
 	if (result->nr_gaps < all->gaps)
 		scnprintf(notes[nr++].s, sizeof(notes->s),
 			  "Of %" PRIu64 " gaps, the histogram has %" PRIu64 " and the plot %u",
@@ -326,19 +324,11 @@ void latency_svg__print(FILE *out, const struct latency_result *result)
 	};
 	struct latency_words notes[MAX_NOTES];
 	unsigned int nr_notes;
-	int height;
 
 	choose_axes(&pic);
 	nr_notes = collect_notes(&pic, notes);
-	height = NOTES_TOP + nr_notes * LINE;
-
-	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-	fprintf(out,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\"\n",
-		WIDTH, height, WIDTH, height);
-	fputs(" font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\">\n"
-	      "<title>perf latency</title>\n"
-	      "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", out);
+	svg__begin(out, WIDTH, NOTES_TOP + nr_notes * LINE, "perf latency",
+		   "font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\"");
 	draw_heading(&pic);
 	draw_legend(&pic);
 	draw_length_axis(&pic);
@@ -348,5 +338,5 @@ void latency_svg__print(FILE *out, const struct latency_result *result)
 	draw_histogram(&pic);
 	for (unsigned int i = 0; i < nr_notes; i++)
 		text(&pic, MARGIN, NOTES_TOP + i * LINE, "", "%s", notes[i].s);
-	fputs("</svg>\n", out);
+	svg__end(out);
 }
