@@ -1,4 +1,4 @@
-perf record: Add --tod, --markers, --sensor and --append
+perf record: Add --tod, --markers, --sensor, --append and --keep-slow
 
 --tod stamps samples with MONOTONIC, unless the user chose a clock, and
 writes the log of clock steps as anchors. --clock-correlate adds pairs for
@@ -39,9 +39,15 @@ the new one, and are set once its own header is on disk. So a full disk or
 a SIGKILL costs at most the tail of the new run, and a run that never
 starts is taken back. Every recorder now holds a lock on its output, so
 that nobody appends to a file that is still growing.
+
+The request that is slow once a day cannot be found by recording everything.
+--keep-slow diverts the records into memory, pairs spans as they happen, and
+appends a run for each one that outlasts a limit.  Names and maps of live
+tasks are carried along, so that each run stands alone.
 ---
 tools/perf/Documentation/record-time-options.txt
 tools/perf/Documentation/record-append.txt
+tools/perf/Documentation/record-keep.txt
 tools/perf/Documentation/record-markers.txt
 tools/perf/Documentation/record-sensor.txt
 tools/perf/Documentation/record-waits.txt

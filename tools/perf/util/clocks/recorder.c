@@ -46,11 +46,13 @@
  * @live:     how to read it
  * @pairs:    the latest readings, oldest first
  * @nr_pairs: their number
+ * @alloc_pairs: room in @pairs
  */
 struct recorded_clock {
 	struct live_clock	live;
-	struct clock_pair	pairs[CARRIED_PAIRS];
-	int			nr_pairs;
+	struct clock_pair	*pairs;
+	size_t			nr_pairs;
+	size_t			alloc_pairs;
 };
 
 /**
@@ -67,6 +69,7 @@ struct recorded_clock {
  * @alloc_steps: room in @steps
  * @polled_ns:	 when the latest poll began, or 0 before the first file
  * @start_ns:	 the start of the current file
+ * @needed_ns:	 steps and pairs from then on are kept, besides those that are carried
  * @lost_steps:	 how many steps the kernel's log overwrote
  * @unsure_ns:	 the total time for which the offsets are not known
  * @anchor:	 entries that have yet to be written
@@ -84,6 +87,7 @@ struct clock_recorder {
 	size_t				alloc_steps;
 	u64				polled_ns;
 	u64				start_ns;
+	u64				needed_ns;
 	u64				lost_steps;
 	u64				unsure_ns;
 	struct clock_anchor		anchor;
@@ -218,6 +222,7 @@ struct clock_recorder *clock_recorder__new(const struct clock_recorder_opts *opt
 		goto out_explain;
 
 	rec->opts = *opts;
+	rec->needed_ns = UINT64_MAX;
 	rec->epoll_fd = -1;
 	rec->timer_fd = -1;
 	clock_anchor__init(&rec->anchor);
@@ -253,6 +258,8 @@ void clock_recorder__delete(struct clock_recorder *rec)
 
 	for_each_set_bit(clock, &rec->open, MAP_CLOCK_MAX)
 		live_clock__close(&rec->clocks[clock].live);
+	for (clock = 0; clock < MAP_CLOCK_MAX; clock++)
+		free(rec->clocks[clock].pairs);
 	if (rec->timer_fd >= 0)
 		close(rec->timer_fd);
 	if (rec->epoll_fd >= 0)
@@ -341,10 +348,9 @@ static bool read_pair(struct clock_recorder *rec, int clock)
 	if (c->nr_pairs && pair.ref_ns <= c->pairs[c->nr_pairs - 1].ref_ns)
 		return false;
 
-	if (c->nr_pairs == CARRIED_PAIRS)
+	while (c->nr_pairs >= CARRIED_PAIRS && c->pairs[CARRIED_PAIRS - 1].ref_ns < rec->needed_ns)
 		memmove(c->pairs, c->pairs + 1, --c->nr_pairs * sizeof(pair));
-	c->pairs[c->nr_pairs++] = pair;
-	return true;
+	return !array__append(c->pairs, c->nr_pairs, c->alloc_pairs, pair);
 }
 
 /* Reads the clocks in @mask. A pair follows every step that precedes it in time. */
@@ -388,7 +394,7 @@ static int add_carried(struct clock_recorder *rec)
 		err = err ?: add_step(rec, &rec->steps[i]);
 
 	for_each_set_bit(clock, &rec->open, MAP_CLOCK_MAX) {
-		for (int i = 0; i < rec->clocks[clock].nr_pairs; i++)
+		for (size_t i = 0; i < rec->clocks[clock].nr_pairs; i++)
 			err = err ?: add_pair(rec, clock, &rec->clocks[clock].pairs[i]);
 	}
 	return err;
@@ -411,10 +417,10 @@ static void read_boot_id(u64 boot_id[2])
 	free(text);
 }
 
-int clock_recorder__begin(struct clock_recorder *rec)
+static int add_start(struct clock_recorder *rec, u64 start_ns)
 {
-	const bool first = !rec->polled_ns;
 	struct clock_anchor_start start = {
+		.start_ns		= start_ns,
 		.sample_clock		= rec->opts.sample_clock,
 		.approximate		= rec->watch.approximate,
 		.interval_ns		= rec->opts.interval_ns,
@@ -423,10 +429,6 @@ int clock_recorder__begin(struct clock_recorder *rec)
 	};
 	int clock, err = 0;
 
-	if (first)
-		rec->polled_ns = step_watch__now(&rec->watch);
-	rec->start_ns = rec->polled_ns;
-	start.start_ns = rec->start_ns;
 	read_boot_id(start.boot_id);
 	clock_anchor__add_start(&rec->anchor, &start);
 
@@ -437,7 +439,18 @@ int clock_recorder__begin(struct clock_recorder *rec)
 		err = err ?: make_room(rec);
 	}
 
-	err = err ?: add_carried(rec);
+	return err ?: add_carried(rec);
+}
+
+int clock_recorder__begin(struct clock_recorder *rec)
+{
+	const bool first = !rec->polled_ns;
+	int err;
+
+	if (first)
+		rec->polled_ns = step_watch__now(&rec->watch);
+	rec->start_ns = rec->polled_ns;
+	err = add_start(rec, rec->start_ns);
 	if (!err && first)
 		err = add_edge(rec);
 	return err ?: flush(rec);
@@ -447,13 +460,15 @@ static int poll_clocks(struct clock_recorder *rec, bool due)
 {
 	bool suspended = false;
 	u64 expirations;
+	size_t old = 0;
 	int err;
 
-	if (rec->nr_steps > CARRIED_STEPS) {
-		memmove(rec->steps, rec->steps + rec->nr_steps - CARRIED_STEPS,
-			CARRIED_STEPS * sizeof(*rec->steps));
-		rec->nr_steps = CARRIED_STEPS;
-	}
+	while (old + CARRIED_STEPS < rec->nr_steps &&
+	       rec->steps[old + CARRIED_STEPS].ref_ns < rec->needed_ns)
+		old++;
+	rec->nr_steps -= old;
+	if (old)
+		memmove(rec->steps, rec->steps + old, rec->nr_steps * sizeof(*rec->steps));
 	rec->polled_ns = step_watch__now(&rec->watch);
 
 	if (rec->timer_fd >= 0 && read(rec->timer_fd, &expirations, sizeof(expirations)) > 0)
@@ -476,15 +491,36 @@ int clock_recorder__poll_now(struct clock_recorder *rec)
 	return poll_clocks(rec, true);
 }
 
-int clock_recorder__end(struct clock_recorder *rec)
+static int add_end(struct clock_recorder *rec, u64 end_ns)
 {
-	u64 end_ns = step_watch__now(&rec->watch);
 	int err = add_edge(rec);
 
 	if (err)
 		return err;
 	clock_anchor__add_end(&rec->anchor, end_ns);
 	return flush(rec);
+}
+
+int clock_recorder__end(struct clock_recorder *rec)
+{
+	return add_end(rec, step_watch__now(&rec->watch));
+}
+
+u64 clock_recorder__now(const struct clock_recorder *rec)
+{
+	return step_watch__now(&rec->watch);
+}
+
+void clock_recorder__keep_from(struct clock_recorder *rec, u64 ref_ns)
+{
+	rec->needed_ns = ref_ns;
+}
+
+int clock_recorder__cut(struct clock_recorder *rec, u64 start_ns, u64 end_ns)
+{
+	int err = add_start(rec, start_ns);
+
+	return err ?: add_end(rec, end_ns);
 }
 
 void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env *env)

@@ -56,6 +56,11 @@ int clock_recorder__poll(struct clock_recorder *rec);
 int clock_recorder__poll_now(struct clock_recorder *rec);
 int clock_recorder__end(struct clock_recorder *rec);
 
+/* To make a file of a stretch that is past. These times are on CLOCK_MONOTONIC. */
+u64 clock_recorder__now(const struct clock_recorder *rec);
+void clock_recorder__keep_from(struct clock_recorder *rec, u64 ref_ns);
+int clock_recorder__cut(struct clock_recorder *rec, u64 start_ns, u64 end_ns);
+
 /* Fills in what HEADER_CLOCK_DATA stores, for readers without anchors. */
 void clock_recorder__fill_env(const struct clock_recorder *rec, struct perf_env *env);
 /* Warns of what leaves the recorded times unsure, if anything does. */

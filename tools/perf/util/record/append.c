@@ -4,6 +4,8 @@
  * headers are changed to lead to it. Whenever the recorder stops, the file
  * holds the earlier runs as they were.
  */
+#include "util/record/append.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -25,36 +27,6 @@
 #define MAGIC_AT	offsetof(struct perf_file_header, magic)
 #define LINK_AT		offsetof(struct perf_file_header, event_types.offset)
 #define COUNT_AT	offsetof(struct perf_file_header, event_types.size)
-
-/**
- * struct run_append - a run that is being added to a file
- * @enabled:	 --append was given
- * @created:	 there was no such file
- * @active:	 the file has runs, and the members from @nr_runs on are set
- * @linked:	 readers can find the new run
- * @path:	 the file
- * @fd:		 holds the lock on it
- * @nr_runs:	 how many runs it had
- * @last_offset: where the header of the last of those is
- * @old_size:	 how long it was
- * @old_magic:	 what its first header said
- * @old_count:	 likewise
- * @old_link:	 what its last header said
- */
-struct run_append {
-	bool		enabled;
-	bool		created;
-	bool		active;
-	bool		linked;
-	const char	*path;
-	int		fd;
-	unsigned int	nr_runs;
-	u64		last_offset;
-	u64		old_size;
-	u64		old_magic;
-	u64		old_count;
-	u64		old_link;
-};
 
 static int refuse(const char *path, const char *cause, const char *remedy)
 {
@@ -187,57 +159,93 @@ static int open_and_lock(struct run_append *append, struct stat *st)
 	return 0;
 }
 
-static u64 new_offset(const struct run_append *append)
+int run_append__open(struct run_append *append, const char *path, bool tod)
+{
+	struct stat st;
+	int err;
+
+	*append = (struct run_append){ .path = path, .fd = -1 };
+	err = open_and_lock(append, &st);
+	return err || !st.st_size ? err : examine(append, tod);
+}
+
+void run_append__close(struct run_append *append)
+{
+	if (!append->path || append->fd < 0)
+		return;
+	if (append->created && !lseek(append->fd, 0, SEEK_END))
+		unlink(append->path);
+	close(append->fd);
+}
+
+u64 run_append__offset(const struct run_append *append)
 {
 	return PERF_ALIGN(append->old_size, RUN_FILE_ALIGN);
 }
 
-static int append__init(struct record_hooks *hooks, void *priv)
+/* A reader follows a link even if the count lags, so any of these may be the last. */
+bool run_append__link(struct run_append *append)
 {
-	struct run_append *append = priv;
+	append->linked = true;
+	return !fdatasync(append->fd) &&
+	       put_word(append, append->last_offset + LINK_AT, append->old_size) &&
+	       put_word(append, MAGIC_AT, RUN_FILE_MAGIC) &&
+	       put_word(append, COUNT_AT, append->nr_runs + 1) && !fdatasync(append->fd);
+}
+
+bool run_append__take_back(struct run_append *append)
+{
+	if (append->linked &&
+	    !(put_word(append, COUNT_AT, append->old_count) &&
+	      put_word(append, MAGIC_AT, append->old_magic) &&
+	      put_word(append, append->last_offset + LINK_AT, append->old_link)))
+		return false;
+	append->linked = false;
+	return !ftruncate(append->fd, append->old_size);
+}
+
+void run_append__advance(struct run_append *append, u64 header_offset, u64 end)
+{
+	append->nr_runs += !append->nr_runs || append->linked;
+	append->linked = false;
+	append->last_offset = header_offset;
+	append->old_size = end;
+	append->old_link = 0;
+	get_word(append, MAGIC_AT, &append->old_magic);
+	get_word(append, COUNT_AT, &append->old_count);
+}
+
+static int append__init(struct record_hooks *hooks, void *priv __maybe_unused)
+{
 	const struct option options[] = {
-		OPT_BOOLEAN('A', "append", &append->enabled,
+		OPT_BOOLEAN('A', "append", &hooks->append,
 			    "append this run to the output file, across reboots too"),
 		OPT_END()
 	};
 
-	append->fd = -1;
 	return record_hooks__add_options(hooks, options);
 }
 
-static bool append__wanted(struct record_hooks *hooks __maybe_unused, void *priv)
+/* Whoever diverts the records does the appending too. */
+static bool append__wanted(struct record_hooks *hooks, void *priv __maybe_unused)
 {
-	const struct run_append *append = priv;
-
-	return append->enabled;
+	return hooks->append && !hooks->divert;
 }
 
 /* Refuses what cannot be appended, or else points the output past the earlier runs. */
 static int append__prepare(struct record_hooks *hooks, void *priv)
 {
-	struct run_append *append = priv;
 	struct perf_data *data = hooks->data;
-	const char *path = data->path ?: "perf.data";
-	struct stat st;
 	int err;
 
 	/* Left unset, the path would mean standard output if that is a pipe. */
-	data->path = path;
-	err = check_options(data, path, *hooks->renames);
-	if (err)
-		return err;
-
-	append->path = path;
-	err = open_and_lock(append, &st);
-	if (err || !st.st_size)
-		return err;
-	err = examine(append, hooks->tod);
-	if (err)
-		return err;
-
-	append->active = true;
-	data->run.offset = new_offset(append);
-	return 0;
+	data->path = data->path ?: "perf.data";
+	err = check_options(data, data->path, *hooks->renames);
+	if (!err)
+		err = run_append__open(priv, data->path, hooks->tod);
+	if (!err)
+		data->run.offset = run_append__offset(priv);
+	return err;
 }
 
 /* A recorder without --append may have put a new file there since this one was locked. */
@@ -256,36 +264,19 @@ static int append__begin_file(struct record_hooks *hooks __maybe_unused, void *p
 {
 	struct run_append *append = priv;
 
-	if (!append->active)
-		return 0;
-
-	/* A reader follows a link even if the count lags, so any of these may be the last. */
-	append->linked = true;
-	if (!fdatasync(append->fd) &&
-	    put_word(append, append->last_offset + LINK_AT, append->old_size) &&
-	    put_word(append, MAGIC_AT, RUN_FILE_MAGIC) &&
-	    put_word(append, COUNT_AT, append->nr_runs + 1) && !fdatasync(append->fd))
+	if (!append->nr_runs || run_append__link(append))
 		return 0;
 	return refuse(append->path, strerror(errno), use_another_file);
-}
-
-static bool take_back(const struct run_append *append)
-{
-	if (append->linked &&
-	    !(put_word(append, COUNT_AT, append->old_count) &&
-	      put_word(append, MAGIC_AT, append->old_magic) &&
-	      put_word(append, append->last_offset + LINK_AT, append->old_link)))
-		return false;
-	return !ftruncate(append->fd, append->old_size);
 }
 
 /* The size of the records is the last thing that a recorder writes. */
 static bool is_complete(const struct run_append *append)
 {
+	const u64 size_at =
+		run_append__offset(append) + offsetof(struct perf_file_header, data.size);
 	u64 size;
 
-	return get_word(append, new_offset(append) + offsetof(struct perf_file_header, data.size),
-			&size) && size && !fdatasync(append->fd);
+	return get_word(append, size_at, &size) && size && !fdatasync(append->fd);
 }
 
 /* Ends the run, or takes it back if sampling or the workload never started. */
@@ -294,10 +285,10 @@ static int append__finish(struct record_hooks *hooks, void *priv, int status)
 	struct run_append *append = priv;
 	const unsigned int number = append->nr_runs + 1;
 
-	if (!append->active)
+	if (!hooks->data->run.offset)
 		return status;
 
-	if (!hooks->started && take_back(append)) {
+	if (!hooks->started && run_append__take_back(append)) {
 		pr_err("Nothing was appended: %s is as it was.\n", append->path);
 		status = status ?: -EIO;
 	} else if (!is_complete(append)) {
@@ -312,13 +303,7 @@ static int append__finish(struct record_hooks *hooks, void *priv, int status)
 
 static void append__exit(struct record_hooks *hooks __maybe_unused, void *priv)
 {
-	struct run_append *append = priv;
-
-	if (append->fd < 0)
-		return;
-	if (append->created && !lseek(append->fd, 0, SEEK_END))
-		unlink(append->path);
-	close(append->fd);
+	run_append__close(priv);
 }
 
 const struct record_ops record_append_ops = {

@@ -38,7 +38,8 @@ static const struct record_ops *const table[] = {
 	&record_buffer_size_ops,
 	&record_marker_buffers_ops,
 	&record_pauses_ops,
-	/* Touches the output, so it follows the rows that may refuse. */
+	/* These touch the output, so they follow the rows that may refuse. */
+	&record_keep_ops,
 	&record_append_ops,
 };
 
@@ -57,9 +58,10 @@ struct record_row {
 										\
 	for_each_row(hooks, __row) {						\
 		if (!__err && __row->wanted && __row->ops->op)			\
-			__err = __row->ops->op(hooks, __row->priv, ##__VA_ARGS__); \
+			__err = __row->ops->op(hooks, __row->priv, ##__VA_ARGS__) ?: \
+				write_batch(hooks);				\
 	}									\
-	__err ?: write_batch(hooks);						\
+	__err;									\
 })
 
 static size_t add_compressed_header(void *record, size_t increment)
@@ -294,6 +296,18 @@ int record_hooks__stop(struct record_hooks *hooks, int status)
 	int err = run_stage(hooks, stop);
 
 	return status ?: err;
+}
+
+int record_hooks__drained(struct record_hooks *hooks, int status)
+{
+	int err = run_stage(hooks, drained);
+
+	return status ?: err;
+}
+
+int record_hooks__cut(struct record_hooks *hooks, const struct record_cut *cut)
+{
+	return run_stage(hooks, cut, cut);
 }
 
 void record_hooks__end_file(struct record_hooks *hooks)

@@ -29,6 +29,18 @@ struct record_opts;
 struct record_row;
 
 /**
+ * struct record_cut - a part of the recording that becomes a run of its own
+ * @first_ns: the time of its first marker, which may be all that is left of what preceded it
+ * @from_ns:  it has all records from then
+ * @until_ns: until then
+ */
+struct record_cut {
+	u64	first_ns;
+	u64	from_ns;
+	u64	until_ns;
+};
+
+/**
  * struct record_ops - a row: what it does at each stage, in the order of the stages
  * @priv_size:	of its state, which starts zeroed and is passed as priv
  * @init:	sets defaults, and calls record_hooks__add_options()
@@ -42,6 +54,8 @@ struct record_row;
  * @resumed:	the event is enabled again, no later than time_ns
  * @round:	the ring buffers are about to be read: write all that is older
  * @stop:	the same, for the last time
+ * @drained:	the ring buffers have been read for the last time
+ * @cut:	between any of these: write what else such a part needs to stand alone
  * @end_file:	a file has all its other records
  * @finish:	the output is closed; returns the exit status, given the one so far
  * @exit:	frees what the row holds, whichever stages were reached
@@ -63,12 +77,15 @@ struct record_ops {
 			   u64 time_ns);
 	int	(*round)(struct record_hooks *hooks, void *priv);
 	int	(*stop)(struct record_hooks *hooks, void *priv);
+	int	(*drained)(struct record_hooks *hooks, void *priv);
+	int	(*cut)(struct record_hooks *hooks, void *priv, const struct record_cut *cut);
 	int	(*end_file)(struct record_hooks *hooks, void *priv);
 	int	(*finish)(struct record_hooks *hooks, void *priv, int status);
 	void	(*exit)(struct record_hooks *hooks, void *priv);
 };
 
 extern const struct record_ops record_append_ops;
+extern const struct record_ops record_keep_ops;
 extern const struct record_ops record_marker_rings_ops;
 extern const struct record_ops record_buffer_size_ops;
 extern const struct record_ops record_marker_buffers_ops;
@@ -92,6 +109,11 @@ extern const struct record_ops record_waits_ops;
  * @session:	   from the config stage until the output is closed
  * @tod:	   --tod; an earlier row may set it, to imply that
  * @markers:	   --markers; likewise
+ * @waits:	   likewise
+ * @append:	   --append
+ * @divert:	   if a row sets it, takes all that would be written
+ * @divert_priv:   for @divert
+ * @oldest_ns:	   with @divert, no cut will start earlier
  * @perf_clock:	   -k perf
  * @started:	   sampling has begun; at finish, false if the workload could not be run
  * @rows:	   the rest is private
@@ -119,6 +141,11 @@ struct record_hooks {
 	struct perf_session	*session;
 	bool			tod;
 	bool			markers;
+	bool			waits;
+	bool			append;
+	int			(*divert)(void *priv, const void *bytes, size_t size);
+	void			*divert_priv;
+	u64			oldest_ns;
 	bool			perf_clock;
 	bool			started;
 
@@ -144,8 +171,9 @@ int record_hooks__begin_file(struct record_hooks *hooks);
 /* Before anything that may disable events. The next round tells the rows what did. */
 void record_hooks__control(struct record_hooks *hooks);
 int record_hooks__round(struct record_hooks *hooks);
-/* These two return @status, or if that is 0 an error of their own. */
+/* These three return @status, or if that is 0 an error of their own. */
 int record_hooks__stop(struct record_hooks *hooks, int status);
+int record_hooks__drained(struct record_hooks *hooks, int status);
 int record_hooks__finish(struct record_hooks *hooks, int status, bool exec_failed);
 void record_hooks__end_file(struct record_hooks *hooks);
 void record_hooks__exit(struct record_hooks *hooks);
@@ -158,6 +186,7 @@ int record_hooks__wake_on(struct record_hooks *hooks, int fd);
 int record_hooks__use_clock(struct record_hooks *hooks, const char *option);
 /* That clock, from any thread; 0 if no row asked for it. */
 u64 record_hooks__now(const struct record_hooks *hooks);
+int record_hooks__cut(struct record_hooks *hooks, const struct record_cut *cut);
 /* Starts a thread that takes no signals. */
 int record_hooks__start_thread(pthread_t *thread, void *(*run)(void *arg), void *arg);
 /* How many pages of ring buffers this user may map for each CPU, or each thread */

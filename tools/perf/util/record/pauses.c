@@ -90,6 +90,14 @@ static int pauses__round(struct record_hooks *hooks, void *priv)
 			  COVERAGE_START_ID, record_hooks__now(hooks));
 }
 
+static int pauses__cut(struct record_hooks *hooks, void *priv __maybe_unused,
+		       const struct record_cut *cut)
+{
+	return write_note(hooks, evlist__first(hooks->evlist), PERF_RECORD_UNTHROTTLE,
+			  cut->first_ns < cut->from_ns ? COVERAGE_CUT_ID : COVERAGE_START_ID,
+			  cut->from_ns);
+}
+
 const struct record_ops record_pauses_ops = {
 	.priv_size	= sizeof(bool),
 	.wanted		= pauses__wanted,
@@ -98,4 +106,5 @@ const struct record_ops record_pauses_ops = {
 	.paused		= pauses__paused,
 	.resumed	= pauses__resumed,
 	.round		= pauses__round,
+	.cut		= pauses__cut,
 };

@@ -355,6 +355,13 @@ static int tod__begin_file(struct record_hooks *hooks, void *priv)
 	return err;
 }
 
+static u64 to_monotonic(const struct tod *tod, u64 time_ns)
+{
+	if (tod->wanted.sample_clock == MAP_CLOCK_MONOTONIC || !time_ns)
+		return time_ns;
+	return clock_recorder__now(tod->recorder) - (record_hooks__now(tod->hooks) - time_ns);
+}
+
 static int tod__round(struct record_hooks *hooks, void *priv)
 {
 	struct tod *tod = priv;
@@ -362,12 +369,23 @@ static int tod__round(struct record_hooks *hooks, void *priv)
 	if (!tod->recorder)
 		return 0;
 
+	if (hooks->divert)
+		clock_recorder__keep_from(tod->recorder, to_monotonic(tod, hooks->oldest_ns));
 	if (!perf_data__is_pipe(hooks->data) ||
 	    *hooks->bytes_written - tod->paired_bytes < PIPE_PAIR_BYTES)
 		return clock_recorder__poll(tod->recorder);
 
 	tod->paired_bytes = *hooks->bytes_written;
 	return clock_recorder__poll_now(tod->recorder);
+}
+
+static int tod__cut(struct record_hooks *hooks __maybe_unused, void *priv,
+		    const struct record_cut *cut)
+{
+	struct tod *tod = priv;
+
+	return clock_recorder__cut(tod->recorder, to_monotonic(tod, cut->first_ns),
+				   to_monotonic(tod, cut->until_ns));
 }
 
 static int tod__end_file(struct record_hooks *hooks __maybe_unused, void *priv)
@@ -396,6 +414,7 @@ const struct record_ops record_tod_ops = {
 	.opened		= tod__opened,
 	.begin_file	= tod__begin_file,
 	.round		= tod__round,
+	.cut		= tod__cut,
 	.end_file	= tod__end_file,
 	.exit		= tod__exit,
 };

@@ -29,6 +29,7 @@
 
 struct waits {
 	bool		wanted;
+	bool		refused;
 	bool		system_wide;
 	/* Both NULL if there are no tracepoints to be had */
 	struct evsel	*switches;
@@ -40,6 +41,7 @@ static int parse_scope(const struct option *opt, const char *arg, int unset)
 	struct waits *waits = opt->value;
 
 	waits->wanted = !unset;
+	waits->refused = unset;
 	waits->system_wide = !arg || !strcmp(arg, "all");
 	if (waits->system_wide || !strcmp(arg, "target"))
 		return 0;
@@ -60,9 +62,11 @@ static int waits__init(struct record_hooks *hooks, void *priv)
 	return record_hooks__add_options(hooks, options);
 }
 
-static bool waits__wanted(struct record_hooks *hooks __maybe_unused, void *priv)
+static bool waits__wanted(struct record_hooks *hooks, void *priv)
 {
-	return ((struct waits *)priv)->wanted;
+	const struct waits *waits = priv;
+
+	return waits->wanted || (hooks->waits && !waits->refused);
 }
 
 static struct evsel *add_event(struct evlist *evlist, const char *name)

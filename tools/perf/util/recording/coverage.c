@@ -248,6 +248,9 @@ static int coverage__note(struct coverage *coverage, struct evsel *evsel,
 	const int idx = evsel->core.idx;
 
 	coverage->has_notes = true;
+	if (note->stream_id == COVERAGE_CUT_ID)
+		return coverage__add(coverage, GAP_OVERWRITTEN, HIDES_ALL & ~HIDES_MARKERS, 0,
+				     note->time);
 	if (note->stream_id == COVERAGE_START_ID) {
 		coverage->losses.start_ns = min_t(u64, coverage->losses.start_ns, note->time);
 		return 0;
@@ -268,6 +271,7 @@ static bool is_note(const union perf_event *event)
 		event->header.type == PERF_RECORD_UNTHROTTLE) &&
 	       event->header.size >= sizeof(event->throttle) &&
 	       (event->throttle.stream_id == COVERAGE_PAUSE_ID ||
+		event->throttle.stream_id == COVERAGE_CUT_ID ||
 		event->throttle.stream_id == COVERAGE_START_ID);
 }
 

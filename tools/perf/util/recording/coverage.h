@@ -23,6 +23,8 @@ union perf_event;
  */
 #define COVERAGE_PAUSE_ID	0x5041555345000000ULL
 #define COVERAGE_START_ID	0x5354415254000000ULL
+/* Up to this time there are only the begins of spans that end later. */
+#define COVERAGE_CUT_ID		0x4355540000000000ULL
 
 /* The event that a record belongs to, and the ring buffer that it came through or NULL */
 struct record_origin {

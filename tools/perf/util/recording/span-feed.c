@@ -22,6 +22,13 @@ int span_feed__begin(struct span_feed *feed, struct perf_session *run)
 	return err;
 }
 
+int span_feed__begin_live(struct span_feed *feed, struct perf_session *run)
+{
+	feed->run = run;
+	feed->coverage.foreseen = true;
+	return 0;
+}
+
 static int span_feed__sample(struct span_feed *feed, const struct span_stamp *at,
 			     const struct perf_sample *sample)
 {

@@ -36,6 +36,9 @@ struct span_feed {
 /* These return 0 or a negative errno. First, before @run is read: */
 int span_feed__begin(struct span_feed *feed, struct perf_session *run);
 
+/* Or, while @run is being recorded: it then needs only markers and the lives of tasks. */
+int span_feed__begin_live(struct span_feed *feed, struct perf_session *run);
+
 /*
  * Give it every record of the kernel's, samples of all events included, in time
  * order. Samples are not passed on to span_matcher__sample().

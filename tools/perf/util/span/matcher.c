@@ -284,14 +284,15 @@ static int count_no_begin(struct span_matcher *m, const struct task *task)
 }
 
 /* Begun inside a gap, it has no length that is sure. */
-static void entry__open_marked(struct entry *e, struct span_matcher *m, struct scope *home,
-			       const struct hidden_markers *hidden)
+static int entry__open_marked(struct entry *e, struct span_matcher *m, struct scope *home,
+			      const struct hidden_markers *hidden)
 {
 	e->span.marked = true;
 	entry__attach(e, home, e->span.begin_ns);
 	e->nr_missing = hidden->nr_missing - (hidden->depth > 0 ? 2 : 0);
 	if (hidden->depth > 0)
 		entry__doubt(e, m, e->span.begin_ns, hidden->causes);
+	return m->tasks.ops.begun ? m->tasks.ops.begun(m->tasks.ctx, &e->span) : 0;
 }
 
 static struct entry *task__top(struct task *task)
@@ -329,8 +330,7 @@ static int nested_begin(struct span_matcher *m, struct task *task, const struct 
 	e->serial_state = numbering->holds ? SERIAL_LIKELY : SERIAL_OPEN;
 	e->span.scope = SPAN_SCOPE_THREAD;
 	list_add_tail(&e->stack_node, &task->stack);
-	entry__open_marked(e, m, &task->scope, &task->hidden);
-	return 0;
+	return entry__open_marked(e, m, &task->scope, &task->hidden);
 }
 
 /*
@@ -546,8 +546,8 @@ static int async_begin(struct span_matcher *m, struct process *owner, const stru
 		free(e);
 		return err;
 	}
-	entry__open_marked(e, m, &owner->scope, &owner->hidden);
-	return will_enter ? entry__take_turns(e, m, at->time_ns) : 0;
+	err = entry__open_marked(e, m, &owner->scope, &owner->hidden);
+	return !err && will_enter ? entry__take_turns(e, m, at->time_ns) : err;
 }
 
 static int async_end(struct span_matcher *m, struct task *task, u64 time_ns,
@@ -1024,6 +1024,11 @@ struct span_matcher *span_matcher__new(const struct span_ops *ops, void *ctx)
 	hashmap__init(&m->async_by_key, async_key__hash, async_key__equal, NULL);
 	INIT_LIST_HEAD(&m->spare);
 	return m;
+}
+
+void span_matcher__sweep(struct span_matcher *m)
+{
+	tasks__sweep(&m->tasks);
 }
 
 int span_matcher__finish(struct span_matcher *m, u64 time_ns)

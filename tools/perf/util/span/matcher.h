@@ -157,6 +157,7 @@ struct span_stamp {
  * @select: is a span of this name of interest? By default all are.
  * @ignores: is this thread to add no time and no samples to any span?
  * @changed: a thread is in another state from now on; @causes say why it is unknown
+ * @begun:  a marker has begun @span
  * @ended:  called once for each span, inner ones first. @span is freed after it.
  * @keep_turns: fill span.turns
  */
@@ -165,6 +166,7 @@ struct span_ops {
 	bool	(*ignores)(void *ctx, pid_t pid, pid_t tid);
 	int	(*changed)(void *ctx, const struct span_stamp *at, enum span_task_state state,
 			   unsigned int causes);
+	int	(*begun)(void *ctx, struct span *span);
 	int	(*ended)(void *ctx, struct span *span);
 	bool	keep_turns;
 };
@@ -224,6 +226,9 @@ int span_matcher__sample(struct span_matcher *m, const struct span_stamp *at,
 
 /* A loss that was not foreseen: any open span may have ended, in any thread. */
 int span_matcher__lost(struct span_matcher *m, u64 time_ns);
+
+/* Frees what is kept for tasks that have exited. No slice or turn is valid afterwards. */
+void span_matcher__sweep(struct span_matcher *m);
 
 /* The run is over: ends whatever is still open. */
 int span_matcher__finish(struct span_matcher *m, u64 time_ns);

@@ -309,6 +309,64 @@ static void scope__exit(struct scope *scope)
 	free(scope->ties);
 }
 
+static bool scope__is_needed(struct scope *scope)
+{
+	scope__prune(scope, /*keep_turns=*/false);
+	return !list_empty(&scope->open) || scope->nr_ties;
+}
+
+static bool task__sweep(void *item)
+{
+	struct task *task = item;
+
+	if (scope__is_needed(&task->scope) || !task->exited) {
+		if (task->process)
+			task->process->seen = true;
+		return false;
+	}
+	scope__exit(&task->scope);
+	return true;
+}
+
+static bool process__sweep(void *item)
+{
+	struct process *process = item;
+
+	if (process->seen)
+		return false;
+	scope__exit(&process->scope);
+	free(process->turns.turns);
+	return true;
+}
+
+void tasks__sweep(struct tasks *tasks)
+{
+	struct process **processes = (struct process **)tasks->by_pid.items;
+
+	for (size_t i = 0; i < tasks->by_pid.nr; i++)
+		processes[i]->seen = scope__is_needed(&processes[i]->scope) ||
+				     !list_empty(&processes[i]->entered);
+	intern__remove_if(&tasks->by_tid, task__sweep);
+	memset(tasks->recent, 0, sizeof(tasks->recent));
+
+	for (size_t i = 0; i < tasks->by_pid.nr; i++) {
+		if (processes[i]->parent && !processes[i]->parent->seen)
+			processes[i]->parent = NULL;
+	}
+	intern__remove_if(&tasks->by_pid, process__sweep);
+
+	scope__prune(&tasks->all, /*keep_turns=*/false);
+	for (struct scope **link = &tasks->extra, *scope; (scope = *link);) {
+		if (!list_empty(&scope->open)) {
+			link = &scope->next;
+			continue;
+		}
+		*link = scope->next;
+		scope__exit(scope);
+		free(scope);
+	}
+}
+
 void tasks__exit(struct tasks *tasks)
 {
 	scope__exit(&tasks->all);

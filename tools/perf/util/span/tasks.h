@@ -159,7 +159,7 @@ struct task {
 	struct numbering	numbering;
 };
 
-/* No scope is freed before tasks__exit(): slices point into them. */
+/* No scope is freed before tasks__exit() or tasks__sweep(): slices point into them. */
 struct tasks {
 	struct span_ops		ops;
 	void			*ctx;
@@ -173,6 +173,7 @@ struct tasks {
 /* Those that return a pointer return NULL when out of memory, and an int is 0 or an error. */
 void tasks__init(struct tasks *tasks, const struct span_ops *ops, void *ctx);
 void tasks__exit(struct tasks *tasks);
+void tasks__sweep(struct tasks *tasks);
 struct task *tasks__findnew(struct tasks *tasks, pid_t tid);
 struct process *tasks__findnew_process(struct tasks *tasks, pid_t pid);
 struct task *tasks__first_sight(struct tasks *tasks, const struct span_stamp *at);

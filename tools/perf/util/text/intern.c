@@ -56,6 +56,23 @@ void intern__clear(struct intern_table *table)
 	intern__init(table, table->item_size);
 }
 
+void intern__remove_if(struct intern_table *table, bool (*doomed)(void *item))
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < table->nr; i++) {
+		struct entry *entry = entry_of(table->items[i]);
+
+		if (!doomed(entry->item)) {
+			table->items[nr++] = entry->item;
+			continue;
+		}
+		hashmap__delete(&table->hash, entry, NULL, NULL);
+		free(entry);
+	}
+	table->nr = nr;
+}
+
 void *intern__find(const struct intern_table *table, const void *key, size_t len)
 {
 	const struct entry wanted = { .key = key, .len = len };

@@ -23,6 +23,9 @@ void intern__init(struct intern_table *table, size_t item_size);
 /* Frees the objects. The table is then empty and can be used again. */
 void intern__clear(struct intern_table *table);
 
+/* Frees the objects for which @doomed is true. */
+void intern__remove_if(struct intern_table *table, bool (*doomed)(void *item));
+
 void *intern__find(const struct intern_table *table, const void *key, size_t len);
 /* Returns NULL when out of memory, as do the next two. */
 void *intern__findnew(struct intern_table *table, const void *key, size_t len);
