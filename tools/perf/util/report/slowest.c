@@ -10,6 +10,7 @@
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
 #include "util/report/span-results.h"
+#include "util/report/wait-print.h"
 #include "util/walltime/format.h"
 #include "util/debug.h"
 #include "util/symbol_conf.h"
@@ -23,25 +24,23 @@
 
 #define LABEL		"  %-11s"
 
-static void print_function(const struct span_function *function)
-{
-	fprintf_name(stdout, function->name);
-	fputs(" (", stdout);
-	fprintf_name(stdout, function->dso);
-	putchar(')');
-}
-
 /* The frames around the function to blame */
 static void print_stack(const struct span_cause *cause)
 {
 	const struct span_frame *frame = cause->stack;
 	size_t below = 0, left = MAX_FRAMES;
 
-	if (!frame || !frame->caller)
+	if (!frame)
 		return;
 
 	for (const struct span_frame *f = frame; f->function != cause->function; f = f->caller)
 		below++;
+
+	/* Of the way into a wait, only the call that the function made is of interest. */
+	for (; verbose <= 0 && cause->story.ns && (below > 1 || frame->function->kernel); below--)
+		frame = frame->caller;
+	if (!frame->caller)
+		return;
 
 	printf(LABEL "in ", "");
 	if (verbose <= 0 && below > MAX_FRAMES / 2) {
@@ -56,6 +55,24 @@ static void print_stack(const struct span_cause *cause)
 	puts(frame ? "..." : "");
 }
 
+static void print_story(const struct wait_story *story, const struct history *history)
+{
+	const char *remedy = wait_story__remedy(story, history);
+
+	for (size_t i = 0; i < story->nr_links; i++) {
+		printf(LABEL "%s", i ? "" : "Woken by:", i ? "woken by " : "");
+		wait_story__fprintf_link(story, i, stdout);
+		putchar('\n');
+	}
+	if (story->nr_holders) {
+		printf(LABEL, "Behind:");
+		wait_story__fprintf_holders(story, stdout);
+		putchar('\n');
+	}
+	if (remedy)
+		printf(LABEL "%s\n", "", remedy);
+}
+
 static void print_cause(const struct span_basis *basis, const struct span_verdict *v,
 			const struct span_cause *cause)
 {
@@ -65,8 +82,10 @@ static void print_cause(const struct span_basis *basis, const struct span_verdic
 	if (cause->time == SPAN_TIME_UNKNOWN)
 		doubt = span_instance__doubt(v->instance);
 
+	if (cause->function && cause->story.ns)
+		printf("%s, in ", span_time__words(cause->time, basis)->cause);
 	if (cause->function)
-		print_function(cause->function);
+		fprintf_function(stdout, cause->function);
 	else if (doubt.why)
 		printf("%s, as %s", doubt.what, doubt.why);
 	else
@@ -77,6 +96,12 @@ static void print_cause(const struct span_basis *basis, const struct span_verdic
 	print_stack(cause);
 	if (doubt.remedy)
 		printf(LABEL "%s\n", "", doubt.remedy);
+	if (cause->story.ns && cause->function && cause->function->system)
+		printf(LABEL "To see its callers, record with --call-graph dwarf.\n", "");
+	if (cause->story.ns)
+		print_story(&cause->story, v->instance->history);
+	else if (cause->time == SPAN_TIME_BLOCKED && !basis->waits)
+		printf(LABEL "Record with --waits to see where, and for whom.\n", "");
 }
 
 static void print_meanwhile(const struct span_verdict *v)
@@ -232,7 +257,7 @@ static void print_profile(const struct span_results *results, const struct span_
 			continue;
 		}
 		print_figures(v, row->weight, row->typical, is_ns);
-		print_function(row->function);
+		fprintf_function(stdout, row->function);
 		putchar('\n');
 	}
 	if (nr_rest) {
@@ -268,7 +293,8 @@ static void print_csv_header(const char *sep)
 	static const char * const keys[] = {
 		"wall_ns", "median_ns", "run", "begin_ns", "pid", "tid", "running_ns",
 		"preempted_ns", "blocked_ns", "samples", "function", "unknown_ns", "at_least",
-		"cause", "suspended_ns", "meanwhile",
+		"cause", "suspended_ns", "meanwhile", "cause_ns", "other", "other_tid", "other_span",
+		"other_function",
 	};
 
 	fputs("span", stdout);
@@ -282,6 +308,24 @@ static void print_csv_name(const char *name, const char *sep)
 	fputs(sep, stdout);
 	if (name)
 		fprintf_csv_name(stdout, name, sep);
+}
+
+/* The root of the chain, or whoever held the CPU longest */
+static void print_csv_other(const struct wait_story *story, const char *sep)
+{
+	const struct wait_link none = {}, *root = &none;
+	const struct history_thread *thread;
+
+	/* A timer or device is the root only of a chain that has no thread. */
+	for (size_t i = 0; i < story->nr_links && (!i || story->links[i].thread); i++)
+		root = &story->links[i];
+	thread = root->thread ?: story->holders[0].thread;
+
+	print_csv_name(thread ? thread->comm :
+		       root->ender ? wait_ender__text(root->ender, root->kind) : NULL, sep);
+	print_csv_number(thread ? abs(thread->tid) : 0, thread, sep);
+	print_csv_name(root->span, sep);
+	print_csv_name(root->function ? root->function->name : NULL, sep);
 }
 
 static void print_csv(const struct span_results *results, const struct span_verdict *v,
@@ -311,6 +355,8 @@ static void print_csv(const struct span_results *results, const struct span_verd
 	print_csv_name(words ? words->key : NULL, sep);
 	print_csv_number(v->ns[SPAN_TIME_SUSPENDED], instance->turns, sep);
 	print_csv_name(v->meanwhile.name, sep);
+	print_csv_number(v->causes[0].extra, words, sep);
+	print_csv_other(&v->causes[0].story, sep);
 	putchar('\n');
 }
 

@@ -10,6 +10,7 @@
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
 #include "util/report/span-stacks.h"
+#include "util/report/wait-feed.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/wait-event.h"
 #include "util/span/verdict.h"
@@ -27,6 +28,11 @@
 
 /* Examples of names are looked for among the first so many spans. */
 #define EXAMPLE_SPANS	1000
+
+struct span_run {
+	struct span_matcher	*matcher;
+	struct history		*history;
+};
 
 static bool span_collector__select(void *ctx, const char *name)
 {
@@ -177,11 +183,37 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 	return 0;
 }
 
+static int span_collector__changed(void *ctx, const struct span_stamp *at,
+				   enum span_task_state state, unsigned int causes __maybe_unused)
+{
+	struct span_collector *c = ctx;
+
+	if (!c->waits)
+		return 0;
+	return wait_feed__changed(c->waits, at, state, is_filtered_out(c, at->pid, at->tid));
+}
+
+/* So that it can be named as what a waker was in, complete or not */
+static int span_collector__add_to_history(struct span_collector *c, const struct span *span)
+{
+	const char *name;
+
+	if (span->turns || span_collector__is_crowded(c, span) ||
+	    (span->marked && span->usage.shared_ns))
+		return 0;
+
+	name = span_name__intern(span->name);
+	return name ? history__add_span(c->history, span, name) : -ENOMEM;
+}
+
 static int span_collector__ended(void *ctx, struct span *span)
 {
 	struct span_collector *c = ctx;
 	struct span_results *results = &c->results;
 	bool matches = c->stacks ? span_collector__select(c, span->name) : span->selected;
+
+	if (c->waits && c->stacks && span_collector__add_to_history(c, span))
+		return -ENOMEM;
 
 	c->nr_spans++;
 	c->nr_matching += matches;
@@ -224,7 +256,8 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 		.select	= c->opts->globs.nr && !c->stacks ? span_collector__select : NULL,
 		.ignores = symbol_conf.tid_list || symbol_conf.pid_list ? is_filtered_out : NULL,
 		.ended	= span_collector__ended,
-		.keep_turns = c->stacks,
+		.changed = c->keep ? span_collector__changed : NULL,
+		.keep_turns = c->keep,
 	};
 	struct span_results *results = &c->results;
 	struct span_matcher *matcher;
@@ -232,17 +265,19 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 
 	if (err)
 		return err;
-	if (array__make_room(c->matchers, results->nr_runs, c->alloc_matchers))
+	if (array__make_room(c->runs, results->nr_runs, c->alloc_runs))
 		return -ENOMEM;
 
 	matcher = span_matcher__new(&ops, c);
 	if (!matcher)
 		return -ENOMEM;
-	c->matchers[results->nr_runs++] = matcher;
+	c->runs[results->nr_runs++].matcher = matcher;
 
 	c->session = session;
 	c->first_instance = results->set.nr;
 	c->profile = NULL;
+	c->started = false;
+	c->history = NULL;
 	intern__clear(&c->crowds);
 	intern__init(&c->crowds, sizeof(struct crowd));
 	c->feed = (struct span_feed){
@@ -256,6 +291,8 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 		log_spans__begin_run(results->logs, session, matcher);
 	if (c->stacks)
 		span_stacks__forget_symbols(c->stacks);
+	if (c->wait_stacks)
+		span_stacks__forget_symbols(c->wait_stacks);
 
 	c->ranges = ranges;
 	c->nr_ranges = nr_ranges;
@@ -332,6 +369,47 @@ static int span_collector__choose_profile(struct span_collector *c)
 	return results->event ? 0 : -ENOMEM;
 }
 
+/* At the first record, since a pipe tells of its events as it goes */
+static int span_collector__begin_waits(struct span_collector *c)
+{
+	c->started = true;
+	if (!c->keep || !evlist__explains_waits(c->session->evlist))
+		return 0;
+
+	if (!c->stacks && !c->wait_stacks && !c->ahead) {
+		c->wait_stacks = span_stacks__new(PERF_MAX_STACK_DEPTH);
+		if (!c->wait_stacks)
+			return -ENOMEM;
+	}
+	c->history = history__new();
+	c->runs[c->results.nr_runs - 1].history = c->history;
+	if (c->history)
+		c->waits = wait_feed__new(c->history, c->session->evlist,
+					  c->stacks ?: c->wait_stacks, c->stacks);
+	return c->waits ? 0 : -ENOMEM;
+}
+
+static int span_collector__end_waits(struct span_collector *c)
+{
+	struct span_instance *instances = c->results.set.instances + c->first_instance;
+	size_t nr = c->results.set.nr - c->first_instance;
+	struct intern_table seen = {};
+	int err = 0;
+
+	for (size_t i = 0; i < nr && !err; i++) {
+		if (!instances[i].turns || intern__find_pair(&seen, instances[i].turns, 0))
+			continue;
+		err = intern__findnew_pair(&seen, instances[i].turns, 0) ?
+		      history__add_turns(c->history, instances[i].turns) : -ENOMEM;
+	}
+	intern__clear(&seen);
+	wait_feed__delete(c->waits);
+	c->waits = NULL;
+
+	history__finish(c->history, c->feed.now_ns);
+	return err ?: history__explain(c->history, instances, nr);
+}
+
 int span_collector__end_run(struct span_collector *c)
 {
 	struct span_results *results = &c->results;
@@ -347,6 +425,9 @@ int span_collector__end_run(struct span_collector *c)
 
 	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
 	span_collector__review(c);
+	results->basis.waits = (results->nr_runs == 1 || results->basis.waits) && c->waits;
+	if (c->waits && !err)
+		err = span_collector__end_waits(c);
 	results->nr_lost += c->feed.coverage.nr_lost;
 	results->basis.switches = (results->nr_runs == 1 || results->basis.switches) &&
 				  records_switches(c->session->evlist);
@@ -361,11 +442,15 @@ int span_collector__end_run(struct span_collector *c)
 int span_collector__record(struct span_collector *c, const union perf_event *event,
 			   const struct perf_sample *sample)
 {
+	int err = c->started ? 0 : span_collector__begin_waits(c);
+
+	if (err)
+		return err;
+
 	sample_timer__record(&c->timer, event, sample);
 	c->ended_chosen = false;
 	if (c->results.logs && sample->time && sample->time != (u64)-1) {
-		int err = log_spans__advance(c->results.logs, sample->time);
-
+		err = log_spans__advance(c->results.logs, sample->time);
 		if (!err && (event->header.type == PERF_RECORD_SWITCH ||
 			     event->header.type == PERF_RECORD_SWITCH_CPU_WIDE))
 			err = span_collector__note_thread(c, sample);
@@ -373,7 +458,8 @@ int span_collector__record(struct span_collector *c, const union perf_event *eve
 			return err;
 		c->ended_chosen = false;
 	}
-	return span_feed__record(&c->feed, event, sample);
+	err = span_feed__record(&c->feed, event, sample);
+	return err || !c->waits ? err : wait_feed__record(c->waits, event, sample);
 }
 
 int span_collector__sample(struct span_collector *c, struct evsel *evsel,
@@ -384,8 +470,10 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 	u64 weight = sample->period;
 	int err = 0;
 
-	if (!c->keep || !at.tid || evsel__is_marker(evsel))
-		return 0;
+	if (c->waits)
+		err = wait_feed__sample(c->waits, evsel, sample, machine);
+	if (err || !c->keep || !at.tid || evsel__is_marker(evsel) || evsel__explains_waits(evsel))
+		return err;
 	if (!c->profile)
 		err = span_collector__choose_profile(c);
 
@@ -401,8 +489,19 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 	c->results.all_samples.weight += weight;
 	c->results.all_samples.nr_samples++;
 
-	if (!err && c->stacks && span_matcher__selected(c->feed.matcher, at.pid, at.tid))
+	if (!err && c->stacks &&
+	    (c->waits || span_matcher__selected(c->feed.matcher, at.pid, at.tid)))
 		err = span_stacks__resolve(c->stacks, machine, evsel, sample, &frame);
+
+	/* Any thread may turn out to have kept a span waiting, even one that --tid leaves out. */
+	if (!err && c->stacks && c->waits) {
+		struct span_frame *any = frame;
+
+		if (!any)
+			err = span_stacks__resolve_chain(c->stacks, machine, evsel, sample, true, &any);
+		if (!err && any)
+			err = history__add_sample(c->history, &at, weight, any);
+	}
 	return err ?: span_matcher__sample(c->feed.matcher, &at, weight, frame);
 }
 
@@ -417,9 +516,14 @@ void span_results__init_judge(const struct span_results *results, struct span_ju
 
 void span_collector__exit(struct span_collector *c)
 {
-	for (u32 i = 0; i < c->results.nr_runs; i++)
-		span_matcher__delete(c->matchers[i]);
-	free(c->matchers);
+	wait_feed__delete(c->waits);
+	c->waits = NULL;
+	for (u32 i = 0; i < c->results.nr_runs; i++) {
+		span_matcher__delete(c->runs[i].matcher);
+		history__delete(c->runs[i].history);
+	}
+	free(c->runs);
+	span_stacks__delete(c->wait_stacks);
 	span_feed__exit(&c->feed);
 	sample_timer__exit(&c->timer);
 	intern__clear(&c->crowds);

@@ -10,7 +10,9 @@ struct evsel;
 struct machine;
 struct perf_session;
 struct perf_time_interval;
+struct span_run;
 struct span_stacks;
+struct wait_feed;
 
 #define SPAN_NR_EXAMPLES	6
 
@@ -19,6 +21,7 @@ struct span_stacks;
  * @opts:         what the user asked for
  * @keep:         keep the complete spans, with their time and samples
  * @stacks:       not NULL to keep the samples' call stacks too
+ * @ahead:        it is a look ahead, which has no symbols
  * @results:      the outcome
  * @nr_markers:   markers seen in the runs that have ended
  * @nr_spans:     spans that have ended, in any way
@@ -26,12 +29,13 @@ struct span_stacks;
  * @examples:     some of the names that it does not
  * @ended_chosen: the last record ended a span that --span matches
  *
- * Set the first three, and @results' logs and meters, and leave the rest zero.
+ * Set the first four, and @results' logs and meters, and leave the rest zero.
  */
 struct span_collector {
 	const struct span_options	*opts;
 	bool				keep;
 	struct span_stacks		*stacks;
+	bool				ahead;
 	struct span_results		results;
 	u64				nr_markers;
 	u64				nr_spans;
@@ -39,13 +43,17 @@ struct span_collector {
 	const char			*examples[SPAN_NR_EXAMPLES];
 	bool				ended_chosen;
 
-	/* Kept spans point into their run's matcher. */
-	struct span_matcher		**matchers;
-	size_t				alloc_matchers;
+	/* Kept spans point into their run's matcher and history, and those into stacks. */
+	struct span_run			*runs;
+	size_t				alloc_runs;
+	struct span_stacks		*wait_stacks;
 
 	/* The run being read; @session is NULL between runs. */
 	struct perf_session		*session;
 	struct span_feed		feed;
+	bool				started;
+	struct history			*history;
+	struct wait_feed		*waits;
 	struct sample_timer		timer;
 	struct intern_table		crowds;
 	size_t				first_instance;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 
+#include "util/span/profile.h"
 #include "util/span/times.h"
 #include "util/text/escape.h"
 #include "util/walltime/duration.h"
@@ -64,6 +65,14 @@ void fprintf_name(FILE *fp, const char *name)
 void fprintf_csv_name(FILE *fp, const char *name, const char *sep)
 {
 	escape__fprintf_csv(fp, name, strlen(name), sep);
+}
+
+void fprintf_function(FILE *fp, const struct span_function *function)
+{
+	fprintf_name(fp, function->name);
+	fputs(" (", fp);
+	fprintf_name(fp, function->dso);
+	fputc(')', fp);
 }
 
 void print_csv_number(u64 value, bool known, const char *sep)

@@ -8,6 +8,8 @@
 
 #include "util/text/figure.h"
 
+struct span_function;
+
 /* Four digits, as in "48.21 ms" and "-1.500 mJ". NAN is "n/a". */
 struct figure figure__ns(double ns);
 struct figure figure__joules(double joules);
@@ -18,6 +20,9 @@ struct figure figure__weight(double weight, bool is_ns);
 /* Escaped, since programs and logs choose these texts. */
 void fprintf_name(FILE *fp, const char *name);
 void fprintf_csv_name(FILE *fp, const char *name, const char *sep);
+
+/* "name (file)" */
+void fprintf_function(FILE *fp, const struct span_function *function);
 
 /* Each after @sep, and empty unless it is @known */
 void print_csv_number(u64 value, bool known, const char *sep);

@@ -12,6 +12,8 @@ struct span_options {
 	struct span_globs	globs;
 	struct source_list	sources;
 	struct log_match_opts	match;
+	bool			wall;
+	bool			wall_set;
 	/* perf report only */
 	bool			table;
 	unsigned int		slowest;
@@ -21,6 +23,8 @@ struct span_options {
 
 #define OPTS_SPAN_FILTER(opts)								\
 	OPT_SPAN_GLOBS(&(opts)->globs, "only consider samples inside spans of this name"), \
+	OPT_BOOLEAN_SET(0, "wall-time", &(opts)->wall, &(opts)->wall_set,		\
+			"show the spans' waits as samples, weighted by their length"),	\
 	OPT_SOURCE_LOG(&(opts)->sources),						\
 	OPTS_LOG_MATCH(&(opts)->match)
 

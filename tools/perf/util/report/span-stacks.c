@@ -20,6 +20,7 @@
 #include "util/map.h"
 #include "util/sample.h"
 #include "util/symbol.h"
+#include "util/thread.h"
 
 struct span_stacks {
 	int			max_depth;
@@ -85,19 +86,20 @@ static int span_stacks__call(struct span_stacks *stacks, struct span_frame **fra
 	return 0;
 }
 
-static int span_stacks__resolve_chain(struct span_stacks *stacks, struct evsel *evsel,
-				      struct perf_sample *sample, struct addr_location *al,
-				      struct span_frame **frame)
+static int span_stacks__follow(struct span_stacks *stacks, struct evsel *evsel,
+			       struct perf_sample *sample, struct thread *thread,
+			       struct span_frame **frame)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 	bool callee_first = callchain_param.order == ORDER_CALLEE;
 	struct callchain_cursor_node *node;
-	struct symbol *parent = NULL;
 	size_t nr = 0;
 	int err = 0;
 
+	if (!cursor)
+		return -ENOMEM;
 	/* A sample whose chain cannot be read still has its own function. */
-	if (sample__resolve_callchain(sample, cursor, &parent, evsel, al, stacks->max_depth))
+	if (thread__resolve_callchain(thread, cursor, evsel, sample, NULL, NULL, stacks->max_depth))
 		return 0;
 
 	callchain_cursor_commit(cursor);
@@ -129,7 +131,7 @@ int span_stacks__resolve(struct span_stacks *stacks, struct machine *machine, st
 		goto out;
 
 	if (sample->callchain && symbol_conf.use_callchain)
-		err = span_stacks__resolve_chain(stacks, evsel, sample, &al, frame);
+		err = span_stacks__follow(stacks, evsel, sample, al.thread, frame);
 	if (err)
 		goto out;
 
@@ -142,6 +144,22 @@ int span_stacks__resolve(struct span_stacks *stacks, struct machine *machine, st
 	err = span_stacks__call(stacks, frame, sampled);
 out:
 	addr_location__exit(&al);
+	return err;
+}
+
+int span_stacks__resolve_chain(struct span_stacks *stacks, struct machine *machine,
+			       struct evsel *evsel, const struct perf_sample *sample, bool unwind,
+			       struct span_frame **frame)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	struct perf_sample copy = *sample;
+	int err;
+
+	*frame = NULL;
+	if (!unwind)
+		copy.user_stack.size = 0;
+	err = thread ? span_stacks__follow(stacks, evsel, &copy, thread, frame) : -ENOMEM;
+	thread__put(thread);
 	return err;
 }
 

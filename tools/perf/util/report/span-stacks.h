@@ -2,6 +2,8 @@
 #ifndef __PERF_REPORT_SPAN_STACKS_H
 #define __PERF_REPORT_SPAN_STACKS_H
 
+#include <stdbool.h>
+
 struct evsel;
 struct machine;
 struct perf_sample;
@@ -22,5 +24,10 @@ void span_stacks__forget_symbols(struct span_stacks *stacks);
  */
 int span_stacks__resolve(struct span_stacks *stacks, struct machine *machine, struct evsel *evsel,
 			 struct perf_sample *sample, struct span_frame **frame);
+
+/* Its call chain alone, whatever the filters. A user stack is left alone unless @unwind. */
+int span_stacks__resolve_chain(struct span_stacks *stacks, struct machine *machine,
+			       struct evsel *evsel, const struct perf_sample *sample, bool unwind,
+			       struct span_frame **frame);
 
 #endif /* __PERF_REPORT_SPAN_STACKS_H */

@@ -105,6 +105,29 @@ static int span_view__open_sources(struct span_view *view, struct perf_session *
 	return err;
 }
 
+/* It is the default wherever it can be had. */
+static int span_view__begin_wall_time(struct span_view *view, struct perf_session *run)
+{
+	const struct span_options *opts = view->args.opts;
+	const char *obstacle = NULL;
+	struct perf_session *any;
+
+	wall_profile__exit(&view->wall);
+	if (opts->wall_set && !opts->wall)
+		return 0;
+
+	if (!view->filters || span_options__own_report(opts))
+		obstacle = "It is a profile of the spans that --span or --match chooses.";
+	recording__for_each_run(run, any)
+		obstacle = obstacle ?: wall_profile__obstacle(any, opts->wall);
+	if (!obstacle)
+		return span_view__failed(wall_profile__init(&view->wall, run, &view->collector));
+
+	if (opts->wall)
+		ui__error("--wall-time: %s\n", obstacle);
+	return opts->wall ? -EINVAL : 0;
+}
+
 static int span_view__begin_run(struct run_observer *observer, struct perf_session *run)
 {
 	struct span_view *view = to_view(observer);
@@ -112,13 +135,15 @@ static int span_view__begin_run(struct run_observer *observer, struct perf_sessi
 	struct perf_time_interval *ranges = *args->time->ranges;
 	bool own_report = span_options__own_report(args->opts);
 	struct span_collector *c = &view->collector;
+	int err;
 
 	/* Alone, --match would have no effect; with the sort key it only gives names. */
 	view->sorts = args->is_report && sort_span__in_use();
 	view->filters = args->opts->globs.nr || (c->results.logs && !view->sorts);
 	view->active = view->filters || view->sorts || own_report;
-	if (!view->active)
-		return 0;
+	err = span_view__begin_wall_time(view, run);
+	if (err || !view->active)
+		return err;
 
 	c->keep = own_report || (args->is_report && view->filters);
 	return span_view__failed(span_collector__begin_run(c, run, ranges,
@@ -132,6 +157,7 @@ static int span_view__record(struct run_observer *observer, struct perf_session 
 
 	if (!view->active)
 		return 0;
+	sample_timer__record(&view->wall.timer, event, sample);
 	return span_view__failed(span_collector__record(&view->collector, event, sample));
 }
 
@@ -140,6 +166,7 @@ static int span_view__sample(struct run_observer *observer, struct run_sample *s
 	struct span_view *view = to_view(observer);
 	struct span_collector *c = &view->collector;
 	const struct perf_sample *sample = s->sample;
+	bool selected;
 	int err;
 
 	if (!c->keep && !view->filters)
@@ -157,7 +184,10 @@ static int span_view__sample(struct run_observer *observer, struct run_sample *s
 		if (c->ended_chosen)
 			return 0;
 	}
-	return span_matcher__selected(c->feed.matcher, sample->pid, sample->tid) ? 0 : RUN_SKIP;
+	selected = span_matcher__selected(c->feed.matcher, sample->pid, sample->tid);
+	if (view->wall.evsel)
+		return span_view__failed(wall_profile__sample(&view->wall, s, selected));
+	return selected ? 0 : RUN_SKIP;
 }
 
 static int span_view__end_run(struct run_observer *observer,
@@ -353,6 +383,7 @@ int span_view__finish(struct span_view *view)
 
 void span_view__close(struct span_view *view)
 {
+	wall_profile__exit(&view->wall);
 	span_collector__exit(&view->collector);
 	*view = (struct span_view){};
 }

@@ -13,6 +13,7 @@
 #include "util/recording/recording.h"
 #include "util/report/span-collect.h"
 #include "util/report/span-options.h"
+#include "util/report/wall-profile.h"
 
 struct hist_keys;
 struct time_option;
@@ -38,6 +39,7 @@ struct span_view_args {
  * @args:      from the command
  * @observer:  feeds @collector, and hides the samples that are not wanted
  * @collector: has the spans
+ * @wall:      for --wall-time
  * @active:    something asks for spans
  * @filters:   samples outside the chosen spans are left out
  * @sorts:     the sort key is in use
@@ -46,6 +48,7 @@ struct span_view {
 	struct span_view_args	args;
 	struct run_observer	observer;
 	struct span_collector	collector;
+	struct wall_profile	wall;
 	bool			active;
 	bool			filters;
 	bool			sorts;

@@ -115,10 +115,10 @@ static int row_cmp(const void *a, const void *b)
 	return (left->function > right->function) - (left->function < right->function);
 }
 
-int span_profile__init(struct span_profile *profile, const struct span_instance * const *instances,
-		       size_t nr)
+int span_profile__of_slices(struct span_profile *profile, const struct span_slice *slices,
+			    size_t nr_slices, size_t nr)
 {
-	struct edge *edges = calloc(4 * nr + 1, sizeof(*edges));
+	struct edge *edges = calloc(2 * nr_slices + 1, sizeof(*edges));
 	struct builder b = { .profile = profile };
 	size_t nr_edges = 0;
 	int err;
@@ -127,10 +127,8 @@ int span_profile__init(struct span_profile *profile, const struct span_instance 
 	if (!edges)
 		return -ENOMEM;
 
-	for (size_t i = 0; i < nr; i++) {
-		nr_edges += add_edges(edges + nr_edges, &instances[i]->own);
-		nr_edges += add_edges(edges + nr_edges, &instances[i]->children);
-	}
+	for (size_t i = 0; i < nr_slices; i++)
+		nr_edges += add_edges(edges + nr_edges, &slices[i]);
 	qsort(edges, nr_edges, sizeof(*edges), edge_cmp);
 	err = builder__sweep(&b, edges, nr_edges, nr);
 	free(edges);
@@ -139,6 +137,25 @@ int span_profile__init(struct span_profile *profile, const struct span_instance 
 		err = builder__add_rows(&b, &profile->stacks[i]);
 	if (profile->nr_rows)
 		qsort(profile->rows, profile->nr_rows, sizeof(*profile->rows), row_cmp);
+	return err;
+}
+
+int span_profile__init(struct span_profile *profile, const struct span_instance * const *instances,
+		       size_t nr)
+{
+	struct span_slice *slices = calloc(2 * nr + 1, sizeof(*slices));
+	int err;
+
+	*profile = (struct span_profile){};
+	if (!slices)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < nr; i++) {
+		slices[2 * i] = instances[i]->own;
+		slices[2 * i + 1] = instances[i]->children;
+	}
+	err = span_profile__of_slices(profile, slices, 2 * nr, nr);
+	free(slices);
 	return err;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 struct span_instance;
+struct span_slice;
 
 /**
  * struct span_function - exists once for each function
@@ -57,6 +58,9 @@ struct span_profile {
 /* The mean over @instances. Returns 0 or -ENOMEM; call span_profile__exit() either way. */
 int span_profile__init(struct span_profile *profile, const struct span_instance * const *instances,
 		       size_t nr);
+/* Likewise, the sum over @slices divided by @nr */
+int span_profile__of_slices(struct span_profile *profile, const struct span_slice *slices,
+			    size_t nr_slices, size_t nr);
 void span_profile__exit(struct span_profile *profile);
 
 /* The rows of @mean, which is over @nr spans, without those of @one. That may be NULL. */

@@ -5,6 +5,7 @@
 #include "util/span/matcher.h"
 #include "util/span/times.h"
 
+struct history;
 struct log_line;
 
 /**
@@ -16,6 +17,7 @@ struct log_line;
  * @slack_ns:  how far a log may have put the window from where the span was
  * @wall_ns:   the wall time at which it began, or 0 if that is not known
  * @wait_ns:   NULL, or its blocked time by enum span_time, as far as waits explain it
+ * @history:   of its run, or NULL if waits were not recorded
  * @line:      what it was made from, if not from markers
  * @run:       which run of the recording, from 0
  * @gaps:      why some of it is unknown: a mask of enum gap_cause
@@ -33,6 +35,7 @@ struct span_instance {
 	u64			slack_ns;
 	u64			wall_ns;
 	const u64		*wait_ns;
+	struct history		*history;
 	const struct log_line	*line;
 	struct span_usage	usage;
 	struct span_slice	own;

@@ -45,7 +45,7 @@ static const struct span_time_words cpu_words = {
 };
 
 static const struct span_time_words other_words = {
-	"other", "Other", "blocked: other", "blocked in another kind of wait"
+	"other", "Other", "blocked: other", "blocked, asleep or waiting"
 };
 
 const struct span_time_words *span_time__words(enum span_time time, const struct span_basis *basis)

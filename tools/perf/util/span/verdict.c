@@ -9,6 +9,8 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "util/text/array.h"
+
 /* With fewer of the same name, a wider likeness is tried: they might all be slow. */
 #define ENOUGH_PEERS	10
 
@@ -16,7 +18,40 @@
 struct typical {
 	struct span_sum		sum;
 	struct span_profile	profile;
+	struct intern_table	sites;
 };
+
+/* The blocked time of one kind in one function, and the stack of its longest wait */
+struct site {
+	u64			ns;
+	u64			longest_ns;
+	enum span_time		kind;
+	const struct span_frame	*stack;
+};
+
+static int add_sites(struct intern_table *sites, const struct wait_parts *waits)
+{
+	for (size_t i = 0; i < waits->nr; i++) {
+		const struct wait_part *part = &waits->parts[i];
+		const struct span_function *function = wait_part__function(part);
+		u64 ns = part->until_ns - part->from_ns;
+		struct site *site;
+
+		if (!function)
+			continue;
+		site = intern__findnew_pair(sites, function, part->stretch->kind);
+		if (!site)
+			return -ENOMEM;
+
+		site->ns += ns;
+		if (ns > site->longest_ns) {
+			site->longest_ns = ns;
+			site->kind = part->stretch->kind;
+			site->stack = part->stretch->stack;
+		}
+	}
+	return 0;
+}
 
 static int span_judge__peers(struct span_judge *judge, const struct span_instance *instance,
 			     struct span_group **peers)
@@ -46,14 +81,22 @@ static int span_judge__add_typical(struct span_judge *judge, struct span_group *
 {
 	size_t nr = span_group__nr_typical(peers, judge->period_ns);
 	struct typical *typical = zalloc(sizeof(*typical));
+	struct wait_parts waits = {};
+	int err = 0;
 
 	if (!typical)
 		return -ENOMEM;
 
 	peers->priv = typical;
-	for (size_t i = 0; i < nr; i++)
+	intern__init(&typical->sites, sizeof(struct site));
+	for (size_t i = 0; i < nr && !err; i++) {
 		span_sum__add(&typical->sum, peers->members[i]);
-	return span_profile__init(&typical->profile, peers->members, nr);
+		err = span_instance__waits(peers->members[i], &waits);
+		if (!err)
+			err = add_sites(&typical->sites, &waits);
+	}
+	free(waits.parts);
+	return err ?: span_profile__init(&typical->profile, peers->members, nr);
 }
 
 void span_judge__exit(struct span_judge *judge)
@@ -64,8 +107,10 @@ void span_judge__exit(struct span_judge *judge)
 		for (size_t i = 0; i < groups->nr; i++) {
 			struct typical *typical = groups->groups[i].priv;
 
-			if (typical)
-				span_profile__exit(&typical->profile);
+			if (!typical)
+				continue;
+			span_profile__exit(&typical->profile);
+			intern__clear(&typical->sites);
 			free(typical);
 		}
 		span_groups__exit(groups);
@@ -165,6 +210,91 @@ static double span_verdict__add_cause(struct span_verdict *v, const struct span_
 	return cause->extra;
 }
 
+/* Adds the notable places of waiting, and takes their time from @rest_ns. */
+static int span_verdict__add_sites(struct span_verdict *v, const struct wait_parts *waits,
+				   double rest_ns[SPAN_NR_TIMES])
+{
+	const struct typical *typical = v->peers ? v->peers->priv : NULL;
+	struct intern_table sites;
+	int err;
+
+	intern__init(&sites, sizeof(struct site));
+	err = add_sites(&sites, waits);
+	for (size_t i = 0; i < sites.nr; i++) {
+		const struct site *site = sites.items[i], *usual = NULL;
+		struct span_cause cause = {
+			.time = site->kind, .extra = site->ns, .stack = site->stack,
+			.function = wait_stack__site(site->stack)->function,
+		};
+
+		if (typical)
+			usual = intern__find_pair(&typical->sites, cause.function, cause.time);
+		if (usual && is_typical(v->peers, v->instance))
+			cause.extra += (double)site->ns / v->nr_typical;
+		if (usual)
+			cause.extra -= (double)usual->ns / v->nr_typical;
+		cause.extra = fmin(cause.extra, rest_ns[cause.time]);
+		rest_ns[cause.time] -= span_verdict__add_cause(v, &cause);
+	}
+	intern__clear(&sites);
+	return err;
+}
+
+/* The cause that names its place, or else the one for the rest of its kind, or NULL */
+static const struct span_cause *span_verdict__cause_of(const struct span_verdict *v,
+						       const struct wait_part *part)
+{
+	const struct span_function *function = wait_part__function(part);
+	const struct span_cause *found = NULL;
+
+	for (const struct span_cause *c = v->causes; c < v->causes + v->nr_causes; c++) {
+		if (c->time == part->stretch->kind && (c->function ? c->function == function : !found))
+			found = c;
+	}
+	return found;
+}
+
+static int span_verdict__tell_stories(struct span_verdict *v, const struct wait_parts *waits)
+{
+	struct wait_parts own = {};
+	int err = 0;
+
+	for (struct span_cause *c = v->causes; c < v->causes + v->nr_causes && !err; c++) {
+		own.nr = 0;
+		for (size_t i = 0; i < waits->nr && !err; i++) {
+			if (span_verdict__cause_of(v, &waits->parts[i]) == c)
+				err = array__append(own.parts, own.nr, own.alloc, waits->parts[i]);
+		}
+		if (!err)
+			err = wait_story__init(&c->story, v->instance->history, &own);
+	}
+	free(own.parts);
+	return err;
+}
+
+static int span_verdict__rank(struct span_verdict *v, const struct span_basis *basis,
+			      struct span_cause *code)
+{
+	double rest_ns[SPAN_NR_TIMES];
+	struct wait_parts waits = {};
+	int err = basis->waits ? span_instance__waits(v->instance, &waits) : 0;
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++)
+		rest_ns[time] = span_verdict__extra_ns(v, time);
+
+	code->extra = fmin(code->extra, rest_ns[code->time]);
+	rest_ns[code->time] -= span_verdict__add_cause(v, code);
+	if (!err)
+		err = span_verdict__add_sites(v, &waits, rest_ns);
+	for (int time = 0; time < SPAN_NR_TIMES; time++)
+		span_verdict__add_cause(v, &(struct span_cause){ .time = time, .extra = rest_ns[time] });
+
+	if (!err)
+		err = span_verdict__tell_stories(v, &waits);
+	free(waits.parts);
+	return err;
+}
+
 static int span_verdict__find_causes(struct span_verdict *v, const struct span_judge *judge,
 				     const struct typical *others)
 {
@@ -179,10 +309,11 @@ static int span_verdict__find_causes(struct span_verdict *v, const struct span_j
 
 	/* A function is named only if it would stand out without all that may be foreign. */
 	v->mixed = foreign > v->profile.weight / SPAN_MAX_CAUSES;
-	if (blame.function && blame.extra > 2 * foreign)
-		code = (struct span_cause){
-			code.time, blame.extra - foreign, blame.function, blame.stack
-		};
+	if (blame.function && blame.extra > 2 * foreign) {
+		code.extra = blame.extra - foreign;
+		code.function = blame.function;
+		code.stack = blame.stack;
+	}
 
 	if (!judge->basis.switches && !judge->basis.weights_are_ns) {
 		v->causes[0] = code;
@@ -191,17 +322,7 @@ static int span_verdict__find_causes(struct span_verdict *v, const struct span_j
 	}
 	if (!judge->basis.weights_are_ns && code.function)
 		code.extra *= v->ns[code.time] / v->profile.weight;
-
-	for (int time = 0; time < SPAN_NR_TIMES; time++) {
-		struct span_cause rest = { time, span_verdict__extra_ns(v, time), NULL, NULL };
-
-		if (rest.time == code.time) {
-			code.extra = fmin(code.extra, rest.extra);
-			rest.extra -= span_verdict__add_cause(v, &code);
-		}
-		span_verdict__add_cause(v, &rest);
-	}
-	return 0;
+	return span_verdict__rank(v, &judge->basis, &code);
 }
 
 static int function_row_cmp(const void *a, const void *b)

@@ -7,6 +7,7 @@
 #include "util/span/meanwhile.h"
 #include "util/span/profile.h"
 #include "util/span/stats.h"
+#include "util/span/waits.h"
 
 /* Each has a fifth of the extra time, but for the one function that is named without times. */
 #define SPAN_MAX_CAUSES	5
@@ -17,12 +18,14 @@
  * @extra:    how much more than is typical; nanoseconds, if the basis gives times
  * @function: the one that ran or waited, or NULL if no one function stands out
  * @stack:    its heaviest stack, from the innermost function on
+ * @story:    of the waits that it is made of; its ns is 0 if there are none to tell of
  */
 struct span_cause {
 	enum span_time			time;
 	double				extra;
 	const struct span_function	*function;
 	const struct span_frame		*stack;
+	struct wait_story		story;
 };
 
 /* The weight of the samples in a function itself */
