@@ -17,7 +17,7 @@ class Units(harness.Case):
         for name in re.findall(SUITE_NAME, source.read_text()):
             # A pattern also selects upstream's suites that have it in their names.
             number = re.search(rf"^ *(\d+): {re.escape(name)}$", self.listed, re.M)
-            self.assertTrue(number, f"'{name}' is missing from suites.c")
+            self.assertTrue(number, f"'{name}' is missing from suites.h")
             result = harness.perf("test", "-v", number[1], status=None)
             output = result.stdout + result.stderr
             verdicts = re.findall(r"^ *[\d.]+: .*: (Ok|FAILED!|Skip)", output, re.M)
@@ -31,7 +31,7 @@ class Units(harness.Case):
     def test_every_listed_suite_is_found(self):
         found = sum(len(re.findall(SUITE_NAME, source.read_text()))
                     for source in SHIPPED.glob("time/*.c"))
-        self.assertEqual(found, (SHIPPED / "time/suites.c").read_text().count("&suite__"))
+        self.assertEqual(found, (SHIPPED / "time/suites.h").read_text().count("&suite__"))
 
     def test_the_version_names_the_release(self):
         self.assertRegex(harness.perf("--version").stdout,
