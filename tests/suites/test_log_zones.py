@@ -43,7 +43,8 @@ class SixHours(SpanCase):
         self.assertRegex(self.slowest(setting[1], zone).stdout, r"1\. r1\n")
 
     def test_a_log_in_utc_under_another_zone(self):
-        for name, mtime in ("as written", START + HOURS), ("a copy", START + 99999):
+        dates = {"as written": START + HOURS, "a copy": START + 99999, "misdated": START + 1}
+        for name, mtime in dates.items():
             log = self.write_log("UTC", mtime)
             for zone in "Europe/Berlin", "America/New_York":
                 with self.subTest(f"{name} in {zone}"):

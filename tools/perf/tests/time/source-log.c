@@ -325,7 +325,7 @@ static const struct source_case stated[] = {
 	{ .text = "2026-03-14 09:26:52 opened\n2026-03-14T10:26:53+0100: a",
 	  .expected = "2026-03-14 09:26:52\n2026-03-14 09:26:53" },
 	{ .text = "2026-03-14 09:00:00 a\n2026-03-14 14:00:00 b",
-	  .message = "zone=+02:00, or zone=local", .recording = "2026-03-14 09:26:50" },
+	  .message = "zone=+02:00 (by the file's date)", .recording = "2026-03-14 09:26:50" },
 	{ .text = "2026-03-14 09:00:00 a\n2026-03-14 14:00:00 b",
 	  .expected = "2026-03-14 07:00:00\n2026-03-14 12:00:00", .settings = "zone=+02:00",
 	  .recording = "2026-03-14 09:26:50" },

@@ -175,9 +175,16 @@ static bool likely_zone(const struct timebase *tb, const struct source_info *inf
 	return meets(tb, info, 0);
 }
 
-static struct say say_zone(int offset_s)
+/* The setting for the likely zone, beside UTC's if that meets the recording too */
+static struct say say_zones(const struct timebase *tb, const struct source_info *info, int offset_s)
 {
-	return offset_s ? say_offset(offset_s) : (struct say){ "UTC" };
+	struct say say = { "zone=UTC" };
+
+	if (offset_s)
+		scnprintf(say.s, sizeof(say.s), "%szone=%s (by the file's date)",
+			  assumed_offset(tb) && meets(tb, info, 0) ? "zone=UTC or " : "",
+			  say_offset(offset_s).s);
+	return say;
 }
 
 /* A long file meets the recording in a wrong zone too, and then with the wrong entries. */
@@ -191,9 +198,8 @@ static int check_zone(const struct timebase *tb, const struct source_info *info)
 	    !likely_zone(tb, info, &offset_s) || offset_s == assumed_offset(tb))
 		return 0;
 	return source__refuse(spec,
-			      "its zone is in doubt: it meets the recording in %s as well as in yours. Give --%s %s,zone=%s, or zone=local for yours",
-			      say_zone(offset_s).s, source__option(spec), spec->path,
-			      say_zone(offset_s).s);
+			      "its zone is in doubt: it meets the recording in another as well as in yours. Give --%s %s,%s, or zone=local for yours",
+			      source__option(spec), spec->path, say_zones(tb, info, offset_s).s);
 }
 
 /* The least shift, in whole hours or failing that in quarters, that closes a gap. Or 0. */
@@ -226,8 +232,8 @@ static void note_miss(const struct timebase *tb, const struct source_info *info)
 		     late ? "after the recording ends" : "before the recording starts");
 
 	if (likely_zone(tb, info, &offset_s)) {
-		source__note(spec, "hint: it meets the recording with --%s %s,zone=%s",
-			     source__option(spec), spec->path, say_zone(offset_s).s);
+		source__note(spec, "hint: it meets the recording with --%s %s,%s",
+			     source__option(spec), spec->path, say_zones(tb, info, offset_s).s);
 		return;
 	}
 	if ((tb->map == MAP_NONE || tb->zero_from == FROM_FILE || tb->zero_from == FROM_SETTING) &&
