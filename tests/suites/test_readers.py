@@ -53,6 +53,17 @@ class Logic(Readers):
         self.assertEqual(output.count("Done 5000 runs"), 4, output)
 
 
+class WithoutPcre2(Case):
+    def test_the_stand_in_defines_every_function(self):
+        """No ordinary build links it, so nothing else shows that it has fallen behind."""
+        def functions(name):
+            text = (TOP / "tools/perf/util/span" / name).read_text()
+            return set(re.findall(r"^(?!static)\w.*\b(log_match\w*__\w+)\(", text, re.MULTILINE))
+
+        self.assertIn("log_match__new", functions("log-match.h"))
+        self.assertEqual(functions("log-match-none.c"), functions("log-match.h"))
+
+
 class Kinds(Readers):
     @unittest.skipUnless(INPUTS.exists(), "there are no sample inputs beside the repository")
     def test_sample_inputs(self):

@@ -5,11 +5,22 @@
 #include "util/debug.h"
 #include "util/span/log-match.h"
 
+static int refuse(void)
+{
+	pr_err("--match needs PCRE2, which this perf was built without. Install pcre2-devel or libpcre2-dev and build it again.\n");
+	return -EOPNOTSUPP;
+}
+
+int log_match_opts__parse_regex(const struct option *opt __maybe_unused,
+				const char *arg __maybe_unused, int unset)
+{
+	return unset ? 0 : refuse();
+}
+
 int log_match__new(struct log_match **match, const struct log_match_opts *opts __maybe_unused)
 {
 	*match = NULL;
-	pr_err("--match needs PCRE2, which this perf was built without. Install pcre2-devel or libpcre2-dev and build it again.\n");
-	return -EOPNOTSUPP;
+	return refuse();
 }
 
 void log_match__delete(struct log_match *match __maybe_unused)
@@ -19,6 +30,12 @@ void log_match__delete(struct log_match *match __maybe_unused)
 bool log_match__has_window(const struct log_match *match __maybe_unused)
 {
 	return false;
+}
+
+int log_match__detect(struct log_match *match __maybe_unused, const char *text __maybe_unused,
+		      size_t len __maybe_unused)
+{
+	return -EOPNOTSUPP;
 }
 
 int log_match__apply(struct log_match *match __maybe_unused, const char *text __maybe_unused,
