@@ -19,7 +19,8 @@ RUNS = {
     "user_events into perf": ("user_events", "-e user_events:marker"),
     **{f"{way}, recorded": (way, MARKERS) for way in CALLS + ["write"]},
     "perf_marker, recorded with --tod": ("perf_marker", MARKERS + " --tod"),
-    "perf_marker, recorded with -g": ("perf_marker", MARKERS + " -g"),
+    "perf_marker, with -e marker": ("perf_marker", "-e marker"),
+    "perf_marker, with -e marker -g": ("perf_marker", "-e marker -g"),
 }
 WRITTEN = 4000
 

@@ -72,9 +72,13 @@ def main():
         print(f"  {name:28} {best:7.1f} {mean:7.1f}")
     lost = sum(row[2] for row in cost.values())
     print(f"Lost at a million markers a second: {lost} (target 0: {'MISSED' if lost else 'met'})")
-    marker = cost["marker"][0]
+    marker, clock = cost["marker"][0], cost["clock_gettime()"][0]
+    span = 2 * cost["half a span (begin or end)"][0]
+    print(f"A span takes {span:.0f} ns: {2 * clock:.0f} to read the clock twice, and"
+          f" {span - 2 * clock:.0f} to number it and write its two texts.\n"
+          "Tracy's zone reads the bare cycle counter and stores a pointer to its name.")
     verdict("Against LTTng-UST", marker / cost["LTTng-UST event"][0], 0.5)
-    verdict("Against clock_gettime()", marker / cost["clock_gettime()"][0], 1.5)
+    verdict("Against clock_gettime()", marker / clock, 1.5)
     verdict("Two threads against one", cost["marker, from two threads"][0] / marker, 1.1)
 
 

@@ -280,7 +280,7 @@ static void *quiet_thread(void *unused)
 }
 
 /* ARG markers, with a quiet thread's among the first */
-static void flood(void)
+static void write_flood(void)
 {
 	pthread_t id;
 
@@ -393,7 +393,7 @@ int main(int argc, char **argv)
 		{ "crash", crash },
 		{ "nested", nested },
 		{ "timed", timed },
-		{ "flood", flood },
+		{ "flood", write_flood },
 		{ "outlive", outlive },
 		{ "no-room", no_room },
 		{ "shortage", shortage },

@@ -84,7 +84,8 @@ class Install(harness.Case):
         script = harness.run(prefix / "bin/perf", "script", "-F", "tod", cwd=self.dir).stdout
         self.assertRegex(script, r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}")
         for name in ("share/man/man1/perf-latency.1", "include/perf/perf_marker.h",
-                     "etc/bash_completion.d/perf"):
+                     "etc/bash_completion.d/perf", "lib/libperf_marker.so",
+                     "lib/pkgconfig/perf_marker.pc"):
             self.assertTrue((prefix / name).is_file(), name)
 
 

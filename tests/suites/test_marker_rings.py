@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -295,6 +296,29 @@ class Attached(Rings):
                 self.assertEqual(self.ask(recorder, command), "ack")
                 self.ask(server)
         self.assertEqual(self.markers(), self.BOTH * 2)
+
+    def test_without_privilege(self):
+        """The others run as whoever runs the tests."""
+        if os.geteuid():
+            self.skipTest("all of these tests have run without privilege")
+        with tempfile.TemporaryDirectory() as directory:
+            os.chmod(directory, 0o777)
+            for program in PERF, self.writer:
+                shutil.copy(program, directory)
+            record = f"./{PERF.name} {' '.join(RECORD)} -e dummy:u"
+            result = run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "sh", "-ec",
+                         f"""{record} ./marker_writer count 3; mv perf.data launched.data
+                         mkfifo ask answer
+                         ./marker_writer serve <ask >answer &
+                         exec 3>ask 4<answer
+                         echo >&3; read -r _ <&4
+                         {record} -p $! sh -c 'echo >&3; read -r _ <&4'""",
+                         cwd=directory, status=None)
+            if "perf_event_paranoid" in result.stderr and result.returncode:
+                self.skipTest("perf_event_paranoid lets only root record")
+            for name, wanted in ("launched", counted(3)), ("perf", self.BOTH):
+                path = f"{directory}/{name}.data"
+                self.assertEqual(self.lines("marker", "-f", name=path), wanted)
 
     def test_a_writer_outlives_a_killed_recorder(self):
         recorder = self.start(PERF, *RECORD, "-e", "dummy:u", self.writer, "outlive")

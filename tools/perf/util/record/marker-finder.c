@@ -31,6 +31,8 @@
 
 #define BACKLOG			4096
 #define CALLERS_PER_USER	128
+/* The program's, and its libraries' */
+#define MEMORIES_PER_PROCESS	256
 /* In one message: the kernel's SCM_MAX_FD */
 #define MAX_FDS			253
 
@@ -349,7 +351,8 @@ static int open_mapped(pid_t pid, u64 inode, u64 start, u64 end)
 	return fd < 0 ? -EBADF : fd;
 }
 
-static void search_mapping(struct marker_finder *finder, pid_t pid, const char *line)
+/* Returns whether the line is that of a control block, and not of a ring. */
+static bool search_mapping(struct marker_finder *finder, pid_t pid, const char *line)
 {
 	struct marker_memory memory;
 	u64 start, end, offset, inode;
@@ -357,7 +360,7 @@ static void search_mapping(struct marker_finder *finder, pid_t pid, const char *
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64,
 		   &start, &end, &offset, &inode) != 4 || offset)
-		return;
+		return false;
 
 	fd = open_mapped(pid, inode, start, end);
 	err = fd < 0 ? fd : marker_memory__open(&memory, fd);
@@ -372,6 +375,7 @@ static void search_mapping(struct marker_finder *finder, pid_t pid, const char *
 	/* Or else it is being set up, or its process is ending. */
 	else if (err != -EPROTO && err != -ENOENT)
 		finder->failed(finder, pid, err);
+	return true;
 }
 
 void marker_finder__search(struct marker_finder *finder, pid_t pid)
@@ -388,9 +392,9 @@ void marker_finder__search(struct marker_finder *finder, pid_t pid)
 		return;
 	}
 
-	while (getline(&line, &alloc, maps) > 0) {
+	for (int nr = 0; nr < MEMORIES_PER_PROCESS && getline(&line, &alloc, maps) > 0;) {
 		if (strstr(line, " " MARKER_MEMORY_PATH "\n"))
-			search_mapping(finder, pid, line);
+			nr += search_mapping(finder, pid, line);
 	}
 	free(line);
 	fclose(maps);

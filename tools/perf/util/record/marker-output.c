@@ -49,7 +49,8 @@ static const char * const reasons[MARKER_FAULTS][2] = {
 		"it could not map memory for a thread", "Raise its ulimit -f, -l or -v"
 	},
 	[MARKER_NO_THREAD] = {
-		"perf knows of no such thread of it", "If they are brief, give perf priority with -r"
+		"perf knows of no such thread of it",
+		"If they are brief, give perf priority with -r"
 	},
 	[MARKER_NO_PARENT] = {
 		"it ended, and the report of its fork was lost", "Give perf priority with -r"
@@ -66,7 +67,8 @@ static const char * const reasons[MARKER_FAULTS][2] = {
 	},
 	[MARKER_DENIED] = { "perf may not look into it", "Record as root" },
 	[MARKER_CLOSED] = {
-		"it has closed its shared memory's descriptor", "Record as root, or let perf start it"
+		"it has closed its shared memory's descriptor",
+		"Record as root, or let perf start it"
 	},
 	[MARKER_NO_ROOM] = { "perf has no room for more writers", "Raise ulimit -Hn" },
 };

@@ -37,8 +37,11 @@
 #define USER_BUDGET	(2 * PROCESS_BUDGET)
 /* What another user may add to our file, in bytes of ring: 2 million markers a second */
 #define OTHERS_BYTES_PER_MS	(96 << 10)
-/* What looking for a thread takes from a budget */
-#define LOOKUP_COST	(16 << 10)
+/* What it takes from a budget to look for an unknown thread */
+#define LOOKUP_COST	(2 << 10)
+/* How often a round lists a process's threads, and for how long it searches for writers */
+#define LISTINGS	4
+#define SEARCH_NS	(5 * NSEC_PER_MSEC)
 
 struct writer {
 	struct list_head	node;
@@ -80,6 +83,7 @@ struct user {
  * @now_ns:	 no earlier than any marker read so far
  * @writer:	 the one being read
  * @placed:	 whether its cgroup has been looked at in this round
+ * @listings:	 how many more times its threads may be listed
  * @ns_tid:	 its thread that was last looked up
  * @tid:	 and the result
  */
@@ -102,6 +106,7 @@ struct ring_recorder {
 	u64			now_ns;
 	struct writer		*writer;
 	bool			placed;
+	int			listings;
 	u32			ns_tid;
 	pid_t			tid;
 };
@@ -127,7 +132,7 @@ static pid_t thread_of(struct ring_recorder *rec, u32 ns_tid)
 	if (ns_tid != rec->ns_tid) {
 		rec->ns_tid = ns_tid;
 		rec->tid = marker_tasks__thread(rec->tasks, writer->source.pid, writer->memory.pid,
-						ns_tid, rec->sink.budget > 0);
+						ns_tid, &rec->listings);
 		if (rec->tid < 0)
 			rec->sink.budget -= LOOKUP_COST;
 		/* Its report was lost. Our own user has nobody else to pass for. */
@@ -170,7 +175,7 @@ static int take_entry(struct marker_sink *sink, const struct perf_marker__entry 
 		if (sink->budget > 0)
 			marker_tasks__hello(rec->tasks, writer->source.pid, entry->tid, entry->cpu,
 					    time_ns, entry->ip - writer->offset_ns);
-		sink->budget -= LOOKUP_COST / 4;
+		sink->budget -= LOOKUP_COST;
 		return 0;
 	}
 
@@ -213,7 +218,13 @@ static int read_writer(struct ring_recorder *rec, struct writer *writer)
 	const s64 budget = clamp(user->budget, PROCESS_BUDGET / 256, PROCESS_BUDGET);
 	int ret;
 
+	if (user->budget < -USER_BUDGET && !rec->starting) {
+		writer->behind = true;
+		return 0;
+	}
+
 	rec->writer = writer;
+	rec->listings = LISTINGS;
 	rec->ns_tid = 0;
 	rec->tid = -1;
 	rec->placed = rec->starting;
@@ -313,14 +324,15 @@ static void found(struct marker_finder *finder, struct marker_memory *memory, pi
 	}
 }
 
-static void visit(void *ctx, pid_t pid)
+static bool visit(void *ctx, pid_t pid)
 {
 	struct ring_recorder *rec = ctx;
 
 	if (rec->starting && pid == rec->hooks->evlist->workload.pid)
-		return;
+		return true;
 	if (rec->starting || !marker_finder__is_in_reach(&rec->finder, pid))
 		marker_finder__search(&rec->finder, pid);
+	return rec->starting || marker_output__now(&rec->output) - rec->now_ns < SEARCH_NS;
 }
 
 static int rings__init(struct record_hooks *hooks, void *priv)
@@ -432,7 +444,7 @@ static int read_writers(struct ring_recorder *rec)
 
 		if (user->uid == geteuid() || !target__has_cpu(&rec->hooks->opts->target))
 			user->budget = USER_BUDGET;
-		user->budget = min(max_t(s64, user->budget, 0) + earned, USER_BUDGET);
+		user->budget = min(user->budget + earned, USER_BUDGET);
 	}
 
 	list_for_each_entry_safe(writer, next, &rec->writers, node) {
@@ -446,6 +458,8 @@ static int read_writers(struct ring_recorder *rec)
 		if (ended && !writer->behind)
 			drop_writer(rec, writer);
 	}
+	/* The same ones are not to come last each time. */
+	list_rotate_left(&rec->writers);
 	return err;
 }
 
@@ -466,6 +480,7 @@ static int rings__round(struct record_hooks *hooks __maybe_unused, void *priv)
 	marker_tasks__update(rec->tasks);
 	marker_finder__take_offers(&rec->finder);
 	err = read_writers(rec);
+	rec->now_ns = marker_output__now(&rec->output);
 	if (ticks)
 		marker_tasks__sweep(rec->tasks, rec->round_ns, rec->floor_ns, visit, rec);
 	return err ?: marker_output__end_round(&rec->output);
@@ -475,9 +490,18 @@ static int rings__stop(struct record_hooks *hooks, void *priv)
 {
 	struct ring_recorder *rec = priv;
 	int err = rec->round_ns ? rings__round(hooks, rec) : 0;
+	struct writer *writer;
 
+	list_for_each_entry(writer, &rec->writers, node) {
+		if (!err && writer->behind)
+			err = read_writer(rec, writer);
+		if (writer->behind)
+			marker_output__note(&rec->output, &writer->source, MARKER_OVERRUN);
+	}
 	if (rec->finder.crowded)
 		pr_warning("Markers of short-lived processes may be missing: too many called on perf's socket at once.\n");
+	if (!err)
+		err = marker_output__end_round(&rec->output);
 	return err ?: marker_output__stop(&rec->output);
 }
 

@@ -8,7 +8,6 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
-#include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
@@ -30,7 +29,7 @@
 #include "util/recording/wait-event.h"
 
 /* A thread's reports take 120 bytes. */
-#define BYTES_IN_ALL	(1 << 20)
+#define BYTES_IN_ALL	(1024 * 1024)
 #define MIN_PAGES	8UL
 #define FIRST_VISIT_NS	((u64)10 * NSEC_PER_MSEC)
 #define LAST_VISIT_NS	((u64)NSEC_PER_SEC)
@@ -200,7 +199,7 @@ static void take_report(struct marker_tasks *tasks, const union perf_event *even
 	case PERF_RECORD_COMM:
 		task = tasks->inherit ? add(tasks, event->comm.pid, event->comm.tid, true) : NULL;
 		if (task)
-			strlcpy(task->comm, event->comm.comm, sizeof(task->comm));
+			scnprintf(task->comm, sizeof(task->comm), "%s", event->comm.comm);
 		if (task && (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
 			task->visit_ns = time_ns + FIRST_VISIT_NS;
 			task->interval_ns = 0;
@@ -421,7 +420,7 @@ void marker_tasks__comm(struct marker_tasks *tasks, pid_t pid, char *comm, size_
 
 	scnprintf(path, sizeof(path), "%d/comm", pid);
 	if (procfs__read_str(path, &text, &len)) {
-		strlcpy(comm, task ? task->comm : "", size);
+		scnprintf(comm, size, "%s", task ? task->comm : "");
 		return;
 	}
 	scnprintf(comm, size, "%.*s", (int)strcspn(text, "\n"), text);
@@ -480,15 +479,16 @@ static struct task *find_thread(struct marker_tasks *tasks, pid_t pid, u32 ns_pi
 }
 
 pid_t marker_tasks__thread(struct marker_tasks *tasks, pid_t pid, u32 ns_pid, u32 ns_tid,
-			   bool search)
+			   int *listings)
 {
 	struct task *task = find_thread(tasks, pid, ns_pid, ns_tid);
 
-	if (!task && search) {
+	if (!task) {
 		marker_tasks__update(tasks);
 		task = find_thread(tasks, pid, ns_pid, ns_tid);
 	}
-	if (!task && search) {
+	if (!task && *listings) {
+		--*listings;
 		list_tasks(tasks, pid);
 		/* If it has ended since, that has been reported by now. */
 		marker_tasks__update(tasks);
@@ -534,9 +534,10 @@ bool marker_tasks__may_have_missed(struct marker_tasks *tasks, pid_t tid)
 }
 
 void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
-			 void (*visit)(void *ctx, pid_t pid), void *ctx)
+			 bool (*visit)(void *ctx, pid_t pid), void *ctx)
 {
 	struct hashmap_entry *entry, *next;
+	bool more = true;
 	size_t bucket;
 
 	marker_tasks__update(tasks);
@@ -549,7 +550,7 @@ void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
 
 	hashmap__for_each_entry_safe((&tasks->by_tid), entry, next, bucket) {
 		struct task *task = entry->pvalue;
-		const bool due = task->visit_ns <= now_ns;
+		const bool due = more && task->visit_ns <= now_ns;
 
 		/* A process outlives its first thread, and not every exit is reported. */
 		if (task->died_ns && task->died_ns < forget_ns &&
@@ -563,7 +564,7 @@ void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
 		task->interval_ns = min(task->interval_ns * 5 / 4 + FIRST_VISIT_NS, LAST_VISIT_NS);
 		task->visit_ns = now_ns + task->interval_ns;
 		if (task->tid == task->pid && !task->died_ns && !is_gone(task->tid))
-			visit(ctx, task->pid);
+			more = visit(ctx, task->pid);
 		else if (!task->died_ns && task->interval_ns == LAST_VISIT_NS && is_gone(task->tid))
 			task->died_ns = now_ns;
 	}

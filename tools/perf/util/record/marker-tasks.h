@@ -32,10 +32,10 @@ bool marker_tasks__in_cgroup(struct marker_tasks *tasks, pid_t pid);
 /*
  * Our id for the thread that process @pid, which calls itself @ns_pid, calls
  * @ns_tid. 0 if it is not recorded, and -1 if the process has no such thread.
- * With @search, one that has not been reported is looked for in /proc.
+ * One that has not been reported is looked for in /proc, which uses up one of *@listings.
  */
 pid_t marker_tasks__thread(struct marker_tasks *tasks, pid_t pid, u32 ns_pid, u32 ns_tid,
-			   bool search);
+			   int *listings);
 /* Thread @ns_tid of @pid set its name in this interval, on @cpu. */
 void marker_tasks__hello(struct marker_tasks *tasks, pid_t pid, u32 ns_tid, int cpu, u64 from_ns,
 			 u64 until_ns);
@@ -43,9 +43,10 @@ void marker_tasks__hello(struct marker_tasks *tasks, pid_t pid, u32 ns_tid, int 
 /*
  * Forgets threads that ended before @forget_ns, and calls @visit for each process
  * that is due: at once for those there at the start, then ever less often.
+ * When that returns false, the others stay due.
  */
 void marker_tasks__sweep(struct marker_tasks *tasks, u64 now_ns, u64 forget_ns,
-			 void (*visit)(void *ctx, pid_t pid), void *ctx);
+			 bool (*visit)(void *ctx, pid_t pid), void *ctx);
 
 /* The last number in a line of /proc/TID/status, such as "NSpid:"; or 0. */
 pid_t marker_tasks__status(pid_t tid, const char *key);
