@@ -53,7 +53,18 @@ enum timeline_kind {
 	TIMELINE_GAP,		/* cpu, and the cause as text */
 	TIMELINE_STEP,		/* the wall clock jumped by amount nanoseconds */
 	TIMELINE_LOST,		/* amount records are missing, or the text says what is */
+	TIMELINE_STATE,		/* amount is the thread's state, event its name, text any more */
 };
+
+enum timeline_state {
+	TIMELINE_RUNNING,
+	TIMELINE_RUNNABLE,
+	TIMELINE_BLOCKED,
+	TIMELINE_UNKNOWN,
+	TIMELINE_NR_STATES,
+};
+
+extern const char * const timeline_state_names[TIMELINE_NR_STATES];
 
 /* The span is not nested in its thread's others, and may overlap them. */
 #define TIMELINE_ASYNC		BIT(0)
@@ -78,6 +89,7 @@ enum timeline_kind {
  * @source:    where it comes from
  * @thread:    who did it, or NULL
  * @comm:      that thread's name at the time, or NULL
+ * @waker:     the thread that made it runnable, or NULL
  * @event:     name of the perf event; equal names are the same pointer
  * @stack:     the innermost frame
  * @amount:    a size or a count
@@ -100,6 +112,7 @@ struct timeline_entry {
 	const struct timeline_source	*source;
 	const struct timeline_thread	*thread;
 	const char			*comm;
+	const struct timeline_thread	*waker;
 	const char			*event;
 	const struct timeline_frame	*stack;
 	s64				amount;

@@ -155,7 +155,8 @@ static bool in_chosen_span(const struct timeline_filter *filter, const struct ti
 
 	if (entry->flags & (TIMELINE_SELECTED | TIMELINE_LOGGED))
 		return entry->flags & TIMELINE_SELECTED;
-	if (!thread)
+	/* Any thread may be the one that a span waited for. */
+	if (!thread || entry->kind == TIMELINE_STATE)
 		return windows__overlap(&filter->chosen, start_ns, end_ns);
 
 	return logged_overlap(filter, SCOPE_ALL, 0, start_ns, end_ns) ||
@@ -171,7 +172,8 @@ static bool in_range(const struct timeline_filter *filter, const struct timeline
 		return false;
 	if (entry->kind == TIMELINE_LOG || entry->kind == TIMELINE_VALUES)
 		return timeline_filter__finer_than(filter, timeline_entry__length_ns(entry) + 1);
-	return entry->kind == TIMELINE_BEGIN || entry->kind == TIMELINE_GAP;
+	return entry->kind == TIMELINE_BEGIN || entry->kind == TIMELINE_GAP ||
+	       entry->kind == TIMELINE_STATE;
 }
 
 bool timeline_filter__keep(const struct timeline_filter *filter, struct timeline_entry *entry)

@@ -155,6 +155,12 @@ static int firefox__print(struct timeline_printer *printer, const struct timelin
 	case TIMELINE_EVENT:
 		name = entry->event;
 		break;
+	case TIMELINE_STATE:
+		if (entry->amount == TIMELINE_RUNNING)
+			return 0;
+		scnprintf(words.text, sizeof(words.text), "%s%s%.*s", entry->event,
+			  entry->len ? ", " : "", (int)entry->len, entry->text);
+		return add_marker(ff, entry, "wait", words.text, strlen(words.text));
 	case TIMELINE_GAP:
 	case TIMELINE_STEP:
 	case TIMELINE_LOST:

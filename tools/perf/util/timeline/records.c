@@ -16,6 +16,9 @@
 #include "util/recording/damage.h"
 #include "util/recording/recording.h"
 #include "util/recording/sample-time.h"
+#include "util/recording/wait-event.h"
+#include "util/report/span-stacks.h"
+#include "util/report/wait-feed.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/logs/table.h"
@@ -26,6 +29,7 @@
 #include "util/timeline/collector.h"
 #include "util/timeline/records.h"
 #include "util/timeline/sample.h"
+#include "util/timeline/states.h"
 
 struct reader {
 	struct perf_tool		tool;
@@ -39,6 +43,11 @@ struct reader {
 	const struct timeline_source	*source;
 	struct span_feed		feed;
 	struct sample_timer		timer;
+	bool				started;
+	/* NULL unless it was recorded with --waits */
+	struct history			*history;
+	struct span_stacks		*wait_stacks;
+	struct wait_feed		*waits;
 	s64				last_ns;
 	u64				nr_untimed;
 	u64				nr_lost_placed;
@@ -127,7 +136,16 @@ static int span__ended(void *ctx, struct span *span)
 	return err ?: timeline_spool__add_span(&collector->spool, &begin, end_ns);
 }
 
+static int span__changed(void *ctx, const struct span_stamp *at, enum span_task_state state,
+			 unsigned int causes __maybe_unused)
+{
+	struct reader *reader = ctx;
+
+	return reader->waits ? wait_feed__changed(reader->waits, at, state, false) : 0;
+}
+
 static const struct span_ops span_ops = {
+	.changed = span__changed,
 	.select	= span__select,
 	.ended	= span__ended,
 };
@@ -239,6 +257,10 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event,
 	if (!perf_session__sample_wall(reader->session, evsel, sample, &wall_ns))
 		return no_wall_time(reader);
 	reader->last_ns = bounded(wall_ns);
+
+	if (reader->waits && evsel__explains_waits(evsel))
+		return feed(reader, event, sample) ?:
+		       wait_feed__sample(reader->waits, evsel, sample, machine);
 
 	timeline_entry__init(&entry, TIMELINE_MARKER, reader->source, reader->last_ns);
 	if (evsel->core.attr.type == PERF_TYPE_TRACEPOINT &&
@@ -384,6 +406,13 @@ static void forget_run(struct reader *reader)
 	span_matcher__delete(reader->feed.matcher);
 	span_feed__exit(&reader->feed);
 	sample_timer__exit(&reader->timer);
+	wait_feed__delete(reader->waits);
+	span_stacks__delete(reader->wait_stacks);
+	history__delete(reader->history);
+	reader->waits = NULL;
+	reader->wait_stacks = NULL;
+	reader->history = NULL;
+	reader->started = false;
 	reader->feed = (struct span_feed) {};
 }
 
@@ -410,11 +439,53 @@ static int begin_run(struct run_observer *observer, struct perf_session *run)
 	return span_feed__begin(&reader->feed, run);
 }
 
+/* At the first record, since a pipe tells of its events as it goes */
+static int begin_waits(struct reader *reader, struct evlist *evlist)
+{
+	struct evsel *evsel;
+	bool wanted = false;
+
+	reader->started = true;
+	evlist__for_each_entry(evlist, evsel)
+		wanted |= evsel__explains_waits(evsel);
+	if (!wanted)
+		return 0;
+
+	callchain_param_setup(__evlist__combined_sample_type(evlist), perf_env__arch(evlist->env));
+	reader->history = history__new();
+	reader->wait_stacks = span_stacks__new(PERF_MAX_STACK_DEPTH);
+	if (reader->history && reader->wait_stacks)
+		reader->waits = wait_feed__new(reader->history, evlist, reader->wait_stacks,
+					       reader->collector->with_callers);
+	return reader->waits ? 0 : -ENOMEM;
+}
+
+static int follow_waits(struct run_observer *observer, struct perf_session *run,
+			const union perf_event *event, const struct perf_sample *sample)
+{
+	struct reader *reader = container_of(observer, struct reader, observer);
+	int err = reader->started ? 0 : begin_waits(reader, run->evlist);
+
+	sample_timer__record(&reader->timer, event, sample);
+	if (err || !reader->waits)
+		return err;
+
+	if (event->header.type == PERF_RECORD_SWITCH ||
+	    event->header.type == PERF_RECORD_SWITCH_CPU_WIDE)
+		err = feed(reader, event, sample);
+	return err ?: wait_feed__record(reader->waits, event, sample);
+}
+
 static int end_run(struct run_observer *observer, struct perf_session *run __maybe_unused)
 {
 	struct reader *reader = container_of(observer, struct reader, observer);
 	int err = span_feed__finish(&reader->feed) ?: add_steps(reader) ?: add_damage(reader);
 
+	if (!err && reader->waits && clock_map__has_wall(perf_session__clocks(reader->session))) {
+		history__finish(reader->history, reader->feed.now_ns);
+		err = timeline__collect_states(reader->collector, reader->source, reader->history,
+					       perf_session__clocks(reader->session));
+	}
 	if (!err && reader->nr_lost_in_all > reader->nr_lost_placed)
 		err = add_lost(reader, reader->last_ns,
 			       reader->nr_lost_in_all - reader->nr_lost_placed);
@@ -460,7 +531,9 @@ int timeline__collect_recording(struct timeline_collector *collector, const char
 {
 	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force };
 	struct reader reader = {
-		.observer	= { .begin_run = begin_run, .end_run = end_run },
+		.observer	= {
+			.begin_run = begin_run, .record = follow_waits, .end_run = end_run
+		},
 		.name_at	= name_at,
 		.collector	= collector,
 		.fields		= STRBUF_INIT,

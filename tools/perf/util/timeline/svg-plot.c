@@ -37,6 +37,9 @@ struct svg_plot {
 	/* How many pixels' worth of each bar the samples of each colour stand for. */
 	float			bars[NR_BARS][NR_COLORS];
 
+	/* How much of each column the thread spent in each state. */
+	float			states[SVG_PLOT_WIDTH][TIMELINE_NR_STATES];
+
 	bool			ticks[2][SVG_PLOT_WIDTH];	/* ordinary, alarms */
 	double			label_free_x[SVG_MAX_LABEL_LINES];
 
@@ -56,6 +59,7 @@ struct svg_plot *svg_plot__new(const struct svg_canvas *canvas, const struct svg
 	plot->canvas = canvas;
 	plot->row = row;
 	plot->samples_y = row->y + SVG_ROW_PADDING + row->levels.nr * SVG_LINE_HEIGHT;
+	plot->samples_y += row->has_states ? SVG_STATES_HEIGHT : 0;
 	plot->instants_y = plot->samples_y + (row->event ? SVG_SAMPLES_HEIGHT : 0);
 	return plot;
 }
@@ -142,6 +146,15 @@ void svg_plot__sample(struct svg_plot *plot, const struct timeline_entry *entry,
 	for (int i = column_at(left) / BAR_WIDTH; i <= column_at(right) / BAR_WIDTH; i++)
 		plot->bars[i][color] += fmin(right, (i + 1) * BAR_WIDTH) -
 					fmax(left, i * BAR_WIDTH);
+}
+
+void svg_plot__state(struct svg_plot *plot, const struct timeline_entry *entry)
+{
+	double left = svg_canvas__offset(plot->canvas, entry->time_ns);
+	double right = svg_canvas__offset(plot->canvas, entry->end_ns);
+
+	for (int i = column_at(left); i <= column_at(right); i++)
+		plot->states[i][entry->amount] += fmin(right, i + 1) - fmax(left, i);
 }
 
 /* The axis tells the time, so a label starts after the stamp, if anything is there. */
@@ -268,6 +281,24 @@ static void print_columns(FILE *fp, const bool *marked, const char *style, int y
 	fputs("\"/>\n", fp);
 }
 
+/* A column has the colour of the state that has most of it. */
+static void print_states(const struct svg_plot *plot)
+{
+	bool marked[TIMELINE_NR_STATES][SVG_PLOT_WIDTH] = {};
+
+	for (int i = 0; i < SVG_PLOT_WIDTH; i++) {
+		const float *shares = plot->states[i];
+		int most = 0;
+
+		for (int state = 1; state < TIMELINE_NR_STATES; state++)
+			most = shares[state] > shares[most] ? state : most;
+		marked[most][i] = shares[most] > 0;
+	}
+	for (int state = 0; state < TIMELINE_NR_STATES; state++)
+		print_columns(plot->canvas->fp, marked[state], timeline_state_names[state],
+			      plot->samples_y - SVG_STATES_HEIGHT, SVG_STATES_HEIGHT - 2);
+}
+
 /*
  * The height in whole pixels of the colours before @color. A full bar is a
  * thread that ran all the time, and a single sample is still seen.
@@ -347,6 +378,8 @@ void svg_plot__finish(struct svg_plot *plot)
 		print_columns(fp, plot->narrow_spans[level],
 			      row->type == SVG_ROW_GAPS ? "alarm" : "spans", level_y(plot, level),
 			      SVG_LINE_HEIGHT - 2);
+	if (row->has_states)
+		print_states(plot);
 	for (unsigned int color = 0; row->event && color < NR_COLORS; color++)
 		print_bars(plot, color);
 	print_columns(fp, plot->ticks[false], "ticks", plot->instants_y, 5);

@@ -16,6 +16,7 @@ struct svg_plot *svg_plot__new(const struct svg_canvas *canvas, const struct svg
 bool svg_plot__span(struct svg_plot *plot, const struct timeline_entry *entry);
 void svg_plot__sample(struct svg_plot *plot, const struct timeline_entry *entry,
 		      unsigned int color);
+void svg_plot__state(struct svg_plot *plot, const struct timeline_entry *entry);
 void svg_plot__instant(struct svg_plot *plot, const struct timeline_entry *entry);
 void svg_plot__value(struct svg_plot *plot, const struct timeline_entry *entry,
 		     const struct table_value *value);

@@ -175,6 +175,11 @@ int svg_rows__add(struct svg_rows *rows, const struct timeline_entry *entry)
 
 	if (entry->kind == TIMELINE_SAMPLE)
 		return add_sample(rows, row, entry);
+	if (entry->kind == TIMELINE_STATE) {
+		row->has_states = true;
+		rows->has_states = true;
+		return 0;
+	}
 	row->has_alarms = row->has_alarms || svg__is_alarm(entry);
 	if (entry->kind == TIMELINE_BEGIN || entry->kind == TIMELINE_GAP)
 		svg_levels__place(&row->levels, entry);
@@ -266,7 +271,7 @@ static int row__height(const struct svg_row *row)
 {
 	return (row->levels.nr + svg_row__label_lines(row)) * SVG_LINE_HEIGHT +
 	       (row->event ? SVG_SAMPLES_HEIGHT : 0) + (row->series ? SVG_COUNTER_HEIGHT : 0) +
-	       2 * SVG_ROW_PADDING;
+	       (row->has_states ? SVG_STATES_HEIGHT : 0) + 2 * SVG_ROW_PADDING;
 }
 
 /* Every source's first row of each type comes before any second, until the room is used. */

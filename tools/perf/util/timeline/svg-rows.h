@@ -13,6 +13,7 @@ struct table_series;
 #define SVG_ROW_PADDING		4
 #define SVG_HEADING_HEIGHT	22
 #define SVG_SAMPLES_HEIGHT	26
+#define SVG_STATES_HEIGHT	9
 #define SVG_COUNTER_HEIGHT	40
 #define SVG_ROWS_MAX_HEIGHT	1400
 
@@ -38,7 +39,7 @@ struct svg_levels {
 /* Returns the level for a span that starts no earlier than the last, or -1 if none is free. */
 int svg_levels__place(struct svg_levels *levels, const struct timeline_entry *span);
 
-/* From the top down, a row has: spans, samples, instants with their labels, a counter. */
+/* From the top down, a row has: spans, states, samples, instants with their labels, a counter. */
 struct svg_row {
 	enum svg_row_type		type;
 	const struct timeline_source	*source;
@@ -49,6 +50,7 @@ struct svg_row {
 	struct svg_levels		levels;
 	u64				nr_instants;
 	bool				has_alarms;
+	bool				has_states;
 	u64				nr_entries;
 	double				min, max;
 	size_t				order;		/* of first appearance */
@@ -68,6 +70,7 @@ struct svg_rows {
 	const struct timeline_function	*named[SVG_NAMED_FUNCTIONS];
 	double				shares[SVG_NAMED_FUNCTIONS + 1];
 	u64				nr_samples;
+	bool				has_states;
 	size_t				nr_hidden;
 	int				height;
 };

@@ -34,6 +34,8 @@ static const char style_sheet[] =
 	".band{fill:#eef1f5}.grid{stroke:#dde2e8}.flag{stroke:#8793a1}.ticks{fill:#3e4c59}\n"
 	".span{fill:#d3e3f6;stroke:#6f98c8;stroke-width:.6}.spans{fill:#9dbbe0}\n"
 	".gap{fill:#f9c9c9;stroke:#c62828;stroke-width:.6}.alarm{fill:#c62828}\n"
+	".running{fill:#2e9e5b}.runnable{fill:#f0a020}.blocked{fill:#5a6b8c}\n"
+	".unknown{fill:#e3e3e3}\n"
 	".trace{fill:none;stroke:#0b7261;stroke-width:1.3;stroke-linejoin:round}\n";
 
 struct svg_printer {
@@ -164,6 +166,8 @@ static void draw_entry(struct svg_printer *svg, const struct timeline_entry *ent
 
 	if (entry->kind == TIMELINE_BEGIN || entry->kind == TIMELINE_GAP)
 		svg->nr_hidden_spans += !svg_plot__span(row->priv, entry);
+	else if (entry->kind == TIMELINE_STATE)
+		svg_plot__state(row->priv, entry);
 	else if (entry->kind != TIMELINE_SAMPLE)
 		svg_plot__instant(row->priv, entry);
 	else if (entry->event == row->event)
@@ -218,6 +222,19 @@ static void draw_legend(const struct svg_printer *svg, int top)
 	}
 }
 
+static void draw_state_legend(const struct svg_printer *svg, int y)
+{
+	const int width = LEGEND_WIDTH / 2;
+
+	put_string(svg, SVG_MARGIN, y + 10, NAME_ROOM, "source", "thread states");
+	for (int state = 0, x = SVG_PLOT_X; state < TIMELINE_NR_STATES; state++, x += width) {
+		fprintf(svg->canvas.fp,
+			"<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"11\" height=\"7\"/>\n",
+			timeline_state_names[state], x, y + 3);
+		put_string(svg, x + 16, y + 10, width - 24, NULL, timeline_state_names[state]);
+	}
+}
+
 static void draw_footnote(const struct svg_printer *svg, int y)
 {
 	char text[TEXT_MAX_BYTES];
@@ -239,11 +256,12 @@ static int svg__finish(struct timeline_printer *printer)
 {
 	struct svg_printer *svg = container_of(printer, struct svg_printer, printer);
 	struct svg_canvas *canvas = &svg->canvas;
-	int bottom, footnote_y, height, err;
+	int bottom, legend_y, footnote_y, height, err;
 
 	svg_rows__lay_out(&svg->rows, ROWS_Y);
 	bottom = ROWS_Y + svg->rows.height;
-	footnote_y = bottom + SVG_MARGIN +
+	legend_y = bottom + SVG_MARGIN + svg->rows.has_states * (SVG_LINE_HEIGHT + 4);
+	footnote_y = legend_y +
 		     (DIV_ROUND_UP(legend_size(&svg->rows), LEGEND_COLUMNS) + 1) * SVG_LINE_HEIGHT;
 	height = footnote_y + 6;
 
@@ -259,7 +277,9 @@ static int svg__finish(struct timeline_printer *printer)
 		svg_canvas__axis(canvas, svg->view->on_wall, ROWS_Y, bottom);
 	}
 	err = draw_rows(svg);
-	draw_legend(svg, bottom + SVG_MARGIN);
+	if (svg->rows.has_states)
+		draw_state_legend(svg, bottom + SVG_MARGIN);
+	draw_legend(svg, legend_y);
 	draw_footnote(svg, footnote_y);
 	svg__end(canvas->fp);
 	return err;

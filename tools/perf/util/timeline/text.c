@@ -17,6 +17,9 @@
 #define RUN_MAX_NS		NSEC_PER_SEC
 #define RUN_TOP_FUNCTIONS	3
 
+/* A thread's shorter states are shown only with all samples. */
+#define STATE_MIN_NS		NSEC_PER_MSEC
+
 /* Several times stdio's buffer, which then passes most of it on without a copy. */
 #define BATCH_SIZE		(128 << 10)
 
@@ -173,6 +176,17 @@ static void put_span(FILE *fp, const struct timeline_entry *entry)
 		timeline__duration(&length, entry->amount));
 }
 
+static void put_state(FILE *fp, const struct timeline_entry *entry)
+{
+	struct timeline_words length;
+
+	fprintf(fp, "%s (%s%s)%s", entry->event,
+		timeline__duration(&length, timeline_entry__length_ns(entry)),
+		entry->flags & TIMELINE_UNDER_WAY ? ", already under way" : "",
+		entry->len ? " " : "");
+	escape__fprintf(fp, entry->text, entry->len, ESCAPE_LINE);
+}
+
 static void put_frame(FILE *fp, const struct timeline_frame *frame)
 {
 	put_string(fp, frame->function->name);
@@ -230,6 +244,9 @@ static void print_line(struct text_printer *text, const struct timeline_entry *e
 	case TIMELINE_BEGIN:
 	case TIMELINE_END:
 		put_span(text->fp, entry);
+		break;
+	case TIMELINE_STATE:
+		put_state(text->fp, entry);
 		break;
 	case TIMELINE_GAP:
 	case TIMELINE_STEP:
@@ -346,6 +363,9 @@ static int text__print(struct timeline_printer *printer, const struct timeline_e
 	if ((entry->kind == TIMELINE_SAMPLE || entry->kind == TIMELINE_EVENT) &&
 	    !text->view->all_samples)
 		return add_to_run(text, entry);
+	if (entry->kind == TIMELINE_STATE && !text->view->all_samples &&
+	    timeline_entry__length_ns(entry) < STATE_MIN_NS)
+		return 0;
 
 	if (text->runs.nr)
 		print_runs(text);

@@ -28,6 +28,7 @@
 #define NAME_MAX_BYTES		256
 
 static const char role_spans[] = "spans";
+static const char role_states[] = "state";
 static const char role_gaps[] = "latency gaps";
 
 struct json_printer {
@@ -38,6 +39,7 @@ struct json_printer {
 	struct trace_tracks		tracks;
 	s64				origin_ns;
 	u64				nr_async;
+	u64				nr_wakeups;
 };
 
 static void put_micros(struct json_writer *out, const char *key, u64 ns)
@@ -170,6 +172,51 @@ static int print_slice(struct json_printer *json, const struct timeline_entry *e
 	return 0;
 }
 
+/* One end of an arrow. It belongs to the slice that is open on that row then. */
+static int print_flow(struct json_printer *json, const struct timeline_entry *entry,
+		      const struct timeline_thread *thread, char phase)
+{
+	static const char name[] = "wake-up";
+	struct timeline_entry end = *entry;
+	const struct trace_track *track;
+
+	end.thread = thread;
+	track = trace_tracks__find(&json->tracks, &end, role_states);
+	if (!track)
+		return -ENOMEM;
+
+	open_event(json, track, phase, entry->time_ns, name, strlen(name));
+	json__u64(&json->out, "id", json->nr_wakeups);
+	if (phase == 'f')
+		json__string(&json->out, "bp", "e");
+	json__end_object(&json->out);
+	return 0;
+}
+
+static int print_state(struct json_printer *json, const struct timeline_entry *entry)
+{
+	const struct trace_track *track = trace_tracks__find(&json->tracks, entry, role_states);
+	s64 end_ns = max(timeline_view__clip(json->view, entry->end_ns), entry->time_ns);
+
+	if (!track)
+		return -ENOMEM;
+
+	open_event(json, track, 'X', entry->time_ns, entry->event, strlen(entry->event));
+	put_micros(&json->out, "dur", (u64)end_ns - entry->time_ns);
+	if (entry->len) {
+		json__begin_object(&json->out, "args");
+		json__text(&json->out, "text", entry->text, entry->len);
+		json__end_object(&json->out);
+	}
+	json__end_object(&json->out);
+	if (!entry->waker || entry->flags & TIMELINE_UNDER_WAY)
+		return 0;
+
+	json->nr_wakeups++;
+	return print_flow(json, entry, entry->waker, 's') ?:
+	       print_flow(json, entry, entry->thread, 'f');
+}
+
 static void print_frame(struct json_printer *json, const struct trace_track *track, char phase,
 			s64 time_ns, const struct timeline_frame *frame)
 {
@@ -246,6 +293,8 @@ static int trace_json__print(struct timeline_printer *printer, const struct time
 	case TIMELINE_BEGIN:
 	case TIMELINE_GAP:
 		return print_slice(json, entry);
+	case TIMELINE_STATE:
+		return print_state(json, entry);
 	case TIMELINE_END:
 		return 0;
 	case TIMELINE_LOG:
