@@ -38,6 +38,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t ready;
 static long requests, amount;
 static int to_child[2];
+static pid_t old_child;
 
 static void begin(void)
 {
@@ -215,7 +216,7 @@ static void overlap(void)
 
 static void child(void)
 {
-	if (write(to_child[1], &amount, sizeof(amount)) < 0 || wait(NULL) < 0)
+	if (write(to_child[1], &amount, sizeof(amount)) < 0 || waitpid(old_child, NULL, 0) < 0)
 		err(1, "child");
 }
 
@@ -223,7 +224,8 @@ static void start_child(void)
 {
 	if (pipe2(to_child, O_CLOEXEC))
 		err(1, "pipe");
-	if (fork())
+	old_child = fork();
+	if (old_child)
 		return;
 
 	pthread_setname_np(pthread_self(), "old child");

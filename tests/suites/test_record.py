@@ -91,7 +91,8 @@ class Guest(harness.Case):
             perf script -G -i $1.data -F event,marker | grep -c -e 'B|0|req' -e 'E|0' >$here/$1.n
         }
 
-        rec dwarf --markers -e cpu-clock -m 16 --call-graph dwarf,32768 ./record-load spans 200
+        rec dwarf --markers -e cpu-clock -m 16 --call-graph dwarf \\
+            sh -c 'kill -STOP $PPID; ./record-load spans 200; kill -CONT $PPID'
         count dwarf
         rec lbr --markers -e dummy --call-graph lbr -I ./record-load spans 2
         count lbr

@@ -7,6 +7,7 @@
  * can be stored. There, each buffer has a thread on its CPU, which preempts the
  * writer before the buffer fills and drops what exceeds that writer's share.
  */
+#include <api/fs/fs.h>
 #include <errno.h>
 #include <internal/lib.h>
 #include <internal/mmap.h>
@@ -34,7 +35,6 @@
 #include "util/text/array.h"
 #include "util/text/escape.h"
 #include "util/text/intern.h"
-#include "util/thread_map.h"
 #include "util/time-utils.h"
 
 /* A writer that has exceeded its share stays muted for up to this long. */
@@ -49,9 +49,17 @@ struct share {
 	struct share	*user;
 };
 
+struct flood {
+	pid_t	pid;
+	uid_t	uid;
+	char	comm[64];
+	u64	nr;
+};
+
+/* A thread's part of a flood */
 struct drop {
+	struct flood		flood;
 	struct perf_sample	last;
-	u64			nr;
 };
 
 /**
@@ -80,13 +88,6 @@ struct marker_buffer {
 	struct intern_table	processes;
 	struct intern_table	users;
 	struct intern_table	drops;
-};
-
-struct flood {
-	pid_t	pid;
-	uid_t	uid;
-	char	comm[32];
-	u64	nr;
 };
 
 /**
@@ -120,6 +121,21 @@ static uid_t process_uid(pid_t pid)
 
 	snprintf(path, sizeof(path), "/proc/%d", pid);
 	return stat(path, &st) ? (uid_t)-1 : st.st_uid;
+}
+
+/* While the process is there still */
+static void name_writer(struct flood *flood, pid_t pid)
+{
+	char path[32], *comm;
+	size_t len;
+
+	flood->pid = pid;
+	flood->uid = process_uid(pid);
+	snprintf(path, sizeof(path), "%d/comm", pid);
+	if (procfs__read_str(path, &comm, &len))
+		return;
+	escape__scnprintf(flood->comm, sizeof(flood->comm), comm, strcspn(comm, "\n"), ESCAPE_LINE);
+	free(comm);
 }
 
 static bool take_share(struct share *share, size_t size, size_t limit)
@@ -169,12 +185,13 @@ static void take_record(struct marker_buffer *buffer, const union perf_event *ev
 	drop = is_sample ? intern__findnew(&buffer->drops, &ids[1], sizeof(*ids)) : NULL;
 	if (!drop)
 		return;
+	if (!drop->flood.nr++)
+		name_writer(&drop->flood, ids[0]);
 	drop->last.pid = ids[0];
 	drop->last.tid = ids[1];
 	drop->last.time = field[2];
 	drop->last.cpu = buffer->map.cpu.cpu;
 	drop->last.id = event->sample.array[buffer->all->evsel->id_pos];
-	drop->nr++;
 }
 
 static void drain(struct marker_buffer *buffer)
@@ -305,7 +322,7 @@ static void separate(struct record_hooks *hooks, struct marker_buffers *all, int
 	};
 	struct perf_mmap *map = &all->buffers[sid->idx].map;
 
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, map->base ? map->fd : -1))
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, map->base ? map->fd : -1L))
 		return;
 	if (!map->base && perf_mmap__mmap(map, &param, fd, sid->cpu)) {
 		ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, hooks->evlist->mmap[sid->idx].core.fd);
@@ -378,25 +395,14 @@ static int buffers__opened(struct record_hooks *hooks, void *priv)
 	return err;
 }
 
-/* While the process is likely to be there still */
-static void note_flood(struct marker_buffers *all, pid_t pid, u64 nr)
+static void note_flood(struct marker_buffers *all, const struct flood *part)
 {
-	struct flood *flood = intern__findnew(&all->floods, &pid, sizeof(pid));
-	struct perf_thread_map *thread;
+	struct flood *flood = intern__findnew(&all->floods, &part->pid, sizeof(part->pid));
 
-	if (!flood)
-		return;
-
-	thread = flood->nr ? NULL : thread_map__new_by_tid(pid);
-	if (thread) {
-		thread_map__read_comms(thread);
-		snprintf(flood->comm, sizeof(flood->comm), "%s",
-			 perf_thread_map__comm(thread, 0) ?: "?");
-		perf_thread_map__put(thread);
-		flood->pid = pid;
-		flood->uid = process_uid(pid);
-	}
-	flood->nr += nr;
+	if (flood && flood->nr)
+		flood->nr += part->nr;
+	else if (flood)
+		*flood = *part;
 }
 
 static void renew_shares(struct intern_table *shares, bool unmute)
@@ -428,8 +434,9 @@ static int flush_buffer(struct record_hooks *hooks, struct marker_buffer *buffer
 	for (size_t i = 0; i < taken.drops.nr && !err; i++) {
 		const struct drop *drop = taken.drops.items[i];
 
-		note_flood(buffer->all, drop->last.pid, drop->nr);
-		err = record_hooks__write_lost(hooks, buffer->all->evsel, &drop->last, drop->nr);
+		note_flood(buffer->all, &drop->flood);
+		err = record_hooks__write_lost(hooks, buffer->all->evsel, &drop->last,
+					       drop->flood.nr);
 	}
 	intern__clear(&taken.drops);
 	free(taken.queue);
@@ -471,12 +478,10 @@ static int buffers__stop(struct record_hooks *hooks, void *priv)
 		qsort(all->floods.items, all->floods.nr, sizeof(void *), most_first);
 	for (size_t i = 0; i < all->floods.nr && i < MAX_NAMED; i++) {
 		const struct flood *flood = all->floods.items[i];
-		char comm[4 * sizeof(flood->comm)];
 
-		escape__scnprintf(comm, sizeof(comm), flood->comm, strlen(flood->comm),
-				  ESCAPE_LINE);
 		pr_warning("Lost %llu markers of %s (pid %d, uid %d), which wrote them faster than they could be stored.\n",
-			   (unsigned long long)flood->nr, comm, flood->pid, (int)flood->uid);
+			   (unsigned long long)flood->nr, *flood->comm ? flood->comm : "?",
+			   flood->pid, (int)flood->uid);
 	}
 	if (all->floods.nr > MAX_NAMED)
 		pr_warning("So did %zu more processes.\n", all->floods.nr - MAX_NAMED);

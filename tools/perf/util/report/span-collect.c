@@ -7,10 +7,12 @@
 #include <linux/zalloc.h>
 
 #include "util/text/array.h"
+#include "util/text/escape.h"
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
 #include "util/report/span-stacks.h"
 #include "util/report/wait-feed.h"
+#include "util/recording/kept.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/wait-event.h"
 #include "util/span/verdict.h"
@@ -211,6 +213,7 @@ static int span_collector__ended(void *ctx, struct span *span)
 	struct span_collector *c = ctx;
 	struct span_results *results = &c->results;
 	bool matches = c->stacks ? span_collector__select(c, span->name) : span->selected;
+	bool cut_short;
 
 	if (c->waits && c->stacks && span_collector__add_to_history(c, span))
 		return -ENOMEM;
@@ -229,9 +232,12 @@ static int span_collector__ended(void *ctx, struct span *span)
 	    results->nr_unended < ARRAY_SIZE(results->unended))
 		results->unended[results->nr_unended++] = span_name__intern(span->name);
 
-	/* One that a loss cut short may still be among the slowest. */
+	/* One that a loss cut short may still be among the slowest, as may one caught hanging. */
+	cut_short = span->fate == SPAN_RECORDS_LOST ||
+		    (c->kept &&
+		     (span->fate == SPAN_OPEN_AT_END || span->fate == SPAN_THREAD_EXITED));
 	if (span->fate != SPAN_COMPLETE &&
-	    (span->fate != SPAN_RECORDS_LOST || !c->stacks || span->end_ns == span->begin_ns))
+	    (!cut_short || !c->stacks || span->end_ns == span->begin_ns))
 		return 0;
 
 	c->ended_chosen |= matches;
@@ -278,6 +284,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	c->profile = NULL;
 	c->started = false;
 	c->history = NULL;
+	c->kept = evlist__find_evsel_by_str(session->evlist, KEPT_EVENT_NAME);
 	intern__clear(&c->crowds);
 	intern__init(&c->crowds, sizeof(struct crowd));
 	c->feed = (struct span_feed){
@@ -462,6 +469,17 @@ int span_collector__record(struct span_collector *c, const union perf_event *eve
 	return err || !c->waits ? err : wait_feed__record(c->waits, event, sample);
 }
 
+static int span_collector__note_kept(struct span_collector *c, const struct perf_sample *sample)
+{
+	char text[256];
+	size_t len;
+	const char *raw = marker__text(sample, &len);
+
+	escape__scnprintf(text, sizeof(text), raw, len, ESCAPE_LINE);
+	c->results.kept = span_name__intern(text);
+	return c->results.kept ? 0 : -ENOMEM;
+}
+
 int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 			   struct perf_sample *sample, struct machine *machine)
 {
@@ -470,6 +488,8 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 	u64 weight = sample->period;
 	int err = 0;
 
+	if (evsel == c->kept)
+		return span_collector__note_kept(c, sample);
 	if (c->waits)
 		err = wait_feed__sample(c->waits, evsel, sample, machine);
 	if (err || !c->keep || !at.tid || evsel__is_marker(evsel) || evsel__explains_waits(evsel))

@@ -60,6 +60,7 @@ struct span_collector {
 	struct perf_time_interval	*ranges;
 	int				nr_ranges;
 	const struct evsel		*profile;
+	const struct evsel		*kept;
 };
 
 /* These return 0 or a negative errno, whose cause has been printed unless it is -ENOMEM. */

@@ -47,6 +47,9 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 {
 	const struct span_counts *counts = &results->counts;
 
+	if (results->kept)
+		fprintf(fp, "Not all spans: --keep-slow kept only those around slow ones.\n"
+			"When it last wrote, it had seen %s.\n", results->kept);
 	fprintf_count(fp, "Spans open at the start of the recording (an end with no begin)",
 		      counts->open_at_start);
 	fprintf_count(fp, "Ends with no begin", counts->no_begin);

@@ -22,6 +22,7 @@ struct span_options;
  * @longest_open_ns: its length by then
  * @unended:         the names of some spans that were never ended
  * @nr_unended:      how many names
+ * @kept:            if only slow spans were kept, what the recorder last said of all; else NULL
  * @nr_runs:         runs read
  * @basis:           what there is to split their time by
  * @event:           the name of the event that gives the profile, or NULL
@@ -38,6 +39,7 @@ struct span_results {
 	u64			longest_open_ns;
 	const char		*unended[3];
 	size_t			nr_unended;
+	const char		*kept;
 	u32			nr_runs;
 	struct span_basis	basis;
 	const char		*event;

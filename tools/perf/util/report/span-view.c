@@ -264,6 +264,8 @@ static bool fprintf_why_none(const struct span_collector *c, FILE *fp)
 
 	if (c->nr_spans)
 		fprintf_no_match(c, fp);
+	else if (c->results.kept)
+		fputs("No slow span has been caught.\n", fp);
 	else if (c->nr_markers)
 		fprintf(fp, "None of the %" PRIu64
 			" markers begins a span, as 'B|pid|name' does. 'perf script -F marker' shows them.\n",
@@ -370,8 +372,8 @@ int span_view__finish(struct span_view *view)
 	if (fclose(notes))
 		err = -ENOMEM;
 
-	/* The sort key alone still gives a report. */
-	if (!err && none && (view->filters || c->keep)) {
+	/* The sort key alone still gives a report, and that nothing was slow is an answer. */
+	if (!err && none && (view->filters || c->keep) && (c->nr_spans || !results->kept)) {
 		ui__error("%s", wrap_for_tui(text));
 		err = -ENOENT;
 	} else if (!err) {

@@ -543,11 +543,12 @@ int catcher__add(struct catcher *c, const void *bytes, size_t size)
 	return keep_window__add(&c->window, bytes, size, record_hooks__now(c->hooks));
 }
 
-int catcher__begin(struct catcher *c)
+int catcher__write_empty(struct catcher *c)
 {
 	const struct haul none = { .first_ns = c->now_ns };
+	const int err = keep_window__forget(&c->window, c->now_ns);
 
-	return submit(c, &none, c->now_ns);
+	return err ?: submit(c, &none, c->now_ns);
 }
 
 void catcher__keep_now(struct catcher *c, u64 time_ns)

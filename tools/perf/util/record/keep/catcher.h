@@ -39,8 +39,8 @@ void catcher__delete(struct catcher *c);
 
 /* Takes what perf record would have written. */
 int catcher__add(struct catcher *c, const void *bytes, size_t size);
-/* Writes a run without a catch, so that the output can be read from now on. */
-int catcher__begin(struct catcher *c);
+/* Writes a run without a catch, which makes the output readable until the first replaces it. */
+int catcher__write_empty(struct catcher *c);
 /* Every record up to @time_ns has been added. */
 int catcher__advance(struct catcher *c, u64 time_ns);
 /* Keeps all that is in memory, up to @time_ns. */

@@ -251,7 +251,7 @@ static int keep__begin_file(struct record_hooks *hooks, void *priv)
 	if (err || keep_output__totals(&keep->output).nr_runs)
 		return err;
 
-	err = catcher__begin(keep->catcher);
+	err = catcher__write_empty(keep->catcher);
 	keep_output__drain(&keep->output);
 	return !err && keep_output__totals(&keep->output).nr_failed ? -EIO : err;
 }
@@ -301,6 +301,10 @@ static int keep__drained(struct record_hooks *hooks __maybe_unused, void *priv)
 
 	err = no_memory(catcher__finish(keep->catcher, keep->round_ns[1]));
 	keep_output__drain(&keep->output);
+	if (!err && keep->output.has_last && !keep->output.last_number) {
+		err = no_memory(catcher__write_empty(keep->catcher));
+		keep_output__drain(&keep->output);
+	}
 	if (quiet || !hooks->started)
 		return err;
 

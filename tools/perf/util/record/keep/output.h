@@ -53,7 +53,7 @@ struct keep_totals {
 };
 
 /**
- * struct keep_output - all private but @file.path
+ * struct keep_output - all private, but that they may be read while no job waits
  * @file:	  the output
  * @max_size:	  what it may grow to
  * @session:	  perf record's own, which it has no use for until the end
