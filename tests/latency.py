@@ -2,6 +2,7 @@
 """What the suites of perf latency share."""
 import datetime
 import json
+import os
 import random
 import re
 import shutil
@@ -13,6 +14,8 @@ US, MS, SECOND = 10**3, 10**6, 10**9
 
 # No busy host stalls a guest for this long, so only the CPUs decide the verdict.
 LENIENT = "--threshold=1s --hardlimit=1m"
+# A kernel without the ioctl. UNPATCHED=base picks the one without our patches.
+UNPATCHED = "--kernel", os.environ.get("UNPATCHED", "stock")
 HIGHEST_DUTY = "--width=90ms --window=100ms"
 
 

@@ -12,7 +12,9 @@ import harness  # noqa: E402
 import latency  # noqa: E402
 
 RTLA = harness.BUILD / "stock/rtla"
-TARGET = 20
+LOOPS = {"irqs-off": "perf latency, irqs-off", "traced": "perf latency, traced",
+         "tracer": "hwlat tracer", "hwnoise": "rtla hwnoise", "osnoise": "rtla osnoise",
+         "oslat": "oslat"}
 READS = 5
 COUNTER_OPCODES = ("0f31", "0f01f9")  # rdtsc, rdtscp
 RIP = slice(16 * 16, 17 * 16)
@@ -69,8 +71,10 @@ def distances(machine):
 def instructions():
     directory = harness.scratch()
     script = latency.script(directory, f"""
-        try mean perf latency --duration=50ms --json
-        cued ours {latency.HIGHEST_DUTY}
+        try irqs-off.mean perf latency --duration=50ms --json
+        try traced.mean perf latency --duration=50ms --json --os
+        cued irqs-off {latency.HIGHEST_DUTY}
+        cued traced --os {latency.HIGHEST_DUTY}
 
         cd /sys/kernel/tracing
         echo 90000 >hwlat_detector/width
@@ -80,23 +84,33 @@ def instructions():
         cue tracer
         echo nop >/sys/kernel/tracing/current_tracer
 
-        {RTLA} hwnoise -q -p 100000 -r 90000 >/dev/null &
-        until grep -qs osnoise /sys/kernel/tracing/instances/*/current_tracer; do sleep 0.1; done
-        cue hwnoise
+        for tool in hwnoise osnoise; do
+            env --default-signal=INT {RTLA} $tool -q -p 100000 -r 90000 >/dev/null &
+            until grep -qs osnoise /sys/kernel/tracing/instances/*/current_tracer; do
+                sleep 0.1
+            done
+            cue $tool
+            kill -INT $!
+            wait
+        done
+        oslat -q -c 0 -D 1h >oslat.out 2>&1 &
+        sleep 0.2
+        ! kill -0 $! || cue oslat
         """)
-    found = faults.inject(script, dict.fromkeys(("ours", "tracer", "hwnoise"), distances),
-                          "--icount", "--qemu-arg=-gdb", "--qemu-arg=unix:gdb,server=on,wait=off",
-                          cwd=directory)
+    found = faults.inject(script, dict.fromkeys(LOOPS, distances), "--icount", "--qemu-arg=-gdb",
+                          "--qemu-arg=unix:gdb,server=on,wait=off", cwd=directory)
 
-    print(f"Instructions between two counter reads, single-stepped (target: at most {TARGET})")
-    ours = sum(found["ours"]) / 2
-    for name, label in ("ours", "perf latency"), ("tracer", "hwlat tracer"), ("hwnoise", "hwnoise"):
+    print("Instructions between two counter reads, single-stepped (target: at most 12)")
+    for name, label in LOOPS.items():
+        if name not in found:
+            print(f"  {label:24} did not run: {(directory / f'{name}.out').read_text().strip()}")
+            continue
         first, second = found[name]
-        mean = (first + second) / 2
-        print(f"  {label:14} {mean:5.1f}  {mean / ours:4.1f}x  ({first} and {second} in turn)")
-    cpu, = json.loads((directory / "mean.out").read_text())["cpus"]
-    print(f"  perf latency's own count under --icount, over {cpu['loops']} intervals: "
-          f"shortest {cpu['min_ns']}, longest {cpu['max_ns']}")
+        print(f"  {label:24} {(first + second) / 2:5.1f}  ({first} and {second} in turn)")
+    for name in "irqs-off", "traced":
+        cpu, = json.loads((directory / f"{name}.mean.out").read_text())["cpus"]
+        print(f"  {name}, by its own count under --icount, over {cpu['loops']} intervals: "
+              f"shortest {cpu['min_ns']}, mean {cpu['mean_ns']}")
 
 
 def memory():

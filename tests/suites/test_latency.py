@@ -56,6 +56,13 @@ class Host(harness.Case):
                 report = perf("latency", "report", path, f"--hardlimit={limit}", status=status)
                 self.assertRegex(report.stdout, f"Max Latency: {line}")
 
+    def test_what_is_made_of_a_private_recording_is_private(self):
+        directory = harness.scratch()
+        shutil.copy(harness.FIXTURES / "latency-v1.data", directory / "perf.data")
+        (directory / "perf.data").chmod(0o600)
+        perf("latency", "report", "--svg=svg", "--report=txt", "--hardlimit=1h", cwd=directory)
+        self.assertEqual([path.stat().st_mode & 0o777 for path in directory.iterdir()], [0o600] * 3)
+
     def test_a_recording_with_a_hole_does_not_pass(self):
         data = bytearray((harness.FIXTURES / "latency-v1.data").read_bytes())
         start, size = struct.unpack_from("<QQ", data, 40)

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""perf latency on a kernel without the ioctl, and --os. UNPATCHED=base picks that kernel."""
+"""perf latency on a kernel without the ioctl, and --os."""
 import json
-import os
 from xml.etree import ElementTree
 
 import faults
 import harness
 import latency
-from latency import HIGHEST_DUTY, LENIENT, MS, US
+from latency import HIGHEST_DUTY, LENIENT, MS, UNPATCHED, US
 
-UNPATCHED = "--kernel", os.environ.get("UNPATCHED", "stock")
 HOG = "a<b>&\x1b[2J"
 
 
@@ -172,6 +170,16 @@ class Faults(latency.Case):
 
             saved isolated --os --duration=1 -C 1 {LENIENT}
 
+            saved together --duration=0.3 --simultaneous {LENIENT}
+
+            begin stopped --duration=1h --os --threshold=1.9s -C 1 {HIGHEST_DUTY}
+            measuring stopped
+            kill -STOP $pid
+            sleep 2
+            kill -CONT $pid
+            measuring stopped
+            finish stopped INT
+
             begin hotplug --duration=1h --hardlimit=1m -C 1
             measuring hotplug
             echo 0 >/sys/devices/system/cpu/cpu1/online
@@ -227,6 +235,14 @@ class Faults(latency.Case):
         # A tick would make several in each window.
         self.assertLess(sum(row["count"] for row in report["sources"] if row["kind"] == "irq"),
                         max(8, report["cpus"][0]["windows"] / 3), report["sources"])
+
+    def test_cpus_can_be_watched_together(self):
+        self.assert_status("together", 0)
+        self.assertEqual([bool(cpu["floor_ns"]) for cpu in self.report("together")["cpus"]],
+                         [True, True])
+
+    def test_being_stopped_is_no_gap(self):
+        self.assertEqual(self.report("stopped", status=3)["gaps"], [])
 
     def test_a_cpu_is_traced_again_after_it_was_offline(self):
         self.assertEqual(self.report("hotplug", status=3)["cpus"][0]["obstacle"], "offline")

@@ -18,6 +18,7 @@
 #include "util/latency/patterns.h"
 #include "util/latency/perf-data.h"
 #include "util/latency/print.h"
+#include "util/recording/export.h"
 #include "util/walltime/duration.h"
 
 struct command {
@@ -291,6 +292,10 @@ int latency__report(const struct latency_options *opts, const char **files)
 
 	if (open_outputs(&cmd, path))
 		return conclude(&cmd, true);
+	if (cmd.samples)
+		export__narrow(fileno(cmd.samples), path);
+	if (cmd.svg)
+		export__narrow(fileno(cmd.svg), path);
 	if (wants_text(opts))
 		latency_text__intro(stdout, result);
 	if (print_result(&cmd))

@@ -121,7 +121,6 @@ static noinline u64 spin(struct spin *s)
 		now = read_counter();
 		loops++;
 		shortfall -= now;
-		OPTIMIZER_HIDE_VAR(shortfall);	/* and one of itself */
 		if (likely(shortfall <= range))
 			continue;
 
