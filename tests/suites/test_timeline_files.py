@@ -95,7 +95,7 @@ class Text(Files):
                 ([log], "-i, --log or --csv"),
                 (["-i", log], "goes with --log"),
                 (["-i", self.dir / "none"], "No such file"),
-                (["--log", log, "--format", "pdf"], "text, trace-json and svg"),
+                (["--log", log, "--format", "pdf"], "text, trace-json, firefox and svg"),
                 (["--log", log, "--tid", "main"], "--tid 'main'"),
                 (["--log", log, "--around", "1s"], "--match"),
                 (["--log", log, "--match", "("], "--match"),
