@@ -30,6 +30,10 @@ reads the file.
 --waits adds the events that say where a thread sleeps, who wakes it and
 who holds its CPU. Only the sleeper pays for a user call chain.
 
+--span-events records two events that bound a span, and sets up USDT probes
+and uprobes for them if need be. Those are in a group of their own, and a
+second process removes them, so that not even SIGKILL leaves one behind.
+
 A problem that shows once in several boots needs one recording of them all.
 The old --append went because it mixed the records of different runs under
 one header. This one adds a whole run to the end of the file.
@@ -50,6 +54,7 @@ tools/perf/Documentation/record-append.txt
 tools/perf/Documentation/record-keep.txt
 tools/perf/Documentation/record-markers.txt
 tools/perf/Documentation/record-sensor.txt
+tools/perf/Documentation/record-span-events.txt
 tools/perf/Documentation/record-waits.txt
 tools/perf/tests/shell/record-tod.sh
 tools/perf/util/record/

@@ -118,6 +118,7 @@ int cmd_timeline(int argc, const char **argv)
 		OPT_SOURCE_CSV(&opts.files),
 		OPT_STRING(0, "time", &opts.time, "start,end", "show only this range of wall time"),
 		OPT_SPAN_GLOBS(&opts.spans, "show only what is inside spans of this name"),
+		OPT_SPAN_EVENTS(&opts.pairs),
 		OPTS_LOG_MATCH(&opts.match),
 		OPT_STRING(0, "tid", &opts.tids, "tid[,tid...]", "leave out other threads"),
 		OPT_STRING(0, "pid", &opts.pids, "pid[,pid...]", "leave out other processes"),
@@ -153,5 +154,6 @@ int cmd_timeline(int argc, const char **argv)
 	free(opts.inputs);
 	source_list__exit(&opts.files);
 	span_globs__exit(&opts.spans);
+	span_pairs__exit(&opts.pairs);
 	return err ? 1 : 0;
 }

@@ -29,6 +29,7 @@
 /* Each stage runs from the top. */
 static const struct record_ops *const table[] = {
 	&record_markers_ops,
+	&record_span_events_ops,
 	/* Adds events of no cgroup, which the markers are not to follow. */
 	&record_waits_ops,
 	/* Chooses the clock, so it precedes the rows that use one. */
@@ -190,8 +191,9 @@ int record_hooks__init(struct record_hooks *hooks, struct option **options)
 	return 0;
 }
 
-int record_hooks__add_events(struct record_hooks *hooks)
+int record_hooks__add_events(struct record_hooks *hooks, const char **command)
 {
+	hooks->command = command;
 	for_each_row(hooks, row)
 		row->wanted = row->ops->wanted(hooks, row->priv);
 	return run_stage(hooks, add_events);

@@ -92,6 +92,7 @@ extern const struct record_ops record_marker_buffers_ops;
 extern const struct record_ops record_markers_ops;
 extern const struct record_ops record_pauses_ops;
 extern const struct record_ops record_sensors_ops;
+extern const struct record_ops record_span_events_ops;
 extern const struct record_ops record_tod_ops;
 extern const struct record_ops record_waits_ops;
 
@@ -106,6 +107,7 @@ extern const struct record_ops record_waits_ops;
  * @write:	   writes several
  * @bytes_written: to the current file
  * @renames:	   whether the output is renamed when it is closed
+ * @command:	   the workload's argv, which may be empty; from the add_events stage on
  * @session:	   from the config stage until the output is closed
  * @tod:	   --tod; an earlier row may set it, to imply that
  * @markers:	   --markers; likewise
@@ -138,6 +140,7 @@ struct record_hooks {
 					 size_t size);
 	const u64		*bytes_written;
 	const bool		*renames;
+	const char		**command;
 	struct perf_session	*session;
 	bool			tod;
 	bool			markers;
@@ -163,7 +166,7 @@ struct record_hooks {
 
 /* For perf record, which first sets the members up to @renames. *@options gains the rows'. */
 int record_hooks__init(struct record_hooks *hooks, struct option **options);
-int record_hooks__add_events(struct record_hooks *hooks);
+int record_hooks__add_events(struct record_hooks *hooks, const char **command);
 int record_hooks__prepare(struct record_hooks *hooks);
 int record_hooks__config(struct record_hooks *hooks, struct perf_session *session);
 int record_hooks__opened(struct record_hooks *hooks);

@@ -16,6 +16,7 @@
 #include "util/recording/damage.h"
 #include "util/recording/recording.h"
 #include "util/recording/session-clocks.h"
+#include "util/recording/span-events.h"
 #include "util/recording/wait-event.h"
 #include "util/sample.h"
 #include "util/session.h"
@@ -134,7 +135,7 @@ static struct loss_record describe(const union perf_event *event, const struct p
 
 	switch (event->header.type) {
 	case PERF_RECORD_SAMPLE:
-		record.is_marker = evsel__is_marker(from->evsel);
+		record.is_marker = evsel__marks_spans(from->evsel);
 		if (evsel__explains_waits(from->evsel))
 			record.tid = 0;
 		if (!is_dummy(from->evsel))
@@ -224,7 +225,7 @@ static unsigned int evsel__writes(const struct evsel *evsel)
 
 	if (is_dummy(evsel))
 		return what;
-	return what | (evsel__is_marker(evsel) ? HIDES_MARKERS : HIDES_SAMPLES);
+	return what | (evsel__marks_spans(evsel) ? HIDES_MARKERS : HIDES_SAMPLES);
 }
 
 static int coverage__add_pause(struct coverage *coverage, struct evsel *evsel, u64 until_ns)
@@ -312,7 +313,7 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 	    !(is_dummy(from.evsel) && evsel__is_marker(from.evsel))) {
 		coverage->has_totals |= from.evsel->core.attr.read_format & PERF_FORMAT_LOST;
 		from.buffer->nr_total += event->lost_samples.lost;
-		from.buffer->nr_markers += evsel__is_marker(from.evsel) ? event->lost_samples.lost : 0;
+		from.buffer->nr_markers += evsel__marks_spans(from.evsel) ? event->lost_samples.lost : 0;
 	}
 
 	/* What perf record makes up for the tasks that it finds has no time. */
@@ -330,7 +331,7 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 	}
 	if (type == PERF_RECORD_SAMPLE && !coverage->has_notes)
 		err = coverage__sample(coverage, record.time_ns);
-	if (record.is_marker && !err)
+	if (record.is_marker && evsel__is_marker(from.evsel) && !err)
 		err = coverage__marker(coverage, sample);
 	return err ?: span_losses__survey(&coverage->losses, &record,
 					  run->evlist->stats.nr_events[PERF_RECORD_FINISHED_ROUND]);
@@ -496,6 +497,13 @@ struct look_ahead {
 	struct perf_session	*run;
 };
 
+static int look_ahead__begin_run(struct run_observer *observer, struct perf_session *read)
+{
+	evlist__copy_span_events(read->evlist,
+				 container_of(observer, struct look_ahead, observer)->run->evlist);
+	return 0;
+}
+
 static int look_ahead__record(struct run_observer *observer, struct perf_session *read,
 			      const union perf_event *event, const struct perf_sample *sample)
 {
@@ -530,6 +538,7 @@ static int coverage__look_ahead(struct coverage *coverage, struct perf_session *
 {
 	struct look_ahead look = {
 		.observer = {
+			.begin_run	= look_ahead__begin_run,
 			.record		= look_ahead__record,
 			.end_run	= look_ahead__end_run,
 			.file_order	= !coverage->foreseen,

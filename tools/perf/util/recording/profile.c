@@ -6,6 +6,7 @@
 
 #include "util/evlist.h"
 #include "util/marker/event.h"
+#include "util/recording/span-events.h"
 #include "util/recording/wait-event.h"
 
 bool evsel__only_annotates(struct evsel *evsel)
@@ -13,7 +14,7 @@ bool evsel__only_annotates(struct evsel *evsel)
 	struct evsel *other;
 
 	if (!evsel__is_marker(evsel))
-		return evsel__explains_waits(evsel);
+		return evsel__explains_waits(evsel) || evsel__only_bounds_spans(evsel);
 	/* Nothing was running when a dummy event's markers were made up. */
 	if (evsel__is_dummy_event(evsel))
 		return true;
@@ -22,7 +23,7 @@ bool evsel__only_annotates(struct evsel *evsel)
 
 	evlist__for_each_entry(evsel->evlist, other) {
 		if (!evsel__is_marker(other) && !evsel__is_dummy_event(other) &&
-		    !evsel__explains_waits(other))
+		    !evsel__only_annotates(other))
 			return true;
 	}
 	return false;

@@ -3,6 +3,7 @@
 
 #include <linux/kernel.h>
 
+#include "util/data.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -11,12 +12,24 @@
 #include "util/sample.h"
 #include "util/session.h"
 
+static int span_feed__apply_pairs(struct span_feed *feed)
+{
+	const struct span_pairs *pairs = feed->pairs;
+
+	feed->pairs = NULL;
+	return pairs ? span_pairs__apply(pairs, feed->run->evlist) : 0;
+}
+
 int span_feed__begin(struct span_feed *feed, struct perf_session *run)
 {
 	const struct span_losses *losses = &feed->coverage.losses;
-	int err = coverage__init(&feed->coverage, run);
+	int err;
 
+	/* A pipe has told of its events by its first sample. */
 	feed->run = run;
+	err = perf_data__is_pipe(run->data) ? 0 : span_feed__apply_pairs(feed);
+	if (!err)
+		err = coverage__init(&feed->coverage, run);
 	if (!err && losses->nr_edges)
 		span_matcher__foresee(feed->matcher, losses->edges, losses->nr_edges);
 	return err;
@@ -36,10 +49,14 @@ static int span_feed__sample(struct span_feed *feed, const struct span_stamp *at
 	const char *text;
 	size_t len;
 
+	if (span_feed__apply_pairs(feed))
+		return -EINVAL;
 	if (!feed->last_evsel || sample->id != feed->last_id) {
 		feed->last_evsel = evlist__id2evsel(feed->run->evlist, sample->id);
 		feed->last_id = sample->id;
 	}
+	if (feed->last_evsel && evsel__bounds_spans(feed->last_evsel) && !feed->skip_spans)
+		return span_event__feed(feed->matcher, feed->last_evsel, sample);
 	if (!feed->last_evsel || !evsel__is_marker(feed->last_evsel))
 		return 0;
 

@@ -3,12 +3,14 @@
 #define __PERF_RECORDING_SPAN_FEED_H
 
 #include "util/recording/coverage.h"
+#include "util/recording/span-events.h"
 #include "util/span/matcher.h"
 
 /**
  * struct span_feed - tells a matcher what the records of one run say
  * @matcher:      the caller's
  * @skip_spans:   take no spans from the markers
+ * @pairs:        --span-events, or NULL
  * @counter:      if not NULL, receives each counter marker
  * @ctx:          for @counter
  * @coverage:     what the run lacks
@@ -18,11 +20,12 @@
  * @last_id:      private
  * @last_evsel:   private
  *
- * Set the first four, and leave the rest zero.
+ * Set the first five, and leave the rest zero.
  */
 struct span_feed {
 	struct span_matcher	*matcher;
 	bool			skip_spans;
+	const struct span_pairs	*pairs;
 	int			(*counter)(void *ctx, u64 time_ns, const struct marker *marker);
 	void			*ctx;
 	struct coverage		coverage;

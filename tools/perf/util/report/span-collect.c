@@ -290,6 +290,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	c->feed = (struct span_feed){
 		.matcher	= matcher,
 		.skip_spans	= results->logs,
+		.pairs		= &c->opts->pairs,
 		.ctx		= c,
 	};
 	if (span_options__own_report(c->opts))
@@ -359,8 +360,9 @@ static int span_collector__choose_profile(struct span_collector *c)
 	struct evsel *evsel, *profile = NULL;
 
 	evlist__for_each_entry(c->session->evlist, evsel) {
+		c->has_span_events |= evsel__bounds_spans(evsel);
 		if (evsel__is_marker(evsel) || evsel__is_dummy_event(evsel) ||
-		    evsel__explains_waits(evsel))
+		    evsel__explains_waits(evsel) || evsel__bounds_spans(evsel))
 			continue;
 		if (!profile || (evsel__samples_time(evsel) && !evsel__samples_time(profile)))
 			profile = evsel;

@@ -24,6 +24,7 @@ struct wait_feed;
  * @ahead:        it is a look ahead, which has no symbols
  * @results:      the outcome
  * @nr_markers:   markers seen in the runs that have ended
+ * @has_span_events: one of those runs has events that bound spans
  * @nr_spans:     spans that have ended, in any way
  * @nr_matching:  those among them that --span matches
  * @examples:     some of the names that it does not
@@ -38,6 +39,7 @@ struct span_collector {
 	bool				ahead;
 	struct span_results		results;
 	u64				nr_markers;
+	bool				has_span_events;
 	u64				nr_spans;
 	u64				nr_matching;
 	const char			*examples[SPAN_NR_EXAMPLES];

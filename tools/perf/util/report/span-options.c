@@ -34,6 +34,8 @@ static const char *span_options__problem(const struct span_options *opts)
 
 	if (logs && !match->regexes[0])
 		return "--log needs --match REGEX, to say which lines become spans.";
+	if (logs && opts->pairs.nr)
+		return "Spans come from --log or from --span-events, not from both.";
 	if (!logs && match->regexes[0])
 		return "--match needs --log FILE. To choose among markers, use --span.";
 	if (!logs && (match->before || match->after || match->around))
@@ -55,5 +57,6 @@ int span_options__check(const struct span_options *opts)
 void span_options__exit(struct span_options *opts)
 {
 	span_globs__exit(&opts->globs);
+	span_pairs__exit(&opts->pairs);
 	source_list__exit(&opts->sources);
 }

@@ -4,12 +4,14 @@
 
 #include <stdbool.h>
 
+#include "util/recording/span-events.h"
 #include "util/span/log-match.h"
 #include "util/span/name.h"
 #include "util/logs/source.h"
 
 struct span_options {
 	struct span_globs	globs;
+	struct span_pairs	pairs;
 	struct source_list	sources;
 	struct log_match_opts	match;
 	bool			wall;
@@ -25,6 +27,7 @@ struct span_options {
 	OPT_SPAN_GLOBS(&(opts)->globs, "only consider samples inside spans of this name"), \
 	OPT_BOOLEAN_SET(0, "wall-time", &(opts)->wall, &(opts)->wall_set,		\
 			"show the spans' waits as samples, weighted by their length"),	\
+	OPT_SPAN_EVENTS(&(opts)->pairs),						\
 	OPT_SOURCE_LOG(&(opts)->sources),						\
 	OPTS_LOG_MATCH(&(opts)->match)
 

@@ -137,9 +137,10 @@ static int span_view__begin_run(struct run_observer *observer, struct perf_sessi
 	struct span_collector *c = &view->collector;
 	int err;
 
-	/* Alone, --match would have no effect; with the sort key it only gives names. */
+	/* Alone, these would have no effect; with the sort key they only give names. */
 	view->sorts = args->is_report && sort_span__in_use();
-	view->filters = args->opts->globs.nr || (c->results.logs && !view->sorts);
+	view->filters = args->opts->globs.nr ||
+			((c->results.logs || args->opts->pairs.nr) && !view->sorts);
 	view->active = view->filters || view->sorts || own_report;
 	err = span_view__begin_wall_time(view, run);
 	if (err || !view->active)
@@ -178,7 +179,7 @@ static int span_view__sample(struct run_observer *observer, struct run_sample *s
 	if (span_options__own_report(c->opts))
 		return RUN_SKIP;
 
-	if (evsel__is_marker(s->evsel)) {
+	if (evsel__marks_spans(s->evsel)) {
 		if (!view->args.show_markers && evsel__only_annotates(s->evsel))
 			return RUN_SKIP;
 		if (c->ended_chosen)
@@ -204,7 +205,13 @@ int span_view__open(struct span_view *view, struct perf_session *session,
 	const struct span_options *opts = args->opts;
 	struct span_collector *c = &view->collector;
 	int err = span_options__check(opts);
+	struct perf_session *run;
 
+	/* The feed would do this too, but too late for a plain refusal. */
+	recording__for_each_run(session, run) {
+		if (!err && !perf_data__is_pipe(run->data))
+			err = span_pairs__apply(&opts->pairs, run->evlist);
+	}
 	if (err)
 		return err;
 
@@ -266,13 +273,15 @@ static bool fprintf_why_none(const struct span_collector *c, FILE *fp)
 		fprintf_no_match(c, fp);
 	else if (c->results.kept)
 		fputs("No slow span has been caught.\n", fp);
+	else if (c->has_span_events)
+		fprintf(fp, "No event of --span-events began a span during the recording.\n");
 	else if (c->nr_markers)
 		fprintf(fp, "None of the %" PRIu64
 			" markers begins a span, as 'B|pid|name' does. 'perf script -F marker' shows them.\n",
 			c->nr_markers);
 	else
 		fprintf(fp,
-			"This recording has no markers, and so no spans. Record with 'perf record --markers', or make spans from a log with --log and --match.\n");
+			"This recording has no markers, and so no spans. Record with 'perf record --markers' or --span-events, or make spans from a log with --log.\n");
 	return true;
 }
 

@@ -23,6 +23,8 @@
 #define SHORT_TEXT	64
 /* How far an end looks for its begin: down the stack by name, or up the writer's ancestors */
 #define MAX_SEARCH	32
+/* What a return pops: the address, on x86 */
+#define MAX_POPPED	8
 
 struct async_key {
 	struct process	*owner;
@@ -51,6 +53,8 @@ enum serial_state {
  * @serial:	  its number among those that the thread wrote
  * @serial_state: whether that is known
  * @key:	  of an async span; else the owner is NULL
+ * @kind:	  of a span between two events, which is on no stack; else 0
+ * @frame:	  the stack pointer at its begin, or 0
  * @written_pid:  the pid in an async begin, which is in its writer's namespace
  * @nr_missing:	  its thread's or process's total before it began
  * @adopted:	  its writer has exited and left it to an ancestor
@@ -72,6 +76,8 @@ struct entry {
 	u32			serial;
 	enum serial_state	serial_state;
 	struct async_key	key;
+	u32			kind;
+	u64			frame;
 	pid_t			written_pid;
 	u64			nr_missing;
 	bool			adopted;
@@ -423,7 +429,8 @@ static int nested_end(struct span_matcher *m, struct task *task, u64 time_ns,
 		entry__doubt(e, m, time_ns, task->hidden.causes);
 		return entry__close(e, m, time_ns, SPAN_RECORDS_LOST);
 	}
-	err = close_spans(m, &task->scope.open, time_ns, SPAN_RECORDS_LOST, /*only_marked=*/true);
+	while (!err && task__top(task))
+		err = entry__close(task__top(task), m, time_ns, SPAN_RECORDS_LOST);
 	return err ?: count_no_begin(m, task);
 }
 
@@ -633,6 +640,68 @@ int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
 	default:
 		return 0;
 	}
+}
+
+/* The innermost of @kinds. A return is that of the call with its @frame, if both have one. */
+static struct entry *task__find_kind(struct task *task, u32 kinds, u64 frame)
+{
+	struct entry *e;
+	u32 seen = 0;
+
+	if (!(task->kinds & kinds))
+		return NULL;
+
+	list_for_each_entry_reverse(e, &task->scope.open, node) {
+		if (e->kind & kinds && (!frame || !e->frame || frame - e->frame <= MAX_POPPED))
+			return e;
+		seen |= e->kind;
+	}
+	task->kinds = seen;
+	return NULL;
+}
+
+/* Calls inside the one that returns were left by longjmp(), or lie too deep for the kernel. */
+static int event_end(struct span_matcher *m, struct task *task, u64 time_ns,
+		     const struct span_event *event)
+{
+	struct entry *inner, *e = task__find_kind(task, event->ends, event->frame);
+	int err = 0;
+
+	if (e && !e->doubted) {
+		while (!err && (inner = task__find_kind(task, e->kind, 0)) != e)
+			err = entry__close(inner, m, time_ns, SPAN_NEVER_ENDED);
+		return err ?: entry__close(e, m, time_ns, SPAN_COMPLETE);
+	}
+
+	while (!err && e && (inner = task__find_kind(task, event->ends, 0)))
+		err = entry__close(inner, m, time_ns, SPAN_RECORDS_LOST);
+	return err || event->begins & event->ends ? err : count_no_begin(m, task);
+}
+
+int span_matcher__event(struct span_matcher *m, const struct span_stamp *at,
+			const struct span_event *event)
+{
+	struct entry *e, *outer;
+	int err;
+	struct task *task = running_task(m, at, &err);
+
+	if (task && event->ends)
+		err = event_end(m, task, at->time_ns, event);
+	if (err || !event->begins)
+		return err;
+
+	e = entry__new(m, at, event->name, event->name_len, 0);
+	if (!e)
+		return -ENOMEM;
+
+	outer = task__find_kind(task, event->begins, 0);
+	if (outer && !outer->doubted && event->frame >= outer->frame)
+		outer->has_twin = true;
+	e->kind = event->begins;
+	e->frame = event->frame;
+	e->span.scope = SPAN_SCOPE_THREAD;
+	task->kinds |= e->kind;
+	return entry__open_marked(e, m, &task->scope, &task->hidden);
 }
 
 /* Markers may be hidden for a while. Spans are known to have lasted until @sure_ns. */

@@ -199,6 +199,26 @@ int span_matcher__advance(struct span_matcher *m, u64 time_ns);
 int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
 			 const struct marker *marker, bool will_enter);
 
+/**
+ * struct span_event - a probe or tracepoint, which may end one span and begin another
+ * @ends:     the kinds, as bits, of which it ends the thread's innermost
+ * @begins:   the kind that it begins, or 0
+ * @frame:    the stack pointer at a function's entry or return, or 0
+ * @name:     for the span that it begins
+ * @name_len: its length
+ */
+struct span_event {
+	u32		ends;
+	u32		begins;
+	u64		frame;
+	const char	*name;
+	size_t		name_len;
+};
+
+/* Spans of one kind nest. They may overlap those of other kinds, and marked ones. */
+int span_matcher__event(struct span_matcher *m, const struct span_stamp *at,
+			const struct span_event *event);
+
 /*
  * A span whose bounds are known from elsewhere, such as a log. It covers
  * @at->tid, or if that is -1 the process @at->pid, or if that is -1 too every

@@ -139,6 +139,7 @@ struct numbering {
  * @exited:    it has no state any more
  * @enters:    it has entered a span
  * @adrift:    it counts in its process's nr_adrift
+ * @kinds:     at least those of its open spans between two events
  * @stack:     its nested spans, outermost first
  * @hidden:    its own
  * @numbering: of its begins
@@ -154,6 +155,7 @@ struct task {
 	bool			exited;
 	bool			enters;
 	bool			adrift;
+	u32			kinds;
 	struct list_head	stack;
 	struct hidden_markers	hidden;
 	struct numbering	numbering;

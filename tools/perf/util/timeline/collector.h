@@ -13,6 +13,7 @@
  * @spool:         the entries
  * @filter:        is told of the chosen spans
  * @globs:         which spans those are
+ * @pairs:         events that bound spans
  * @nr_spans:      how many there were to choose from
  * @nr_recordings: how many runs have been read
  * @with_callers:  the output needs whole stacks
@@ -22,6 +23,7 @@ struct timeline_collector {
 	struct timeline_spool	spool;
 	struct timeline_filter	filter;
 	const struct span_globs	*globs;
+	const struct span_pairs	*pairs;
 	u64			nr_spans;
 	unsigned int		nr_recordings;
 	bool			with_callers;

@@ -275,6 +275,8 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event,
 
 	if (evsel__is_marker(evsel))
 		return add_marker(reader, &entry, event, sample);
+	if (evsel__only_bounds_spans(evsel))
+		return feed(reader, event, sample);
 
 	/* A pipe tells of its events as it goes. */
 	if (sample->callchain)
@@ -436,6 +438,7 @@ static int begin_run(struct run_observer *observer, struct perf_session *run)
 
 	if (!perf_session__clocks_streamed(run) && !clock_map__has_wall(perf_session__clocks(run)))
 		return no_wall_time(reader);
+	reader->feed.pairs = reader->collector->pairs;
 	return span_feed__begin(&reader->feed, run);
 }
 

@@ -414,6 +414,7 @@ int timeline__run(const struct timeline_opts *opts)
 		.opts = opts,
 		.collector = {
 			.globs		= &opts->spans,
+			.pairs		= &opts->pairs,
 			.with_callers	= opts->format->shows_callers || opts->all_samples,
 		},
 	};

@@ -3,6 +3,7 @@
 #define __PERF_TIMELINE_TIMELINE_H
 
 #include "util/logs/source.h"
+#include "util/recording/span-events.h"
 #include "util/span/log-match.h"
 #include "util/span/name.h"
 #include "util/timeline/printer.h"
@@ -24,6 +25,7 @@ struct timeline_opts {
 	const char			*tids;
 	const char			*pids;
 	struct span_globs		spans;
+	struct span_pairs		pairs;
 	struct log_match_opts		match;
 	const struct timeline_format	*format;
 	const char			*output;

@@ -23,6 +23,7 @@
 #include "util/record/keep/catcher.h"
 #include "util/record/keep/output.h"
 #include "util/record/keep/window.h"
+#include "util/recording/span-events.h"
 #include "util/recording/kept.h"
 #include "util/sample.h"
 #include "util/span/name.h"
@@ -224,7 +225,7 @@ static int keep__config(struct record_hooks *hooks, void *priv __maybe_unused)
 		}
 
 		/* These samples are parsed as they come, and registers would be allocated. */
-		if (evsel__bounds_spans(evsel)) {
+		if (evsel__marks_spans(evsel)) {
 			evsel__reset_sample_bit(evsel, REGS_INTR);
 			evsel__reset_sample_bit(evsel, REGS_USER);
 			evsel__reset_sample_bit(evsel, STACK_USER);

@@ -10,7 +10,7 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/marker/event.h"
+#include "util/recording/span-events.h"
 #include "util/text/array.h"
 #include "util/text/intern.h"
 
@@ -51,11 +51,6 @@ static union perf_event *record_at(struct window_chunk *chunk, size_t offset)
 	for (union perf_event *event = record_at(chunk, 0);				\
 	     event < record_at(chunk, (chunk)->size); event = (void *)event + event->header.size)
 
-bool evsel__bounds_spans(const struct evsel *evsel)
-{
-	return evsel__is_marker(evsel);
-}
-
 void keep_window__drop(union perf_event *event)
 {
 	event->header.type = DROPPED;
@@ -89,7 +84,7 @@ static bool is_sorted_sample(struct keep_window *window, u64 id)
 		const struct evsel *evsel = evlist__id2evsel(window->evlist, id);
 
 		recent->id = id;
-		recent->sorted = evsel && evsel__bounds_spans(evsel);
+		recent->sorted = evsel && evsel__marks_spans(evsel);
 	}
 	return recent->sorted;
 }

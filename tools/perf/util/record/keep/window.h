@@ -63,9 +63,6 @@ struct keep_window {
 	} recent[WINDOW_NR_RECENT_IDS];
 };
 
-/* Can this event's samples begin and end spans? */
-bool evsel__bounds_spans(const struct evsel *evsel);
-
 /* All events need PERF_SAMPLE_IDENTIFIER. Functions that return an int return 0 or -ENOMEM. */
 void keep_window__init(struct keep_window *window, struct evlist *evlist);
 void keep_window__exit(struct keep_window *window);
