@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf report --slowest */
+#include "util/report/slowest.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
 
-#include "util/span/verdict.h"
 #include "util/report/span-format.h"
 #include "util/report/log-spans.h"
 #include "util/report/span-options.h"
@@ -25,7 +26,7 @@
 #define LABEL		"  %-11s"
 
 /* The frames around the function to blame */
-static void print_stack(const struct span_cause *cause)
+static void print_stack(FILE *fp, const struct span_cause *cause)
 {
 	const struct span_frame *frame = cause->stack;
 	size_t below = 0, left = MAX_FRAMES;
@@ -42,197 +43,215 @@ static void print_stack(const struct span_cause *cause)
 	if (!frame->caller)
 		return;
 
-	printf(LABEL "in ", "");
+	fprintf(fp, LABEL "in ", "");
 	if (verbose <= 0 && below > MAX_FRAMES / 2) {
-		fputs("... < ", stdout);
+		fputs("... < ", fp);
 		for (; below > MAX_FRAMES / 2; below--)
 			frame = frame->caller;
 	}
 	for (; frame && (verbose > 0 || left--); frame = frame->caller) {
-		fprintf_name(stdout, frame->function->name);
-		fputs(frame->caller ? " < " : "", stdout);
+		fprintf_name(fp, frame->function->name);
+		fputs(frame->caller ? " < " : "", fp);
 	}
-	puts(frame ? "..." : "");
+	fputs(frame ? "...\n" : "\n", fp);
 }
 
-static void print_story(const struct wait_story *story, const struct history *history)
+static void print_story(FILE *fp, const struct wait_story *story, const struct history *history)
 {
 	const char *remedy = wait_story__remedy(story, history);
 
 	for (size_t i = 0; i < story->nr_links; i++) {
-		printf(LABEL "%s", i ? "" : "Woken by:", i ? "woken by " : "");
-		wait_story__fprintf_link(story, i, stdout);
-		putchar('\n');
+		fprintf(fp, LABEL "%s", i ? "" : "Woken by:", i ? "woken by " : "");
+		wait_story__fprintf_link(story, i, fp);
+		fputc('\n', fp);
 	}
 	if (story->nr_holders) {
-		printf(LABEL, "Behind:");
-		wait_story__fprintf_holders(story, stdout);
-		putchar('\n');
+		fprintf(fp, LABEL, "Behind:");
+		wait_story__fprintf_holders(story, fp);
+		fputc('\n', fp);
 	}
 	if (remedy)
-		printf(LABEL "%s\n", "", remedy);
+		fprintf(fp, LABEL "%s\n", "", remedy);
 }
 
-static void print_cause(const struct span_basis *basis, const struct span_verdict *v,
-			const struct span_cause *cause)
+static struct span_doubt cause_doubt(const struct span_verdict *v, const struct span_cause *cause)
+{
+	if (cause->time != SPAN_TIME_UNKNOWN)
+		return (struct span_doubt){};
+	return span_instance__doubt(v->instance);
+}
+
+void span_verdict__fprintf_cause(const struct span_verdict *v, const struct span_cause *cause,
+				 const struct span_basis *basis, FILE *fp)
 {
 	bool is_ns = basis->switches || basis->weights_are_ns;
-	struct span_doubt doubt = {};
+	struct span_doubt doubt = cause_doubt(v, cause);
 
-	if (cause->time == SPAN_TIME_UNKNOWN)
-		doubt = span_instance__doubt(v->instance);
-
-	if (cause->function && cause->story.ns)
-		printf("%s, in ", span_time__words(cause->time, basis)->cause);
+	if (cause->function && span_time__is_blocked(cause->time))
+		fprintf(fp, "%s, in ", span_time__words(cause->time, basis)->cause);
 	if (cause->function)
-		fprintf_function(stdout, cause->function);
+		fprintf_function(fp, cause->function);
 	else if (doubt.why)
-		printf("%s, as %s", doubt.what, doubt.why);
+		fprintf(fp, "%s, as %s", doubt.what, doubt.why);
 	else
-		fputs(span_time__words(cause->time, basis)->cause, stdout);
+		fputs(span_time__words(cause->time, basis)->cause, fp);
 
-	printf(": %s%s%s\n", figure__weight(cause->extra, is_ns).s, is_ns ? "" : " events",
-	       v->peers ? " more than typical" : "");
-	print_stack(cause);
-	if (doubt.remedy)
-		printf(LABEL "%s\n", "", doubt.remedy);
-	if (cause->story.ns && cause->function && cause->function->system)
-		printf(LABEL "To see its callers, record with --call-graph dwarf.\n", "");
-	if (cause->story.ns)
-		print_story(&cause->story, v->instance->history);
-	else if (cause->time == SPAN_TIME_BLOCKED && !basis->waits)
-		printf(LABEL "Record with --waits to see where, and for whom.\n", "");
+	fprintf(fp, ": %s%s", figure__weight(cause->extra, is_ns).s, is_ns ? "" : " events");
 }
 
-static void print_meanwhile(const struct span_verdict *v)
+static void print_cause(FILE *fp, const struct span_basis *basis, const struct span_verdict *v,
+			const struct span_cause *cause)
+{
+	struct span_doubt doubt = cause_doubt(v, cause);
+
+	span_verdict__fprintf_cause(v, cause, basis, fp);
+	fputs(v->peers ? " more than typical\n" : "\n", fp);
+	print_stack(fp, cause);
+	if (doubt.remedy)
+		fprintf(fp, LABEL "%s\n", "", doubt.remedy);
+	if (cause->story.ns && cause->function && cause->function->system)
+		fprintf(fp, LABEL "To see its callers, record with --call-graph dwarf.\n", "");
+	if (cause->story.ns)
+		print_story(fp, &cause->story, v->instance->history);
+	else if (cause->time == SPAN_TIME_BLOCKED && !basis->waits)
+		fprintf(fp, LABEL "Record with --waits to see where, and for whom.\n", "");
+}
+
+static void print_meanwhile(FILE *fp, const struct span_verdict *v)
 {
 	const struct span_meanwhile *other = &v->meanwhile;
 
 	if (!other->name)
 		return;
 
-	printf(LABEL "'", "Meanwhile:");
-	fprintf_name(stdout, other->name);
-	printf("' had thread %d for %s of the %s that this span waited to be resumed", other->tid,
-	       figure__ns(other->ns).s, figure__ns(v->ns[SPAN_TIME_SUSPENDED]).s);
+	fprintf(fp, LABEL "'", "Meanwhile:");
+	fprintf_name(fp, other->name);
+	fprintf(fp, "' had thread %d for %s of the %s that this span waited to be resumed",
+		other->tid,
+		figure__ns(other->ns).s, figure__ns(v->ns[SPAN_TIME_SUSPENDED]).s);
 	if (other->others_ns)
-		printf(", and other spans for %s", figure__ns(other->others_ns).s);
-	putchar('\n');
+		fprintf(fp, ", and other spans for %s", figure__ns(other->others_ns).s);
+	fputc('\n', fp);
 }
 
-static void print_wall_time(const struct span_verdict *v)
+static void print_wall_time(FILE *fp, const struct span_verdict *v)
 {
 	const struct span_instance *instance = v->instance;
 	u64 median_ns = v->peers ? span_group__percentile_ns(v->peers, 50) : 0;
 
-	printf(LABEL "%s%s", "Wall time:", instance->at_least ? "at least " : "",
-	       figure__ns(instance->length_ns).s);
+	fprintf(fp, LABEL "%s%s", "Wall time:", instance->at_least ? "at least " : "",
+		figure__ns(instance->length_ns).s);
 	if (median_ns)
-		printf(", %.1f times the median of %s", (double)instance->length_ns / median_ns,
-		       figure__ns(median_ns).s);
-	puts(instance->at_least ? "; its end was not recorded" : "");
+		fprintf(fp, ", %.1f times the median of %s",
+			(double)instance->length_ns / median_ns,
+			figure__ns(median_ns).s);
+	fputs(instance->at_least ? "; its end was not recorded\n" : "\n", fp);
 	if (instance->window_ns != instance->length_ns)
-		printf(LABEL "%s; the samples are of this window\n", "Window:",
-		       figure__ns(instance->window_ns).s);
+		fprintf(fp, LABEL "%s; the samples are of this window\n", "Window:",
+			figure__ns(instance->window_ns).s);
 }
 
-static void print_origin(const struct span_instance *instance)
+static void print_origin(FILE *fp, const struct span_instance *instance)
 {
 	const struct log_line *line = instance->line;
 	struct wall_format format;
 
 	if (instance->wall_ns) {
 		wall_format__init(&format, NULL, symbol_conf.nanosecs ? 9 : 6, false);
-		printf(LABEL "%s\n", "Began:", wall_format__text(&format, instance->wall_ns, NULL));
+		fprintf(fp, LABEL "%s\n", "Began:", wall_format__text(&format, instance->wall_ns,
+			NULL));
 	}
 	if (line) {
-		printf(LABEL, "Line:");
-		fprintf_name(stdout, line->log);
-		printf(":%" PRIu64 ": %s\n", line->number, line->text);
+		fprintf(fp, LABEL, "Line:");
+		fprintf_name(fp, line->log);
+		fprintf(fp, ":%" PRIu64 ": %s\n", line->number, line->text);
 	}
 }
 
 /* The options that make any report or script show just this span */
-static void print_selection(const struct span_results *results,
+static void print_selection(FILE *fp, const struct span_results *results,
 			    const struct span_instance *instance)
 {
 	char begin[32], end[32];
 
 	timestamp__scnprintf_nsec(instance->begin_ns, begin, sizeof(begin));
 	timestamp__scnprintf_nsec(instance->begin_ns + instance->window_ns, end, sizeof(end));
-	printf(LABEL "--time %s,%s", "Select:", begin, end);
+	fprintf(fp, LABEL "--time %s,%s", "Select:", begin, end);
 
 	if (instance->turns)
-		printf(" --pid %d (which has other spans' work too; --span picks this one's)",
-		       instance->pid);
+		fprintf(fp, " --pid %d (which has other spans' work too; --span picks this one's)",
+			instance->pid);
 	else if (instance->children.track)
-		printf(" (thread %d and the processes that it started)", instance->tid);
+		fprintf(fp, " (thread %d and the processes that it started)", instance->tid);
 	else if (instance->scope == SPAN_SCOPE_THREAD)
-		printf(" --tid %d", instance->tid);
+		fprintf(fp, " --tid %d", instance->tid);
 	else if (instance->scope == SPAN_SCOPE_PROCESS)
-		printf(" --pid %d", instance->pid);
+		fprintf(fp, " --pid %d", instance->pid);
 	if (results->nr_runs > 1)
-		printf(", in run %u", instance->run + 1);
-	putchar('\n');
+		fprintf(fp, ", in run %u", instance->run + 1);
+	fputc('\n', fp);
 }
 
-static void print_peers(const struct span_verdict *v)
+static void print_peers(FILE *fp, const struct span_verdict *v)
 {
-	printf(LABEL, "Typical:");
+	fprintf(fp, LABEL, "Typical:");
 	if (!v->peers) {
-		puts("no other span is like this one");
+		fputs("no other span is like this one\n", fp);
 		return;
 	}
-	printf("the mean of %zu of the %zu spans named '", v->nr_typical, v->peers->sum.nr);
-	fprintf_name(stdout, v->peers->name);
-	puts("'");
+	fprintf(fp, "the mean of %zu of the %zu spans named '", v->nr_typical, v->peers->sum.nr);
+	fprintf_name(fp, v->peers->name);
+	fputs("'\n", fp);
 }
 
-static void print_energy(const struct span_meters *meters, const struct span_instance *instance)
+static void print_energy(FILE *fp, const struct span_meters *meters,
+			 const struct span_instance *instance)
 {
 	for (size_t i = 0; i < meters->nr; i++) {
-		printf(LABEL "%s (", i ? "" : "Energy:",
-		       figure__joules(span_meter__joules(&meters->meters[i], instance)).s);
-		fprintf_name(stdout, meters->meters[i].name);
-		puts(")");
+		fprintf(fp, LABEL "%s (", i ? "" : "Energy:",
+			figure__joules(span_meter__joules(&meters->meters[i], instance)).s);
+		fprintf_name(fp, meters->meters[i].name);
+		fputs(")\n", fp);
 	}
 }
 
-static void print_titles(const char *what)
+static void print_titles(FILE *fp, const char *what)
 {
-	printf("\n  %10s  %10s  %10s  %s\n", "This span", "Typical", "Extra", what);
+	fprintf(fp, "\n  %10s  %10s  %10s  %s\n", "This span", "Typical", "Extra", what);
 }
 
-static void print_figures(const struct span_verdict *v, double value, double typical, bool is_ns)
+static void print_figures(FILE *fp, const struct span_verdict *v, double value, double typical,
+			  bool is_ns)
 {
-	printf("  %10s  %10s  %10s  ", figure__weight(value, is_ns).s,
-	       v->peers ? figure__weight(typical, is_ns).s : "n/a",
-	       v->peers ? figure__weight(value - typical, is_ns).s : "n/a");
+	fprintf(fp, "  %10s  %10s  %10s  ", figure__weight(value, is_ns).s,
+		v->peers ? figure__weight(typical, is_ns).s : "n/a",
+		v->peers ? figure__weight(value - typical, is_ns).s : "n/a");
 }
 
-static void print_times(const struct span_basis *basis, const struct span_verdict *v)
+static void print_times(FILE *fp, const struct span_basis *basis, const struct span_verdict *v)
 {
 	if (!basis->switches && !basis->weights_are_ns)
 		return;
 
-	print_titles("Time");
+	print_titles(fp, "Time");
 	for (int time = 0; time < SPAN_NR_TIMES; time++) {
 		const struct span_time_words *words = span_time__words(time, basis);
 
 		if (!words || (basis->waits && span_time__is_blocked(time) && !v->ns[time] &&
 			       !v->typical_ns[time]))
 			continue;
-		print_figures(v, v->ns[time], v->typical_ns[time], true);
-		puts(words->row);
+		print_figures(fp, v, v->ns[time], v->typical_ns[time], true);
+		fprintf(fp, "%s\n", words->row);
 	}
 
 	if (v->unsampled_ns[0] * SPAN_MAX_CAUSES > v->instance->length_ns) {
-		print_figures(v, v->unsampled_ns[0], v->unsampled_ns[1], true);
-		puts("(of the running time, in no sample)");
+		print_figures(fp, v, v->unsampled_ns[0], v->unsampled_ns[1], true);
+		fputs("(of the running time, in no sample)\n", fp);
 	}
 }
 
-static void print_profile(const struct span_results *results, const struct span_verdict *v)
+static void print_profile(FILE *fp, const struct span_results *results,
+			  const struct span_verdict *v)
 {
 	bool is_ns = results->basis.weights_are_ns;
 	double rest = 0, typical_rest = 0, typical = 0;
@@ -242,7 +261,7 @@ static void print_profile(const struct span_results *results, const struct span_
 	scnprintf(title, sizeof(title), "Function (samples of %s in this span: %" PRIu64 "%s)",
 		  results->event, v->instance->usage.nr_samples,
 		  v->mixed ? ", which may be other requests'" : "");
-	print_titles(title);
+	print_titles(fp, title);
 
 	for (size_t i = 0; i < v->nr_functions; i++)
 		typical += v->functions[i].typical;
@@ -256,14 +275,37 @@ static void print_profile(const struct span_results *results, const struct span_
 			typical_rest += row->typical;
 			continue;
 		}
-		print_figures(v, row->weight, row->typical, is_ns);
-		fprintf_function(stdout, row->function);
-		putchar('\n');
+		print_figures(fp, v, row->weight, row->typical, is_ns);
+		fprintf_function(fp, row->function);
+		fputc('\n', fp);
 	}
 	if (nr_rest) {
-		print_figures(v, rest, typical_rest, is_ns);
-		printf("(%zu more; -v shows them)\n", nr_rest);
+		print_figures(fp, v, rest, typical_rest, is_ns);
+		fprintf(fp, "(%zu more; -v shows them)\n", nr_rest);
 	}
+}
+
+void span_verdict__fprintf_summary(const struct span_verdict *v, const struct span_results *results,
+				   FILE *fp)
+{
+	print_wall_time(fp, v);
+	for (size_t i = 0; i < v->nr_causes; i++) {
+		fprintf(fp, LABEL, i ? "And:" : "To blame:");
+		print_cause(fp, &results->basis, v, &v->causes[i]);
+	}
+	print_meanwhile(fp, v);
+	print_energy(fp, &results->meters, v->instance);
+	print_origin(fp, v->instance);
+	print_selection(fp, results, v->instance);
+	print_peers(fp, v);
+}
+
+void span_verdict__fprintf_tables(const struct span_verdict *v, const struct span_results *results,
+				  FILE *fp)
+{
+	print_times(fp, &results->basis, v);
+	if (results->event)
+		print_profile(fp, results, v);
 }
 
 static void print_text(const struct span_results *results, const struct span_verdict *v,
@@ -272,20 +314,8 @@ static void print_text(const struct span_results *results, const struct span_ver
 	printf("%s%zu. ", rank > 1 ? "\n" : "", rank);
 	fprintf_name(stdout, v->instance->name);
 	putchar('\n');
-
-	print_wall_time(v);
-	for (size_t i = 0; i < v->nr_causes; i++) {
-		printf(LABEL, i ? "And:" : "To blame:");
-		print_cause(&results->basis, v, &v->causes[i]);
-	}
-	print_meanwhile(v);
-	print_energy(&results->meters, v->instance);
-	print_origin(v->instance);
-	print_selection(results, v->instance);
-	print_peers(v);
-	print_times(&results->basis, v);
-	if (results->event)
-		print_profile(results, v);
+	span_verdict__fprintf_summary(v, results, stdout);
+	span_verdict__fprintf_tables(v, results, stdout);
 }
 
 static void print_csv_header(const char *sep)
@@ -301,13 +331,6 @@ static void print_csv_header(const char *sep)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		printf("%s%s", sep, keys[i]);
 	putchar('\n');
-}
-
-static void print_csv_name(const char *name, const char *sep)
-{
-	fputs(sep, stdout);
-	if (name)
-		fprintf_csv_name(stdout, name, sep);
 }
 
 /* The root of the chain, or whoever held the CPU longest */

@@ -82,6 +82,13 @@ void print_csv_number(u64 value, bool known, const char *sep)
 		printf("%" PRIu64, value);
 }
 
+void print_csv_name(const char *name, const char *sep)
+{
+	fputs(sep, stdout);
+	if (name)
+		fprintf_csv_name(stdout, name, sep);
+}
+
 void print_csv_states(const u64 *ns, bool known, const char *sep)
 {
 	print_csv_number(ns[SPAN_TIME_RUNNING], known, sep);

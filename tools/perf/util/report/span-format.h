@@ -26,6 +26,7 @@ void fprintf_function(FILE *fp, const struct span_function *function);
 
 /* Each after @sep, and empty unless it is @known */
 void print_csv_number(u64 value, bool known, const char *sep);
+void print_csv_name(const char *name, const char *sep);
 /* running_ns, preempted_ns and blocked_ns, from times by enum span_time */
 void print_csv_states(const u64 *ns, bool known, const char *sep);
 

@@ -9,7 +9,7 @@
 /* A share of the time that is under this part of it is not worth a mention. */
 #define SLIGHT	20
 
-static void fprintf_thread(FILE *fp, const struct history_thread *thread)
+void fprintf_thread(FILE *fp, const struct history_thread *thread)
 {
 	fprintf_name(fp, thread->comm[0] ? thread->comm : "thread");
 	fprintf(fp, " %d", abs(thread->tid));

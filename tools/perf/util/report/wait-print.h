@@ -8,6 +8,9 @@
 
 #include "util/span/waits.h"
 
+/* "worker 4313 of process 4312" */
+void fprintf_thread(FILE *fp, const struct history_thread *thread);
+
 /* "postgres 4312, in span 'batch close', running sort_tuples (postgres) for 1.900 s" */
 void wait_story__fprintf_link(const struct wait_story *story, size_t index, FILE *fp);
 

@@ -77,26 +77,39 @@ static int span_judge__peers(struct span_judge *judge, const struct span_instanc
 	return 0;
 }
 
-static int span_judge__add_typical(struct span_judge *judge, struct span_group *peers)
+static int sites__init(struct intern_table *sites, const struct span_instance * const *members,
+		       size_t nr)
 {
-	size_t nr = span_group__nr_typical(peers, judge->period_ns);
-	struct typical *typical = zalloc(sizeof(*typical));
 	struct wait_parts waits = {};
 	int err = 0;
 
-	if (!typical)
-		return -ENOMEM;
-
-	peers->priv = typical;
-	intern__init(&typical->sites, sizeof(struct site));
+	intern__init(sites, sizeof(struct site));
 	for (size_t i = 0; i < nr && !err; i++) {
-		span_sum__add(&typical->sum, peers->members[i]);
-		err = span_instance__waits(peers->members[i], &waits);
+		err = span_instance__waits(members[i], &waits);
 		if (!err)
-			err = add_sites(&typical->sites, &waits);
+			err = add_sites(sites, &waits);
 	}
 	free(waits.parts);
-	return err ?: span_profile__init(&typical->profile, peers->members, nr);
+	return err;
+}
+
+static int typical__init(struct typical *typical, const struct span_instance * const *members,
+			 size_t nr)
+{
+	int err = sites__init(&typical->sites, members, nr);
+
+	for (size_t i = 0; i < nr; i++)
+		span_sum__add(&typical->sum, members[i]);
+	return err ?: span_profile__init(&typical->profile, members, nr);
+}
+
+static int span_judge__add_typical(struct span_judge *judge, struct span_group *peers)
+{
+	peers->priv = zalloc(sizeof(struct typical));
+	if (!peers->priv)
+		return -ENOMEM;
+	return typical__init(peers->priv, peers->members,
+			     span_group__nr_typical(peers, judge->period_ns));
 }
 
 void span_judge__exit(struct span_judge *judge)
@@ -125,7 +138,10 @@ static bool is_typical(const struct span_group *peers, const struct span_instanc
 	       instance->length_ns <= peers->members[typical->sum.nr - 1]->length_ns;
 }
 
-/* The typical span without this one. Working it out anew for each would be quadratic. */
+/*
+ * The typical span without this one. Working it out anew for each would be quadratic.
+ * The sites are borrowed, and still have this one's.
+ */
 static int span_verdict__others(struct span_verdict *v, struct span_judge *judge,
 				struct typical *others)
 {
@@ -147,7 +163,9 @@ static int span_verdict__others(struct span_verdict *v, struct span_judge *judge
 		return 0;
 
 	v->peers = peers;
+	v->among = among;
 	others->sum = typical->sum;
+	others->sites = typical->sites;
 	if (among)
 		span_sum__remove(&others->sum, v->instance);
 	return span_profile__without(&others->profile, &typical->profile, typical->sum.nr,
@@ -168,8 +186,11 @@ static void span_verdict__split(struct span_verdict *v, const struct span_basis 
 	u64 others_ns[SPAN_NR_TIMES];
 	struct span_sum sum = {};
 
-	span_sum__add(&sum, v->instance);
+	for (size_t i = 0; i < v->nr_members; i++)
+		span_sum__add(&sum, v->members[i]);
 	span_sum__split(&sum, basis, v->ns);
+	for (int time = 0; time < SPAN_NR_TIMES; time++)
+		v->ns[time] /= v->nr_members;
 	span_sum__split(others, basis, others_ns);
 	for (int time = 0; time < SPAN_NR_TIMES && others->nr; time++)
 		v->typical_ns[time] = (double)others_ns[time] / others->nr;
@@ -211,25 +232,22 @@ static double span_verdict__add_cause(struct span_verdict *v, const struct span_
 }
 
 /* Adds the notable places of waiting, and takes their time from @rest_ns. */
-static int span_verdict__add_sites(struct span_verdict *v, const struct wait_parts *waits,
+static int span_verdict__add_sites(struct span_verdict *v, const struct typical *others,
 				   double rest_ns[SPAN_NR_TIMES])
 {
-	const struct typical *typical = v->peers ? v->peers->priv : NULL;
 	struct intern_table sites;
-	int err;
+	int err = sites__init(&sites, v->members, v->nr_members);
 
-	intern__init(&sites, sizeof(struct site));
-	err = add_sites(&sites, waits);
 	for (size_t i = 0; i < sites.nr; i++) {
 		const struct site *site = sites.items[i], *usual = NULL;
 		struct span_cause cause = {
-			.time = site->kind, .extra = site->ns, .stack = site->stack,
-			.function = wait_stack__site(site->stack)->function,
+			.time = site->kind, .extra = (double)site->ns / v->nr_members,
+			.stack = site->stack, .function = wait_stack__site(site->stack)->function,
 		};
 
-		if (typical)
-			usual = intern__find_pair(&typical->sites, cause.function, cause.time);
-		if (usual && is_typical(v->peers, v->instance))
+		if (v->nr_typical)
+			usual = intern__find_pair(&others->sites, cause.function, cause.time);
+		if (usual && v->among)
 			cause.extra += (double)site->ns / v->nr_typical;
 		if (usual)
 			cause.extra -= (double)usual->ns / v->nr_typical;
@@ -273,7 +291,7 @@ static int span_verdict__tell_stories(struct span_verdict *v, const struct wait_
 }
 
 static int span_verdict__rank(struct span_verdict *v, const struct span_basis *basis,
-			      struct span_cause *code)
+			      const struct typical *others, struct span_cause *code)
 {
 	double rest_ns[SPAN_NR_TIMES];
 	struct wait_parts waits = {};
@@ -284,8 +302,8 @@ static int span_verdict__rank(struct span_verdict *v, const struct span_basis *b
 
 	code->extra = fmin(code->extra, rest_ns[code->time]);
 	rest_ns[code->time] -= span_verdict__add_cause(v, code);
-	if (!err)
-		err = span_verdict__add_sites(v, &waits, rest_ns);
+	if (!err && basis->waits)
+		err = span_verdict__add_sites(v, others, rest_ns);
 	for (int time = 0; time < SPAN_NR_TIMES; time++)
 		span_verdict__add_cause(v, &(struct span_cause){ .time = time, .extra = rest_ns[time] });
 
@@ -298,12 +316,14 @@ static int span_verdict__rank(struct span_verdict *v, const struct span_basis *b
 static int span_verdict__find_causes(struct span_verdict *v, const struct span_judge *judge,
 				     const struct typical *others)
 {
-	double foreign = foreign_weight(v->instance, &judge->basis);
+	double foreign = 0;
 	struct span_cause code = {
 		.time = judge->basis.switches ? SPAN_TIME_RUNNING : SPAN_TIME_SAMPLED,
 	};
 	struct span_blame blame;
 
+	for (size_t i = 0; i < v->nr_members; i++)
+		foreign += foreign_weight(v->members[i], &judge->basis) / v->nr_members;
 	if (span_profile__blame(&v->profile, &others->profile, &blame))
 		return -ENOMEM;
 
@@ -322,7 +342,7 @@ static int span_verdict__find_causes(struct span_verdict *v, const struct span_j
 	}
 	if (!judge->basis.weights_are_ns && code.function)
 		code.extra *= v->ns[code.time] / v->profile.weight;
-	return span_verdict__rank(v, &judge->basis, &code);
+	return span_verdict__rank(v, &judge->basis, others, &code);
 }
 
 static int function_row_cmp(const void *a, const void *b)
@@ -368,7 +388,9 @@ int span_verdict__init(struct span_verdict *v, struct span_judge *judge,
 	struct typical others = {};
 	int err;
 
-	*v = (struct span_verdict){ .instance = instance };
+	*v = (struct span_verdict){
+		.instance = instance, .members = &v->instance, .nr_members = 1
+	};
 	err = span_profile__init(&v->profile, &instance, 1);
 	if (!err)
 		err = span_verdict__others(v, judge, &others);
@@ -381,6 +403,30 @@ int span_verdict__init(struct span_verdict *v, struct span_judge *judge,
 	if (!err && instance->turns && instance->usage.suspended_ns)
 		err = span_meanwhile__find(&v->meanwhile, instance);
 	span_profile__exit(&others.profile);
+	return err;
+}
+
+int span_verdict__compare(struct span_verdict *v, const struct span_basis *basis,
+			  const struct span_group *slow, const struct span_group *fast)
+{
+	const struct span_judge judge = { .basis = *basis };
+	struct typical others = {};
+	int err = typical__init(&others, fast->members, fast->sum.nr);
+
+	*v = (struct span_verdict){
+		.instance	= slow->members[slow->sum.nr / 2],
+		.members	= slow->members,
+		.nr_members	= slow->sum.nr,
+		.nr_typical	= fast->sum.nr,
+	};
+	if (!err)
+		err = span_profile__init(&v->profile, v->members, v->nr_members);
+	if (!err) {
+		span_verdict__split(v, basis, &others.sum);
+		err = span_verdict__find_causes(v, &judge, &others);
+	}
+	span_profile__exit(&others.profile);
+	intern__clear(&others.sites);
 	return err;
 }
 

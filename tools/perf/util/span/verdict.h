@@ -38,8 +38,11 @@ struct span_function_row {
 /**
  * struct span_verdict - one span beside the typical one
  * @instance:     the span
+ * @members:      the spans that the figures are the mean of: just @instance, as a rule
+ * @nr_members:   how many
  * @peers:        the spans of its kind, or NULL if there is no typical one
  * @nr_typical:   how many of them, other than itself, the typical one is the mean of
+ * @among:        it is one of the typical ones itself; those are the first of @peers
  * @ns:           its time by kind
  * @typical_ns:   likewise
  * @unsampled_ns: the running time in no sample, in it and in the typical one
@@ -53,8 +56,11 @@ struct span_function_row {
  */
 struct span_verdict {
 	const struct span_instance	*instance;
+	const struct span_instance * const *members;
+	size_t				nr_members;
 	const struct span_group		*peers;
 	size_t				nr_typical;
+	bool				among;
 	u64				ns[SPAN_NR_TIMES];
 	double				typical_ns[SPAN_NR_TIMES];
 	double				unsampled_ns[2];
@@ -81,6 +87,13 @@ void span_judge__exit(struct span_judge *judge);
 /* It needs @judge to last. Returns 0 or -ENOMEM; call span_verdict__exit() either way. */
 int span_verdict__init(struct span_verdict *verdict, struct span_judge *judge,
 		       const struct span_instance *instance);
+/*
+ * Likewise for the mean of @slow beside that of @fast, which may be of another
+ * recording. It sets the times and the causes; @instance is the middle one of
+ * @slow, and the stories are its own.
+ */
+int span_verdict__compare(struct span_verdict *verdict, const struct span_basis *basis,
+			  const struct span_group *slow, const struct span_group *fast);
 void span_verdict__exit(struct span_verdict *verdict);
 
 #endif /* __PERF_SPAN_VERDICT_H */

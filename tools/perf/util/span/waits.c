@@ -195,35 +195,42 @@ bool span_instance__is_shared(const struct span_instance *instance)
 				     2 * usage->shared_ns > usage->running_ns + usage->preempted_ns);
 }
 
+int span_instance__threads(const struct span_instance *instance, struct wait_parts *threads)
+{
+	struct cover cover = { .h = instance->history, .visit = ++instance->history->nr_visits };
+	u64 end_ns = instance->begin_ns + instance->window_ns;
+	int err = cover__add_own(&cover, instance, end_ns);
+
+	if (!err)
+		err = cover__add_children(&cover, end_ns);
+	*threads = cover.list;
+	return err;
+}
+
 int span_instance__waits(const struct span_instance *instance, struct wait_parts *waits)
 {
-	u64 end_ns = instance->begin_ns + instance->window_ns;
-	struct cover cover = { .h = instance->history };
-	struct wait_parts all = {};
+	const struct history *h = instance->history;
+	struct wait_parts all = {}, threads;
 	int err;
 
 	waits->nr = 0;
-	if (!cover.h || span_instance__is_shared(instance))
+	if (!h || span_instance__is_shared(instance))
 		return 0;
 
-	cover.visit = ++cover.h->nr_visits;
-	err = cover__add_own(&cover, instance, end_ns);
-	if (!err)
-		err = cover__add_children(&cover, end_ns);
+	err = span_instance__threads(instance, &threads);
+	for (size_t i = 0; i < threads.nr && !err; i++) {
+		const struct wait_part *when = &threads.parts[i];
 
-	for (size_t i = 0; i < cover.list.nr && !err; i++) {
-		const struct wait_part *when = &cover.list.parts[i];
-
-		err = wait_parts__add_thread(cover.list.nr > 1 ? &all : waits, cover.h, when->thread,
+		err = wait_parts__add_thread(threads.nr > 1 ? &all : waits, h, when->thread,
 					     when->from_ns, when->until_ns);
 	}
 	keep_waits(waits);
 	if (!err && all.nr) {
 		qsort(all.parts, all.nr, sizeof(*all.parts), part_cmp);
-		err = sweep(cover.h, &all, waits);
+		err = sweep(h, &all, waits);
 	}
 	free(all.parts);
-	free(cover.list.parts);
+	free(threads.parts);
 	return err;
 }
 

@@ -31,6 +31,9 @@ struct wait_parts {
  */
 int span_instance__waits(const struct span_instance *instance, struct wait_parts *waits);
 
+/* The threads that a span with a history covers, and when: a new list of parts with no stretch */
+int span_instance__threads(const struct span_instance *instance, struct wait_parts *threads);
+
 bool span_instance__is_shared(const struct span_instance *instance);
 
 /* Once, after history__finish(): sets the history and wait_ns of the run's spans. */

@@ -13,13 +13,13 @@
 #include <subcmd/pager.h>
 #include "util/debug.h"
 #include "util/intlist.h"
+#include "util/recording/export-file.h"
 #include "util/report/placement.h"
 #include "util/time-utils.h"
 #include "util/timeline/collector.h"
 #include "util/timeline/file.h"
 #include "util/timeline/format.h"
 #include "util/timeline/merge.h"
-#include "util/timeline/output.h"
 #include "util/timeline/records.h"
 #include "util/timeline/timeline.h"
 
@@ -32,7 +32,7 @@ struct timeline {
 	struct timeline_file		*files_end;
 	struct timeline_merge		merge;
 	struct timeline_view		view;
-	struct timeline_output		output;
+	struct export_file		output;
 };
 
 static int parse_ids(struct intlist **list, const char *option, const char *ids)
@@ -47,23 +47,23 @@ static int parse_ids(struct intlist **list, const char *option, const char *ids)
 	return -EINVAL;
 }
 
-static int open_output(struct timeline_output *output, const struct timeline_opts *opts)
+static int open_output(struct export_file *output, const struct timeline_opts *opts)
 {
 	const struct source_spec *spec;
 	int err;
 
-	timeline_output__init(output, opts->output);
+	export_file__init(output, opts->output);
 	for (size_t i = 0; i < opts->nr_inputs; i++) {
-		err = timeline_output__add_input(output, opts->inputs[i]);
+		err = export_file__add_input(output, opts->inputs[i]);
 		if (err)
 			return err;
 	}
 	source_list__for_each(&opts->files, spec) {
-		err = timeline_output__add_input(output, spec->path);
+		err = export_file__add_input(output, spec->path);
 		if (err)
 			return err;
 	}
-	return timeline_output__open(output);
+	return export_file__open(output);
 }
 
 static size_t base_name_at(const char *path)
@@ -430,7 +430,7 @@ int timeline__run(const struct timeline_opts *opts)
 	if (err == -ENOMEM)
 		pr_err("Out of memory.\n");
 
-	close_err = timeline_output__close(&timeline.output, !err);
+	close_err = export_file__close(&timeline.output, !err);
 	timeline__exit(&timeline);
 	return err ?: close_err;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_TIMELINE_OUTPUT_H
-#define __PERF_TIMELINE_OUTPUT_H
+#ifndef __PERF_RECORDING_EXPORT_FILE_H
+#define __PERF_RECORDING_EXPORT_FILE_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,21 +11,21 @@
  * all of these, a path of "-" is standard input or output, and a failure has
  * been explained to the user.
  */
-struct timeline_output {
+struct export_file {
 	FILE		*fp;
 	const char	*path;
 	mode_t		max_mode;	/* what the inputs allow */
 	char		*target;	/* what the temporary file replaces, if there is one */
 };
 
-void timeline_output__init(struct timeline_output *output, const char *path);
+void export_file__init(struct export_file *output, const char *path);
 
 /* Fails if writing would change @input, a file or a directory of them. */
-int timeline_output__add_input(struct timeline_output *output, const char *input);
+int export_file__add_input(struct export_file *output, const char *input);
 
-int timeline_output__open(struct timeline_output *output);
+int export_file__open(struct export_file *output);
 
 /* Puts the file in its place if it is @complete and could all be written. */
-int timeline_output__close(struct timeline_output *output, bool complete);
+int export_file__close(struct export_file *output, bool complete);
 
-#endif /* __PERF_TIMELINE_OUTPUT_H */
+#endif /* __PERF_RECORDING_EXPORT_FILE_H */

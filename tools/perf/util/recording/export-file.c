@@ -15,7 +15,7 @@
 #include "util/header.h"
 #include "util/recording/export.h"
 #include "util/recording/run-file.h"
-#include "util/timeline/output.h"
+#include "util/recording/export-file.h"
 
 static char temp_path[PATH_MAX];
 static char buffer[16 << 10];
@@ -48,12 +48,12 @@ static int write_failed(const char *path, int err)
 	return -err;
 }
 
-void timeline_output__init(struct timeline_output *output, const char *path)
+void export_file__init(struct export_file *output, const char *path)
 {
-	*output = (struct timeline_output) { .path = path, .max_mode = 0777 };
+	*output = (struct export_file) { .path = path, .max_mode = 0777 };
 }
 
-int timeline_output__add_input(struct timeline_output *output, const char *input)
+int export_file__add_input(struct export_file *output, const char *input)
 {
 	const char *path = output->path;
 	char real[PATH_MAX];
@@ -117,7 +117,7 @@ static mode_t new_file_mode(void)
 }
 
 /* @old is the file that is there now, or NULL. Returns NULL and sets errno on failure. */
-static FILE *open_temp(struct timeline_output *output, const struct stat *old)
+static FILE *open_temp(struct export_file *output, const struct stat *old)
 {
 	const char *slash;
 	FILE *fp = NULL;
@@ -133,7 +133,7 @@ static FILE *open_temp(struct timeline_output *output, const struct stat *old)
 
 	catch_signals();
 	slash = strrchr(output->target, '/');
-	snprintf(temp_path, sizeof(temp_path), "%.*s.perf-timeline-XXXXXX",
+	snprintf(temp_path, sizeof(temp_path), "%.*s.perf-export-XXXXXX",
 		 slash ? (int)(slash + 1 - output->target) : 0, output->target);
 	fd = mkostemp(temp_path, O_CLOEXEC);
 	if (fd >= 0) {
@@ -155,7 +155,7 @@ static FILE *open_temp(struct timeline_output *output, const struct stat *old)
 	return fp;
 }
 
-int timeline_output__open(struct timeline_output *output)
+int export_file__open(struct export_file *output)
 {
 	const char *path = output->path;
 	struct stat old, out;
@@ -182,7 +182,7 @@ int timeline_output__open(struct timeline_output *output)
 	return 0;
 }
 
-int timeline_output__close(struct timeline_output *output, bool complete)
+int export_file__close(struct export_file *output, bool complete)
 {
 	/* After an earlier failure errno is still that write's: the caller stops at once. */
 	int err = fflush(output->fp) || ferror(output->fp) ? errno ?: EIO : 0;
