@@ -10,7 +10,8 @@ a sample or a switch costs the same however many spans are open.
 
 A missing marker must not make later ends pair with the wrong begins. The
 kernel reports a loss late, and only on the CPU where it happened, so work
-out the interval in which records can be missing and distrust every span
-that overlaps it.
+out beforehand when records can be missing and from which threads. That
+time is unknown, and a span that is open then is completed only by an end
+that proves to be its own.
 ---
 tools/perf/util/span/

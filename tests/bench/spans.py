@@ -26,6 +26,18 @@ def write(directory, program, nr_spans, name):
     return recording.save(directory / "perf.data")
 
 
+def write_open_spans(directory, program, nr_spans):
+    """All are open while two children are forked, and each brings a switch."""
+    recording = Recording(program, switches=True)
+    for i in range(nr_spans):
+        recording.marker(1 + i, 100, f"S|100|job|{i}")
+        recording.away((nr_spans + 2 * i) * US, (nr_spans + 2 * i + 1) * US, 100)
+        recording.marker(4 * nr_spans * US + i, 100, f"F|100|job|{i}")
+    for child in 200, 300:
+        recording.fork(nr_spans + child, child, 100)
+    return recording.save(directory / "perf.data")
+
+
 def instructions(path, *argv):
     result = harness.run("valgrind", "--tool=cachegrind", "--cache-sim=no",
                          "--cachegrind-out-file=/dev/null", harness.PERF, "report", "--stdio",
@@ -57,6 +69,10 @@ def main():
     # With a name each, the report has a row for each sample; a plain one has three.
     show("the same with --span-fold against plain",
          instructions(path, "--sort", "span", "--span-fold") / plain, 1.5)
+
+    few, many = (instructions(write_open_spans(directory, program, count), "--spans")
+                 for count in (2000, 20000))
+    show("--spans on 20,000 open async spans with forks, against 2,000", many / few, 11)
 
 
 if __name__ == "__main__":

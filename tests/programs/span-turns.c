@@ -56,9 +56,9 @@ static int steady(int device)
 	for (int i = 0; !poll(&input, 1, 0); i++) {
 		const double begin_us = clock_us(CLOCK_MONOTONIC);
 		char text[32];
+		const int len = snprintf(text, sizeof(text), "B||r%d", i);
 
-		snprintf(text, sizeof(text), "B||r%d", i);
-		if (device < 0 ? perf_marker_begin(text + 3) : write(device, text, strlen(text)) < 0)
+		if (device < 0 ? perf_marker_begin(text + 3) : write(device, text, len) < 0)
 			return 1;
 		if (i % 50 == 0 || i % 50 == 5)
 			move_to(i % 50 == 0);
@@ -77,8 +77,8 @@ static int logged(void)
 
 		move_to(i < 10);
 		resize(i == 10 ? 200000 : 5000);
-		printf("%.6f tid=%d req=r-%d took=%.0fus\n", clock_us(CLOCK_REALTIME) / 1e6, gettid(),
-		       i, clock_us(CLOCK_MONOTONIC) - begin_us);
+		printf("%.6f tid=%d req=r-%d took=%.0fus\n", clock_us(CLOCK_REALTIME) / 1e6,
+		       gettid(), i, clock_us(CLOCK_MONOTONIC) - begin_us);
 	}
 	return 0;
 }

@@ -69,6 +69,16 @@ class Losses(Synthetic):
             self.assertEqual(int(row["unknown_ns"]), 50500 * US if at_least == "0" else 0)
             self.assertEqual("request 2" in self.table(r), at_least == "0")
 
+    def test_a_span_whose_end_was_hidden_does_not_take_later_samples(self):
+        for hide in pause, lambda *argv: lose(*argv, 101):
+            r = self.recording()
+            r.span(MS, 20 * MS, 101, "request", "serve")
+            r.work(20 * MS, 50 * MS, 101, "idle")
+            hide(r, 10 * MS, 30 * MS)
+            self.assertEqual(self.samples(r, "span,sym", "--span", "request"), {"request serve": 9})
+            script = self.perf("script", r, "--span", "request", "-F", "ip,sym").stdout
+            self.assertEqual(script.split()[1::2], ["serve"] * 9)
+
     def test_a_pipe_invents_no_span(self):
         r = self.recording()
         for i in range(50):
@@ -248,6 +258,8 @@ class Turns(Synthetic):
     def test_a_span_has_only_its_own_samples(self):
         self.assertEqual(self.samples(self.event_loop(), "sym", "--span", "db"), {"query": 2})
         self.assertEqual(self.samples(self.event_loop(), "sym", "--span", "zip"), {"rebuild": 400})
+        found = self.samples(self.event_loop(), "span,sym")
+        self.assertEqual({key for key in found if "zip" in key}, {"zip rebuild"})
 
     def test_the_rest_is_waiting_to_be_resumed(self):
         for switches in False, True:
@@ -324,7 +336,7 @@ class Host(Real):
         self.assertEqual(row["unknown_ns"], row["wall_ns"])
 
     def test_the_time_before_attaching_is_not_blocked(self):
-        with subprocess.Popen([sys.executable, "-uc", """if 1:
+        code = """if 1:
             import os, sys, time
             begin = time.time()
             print(begin)
@@ -334,7 +346,9 @@ class Host(Real):
             end = time.time()
             print(f"{end:.6f} tid={os.getpid()} req=r took={end - begin:.6f}s")
             sys.stdin.read()
-            """], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+            """
+        with subprocess.Popen([sys.executable, "-uc", code], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, text=True) as server:
             server.stdout.readline()
             server.stdout.readline()
             fds = server.stdin.fileno(), server.stdout.fileno()

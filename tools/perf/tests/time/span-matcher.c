@@ -231,7 +231,7 @@ static int test__scripts(struct test_suite *test __maybe_unused, int subtest __m
 
 /* Threads move among CPUs at random, one event a tick, and are checked against their history. */
 #define NR_THREADS	3
-#define NR_CPUS		3
+#define NR_BUFFERS		3
 #define NR_TICKS	2000
 
 /* @text is a marker's, or empty for a sample or a switch. @nr_lost come before it. */
@@ -244,18 +244,20 @@ struct tick {
 	u64			true_end;
 };
 
+struct walker {
+	int	cpu;
+	int	depth;
+	int	nr_begins;
+	int	serials[NR_TICKS];
+	u64	begins[NR_TICKS];
+};
+
 struct history {
 	unsigned int		seed;
 	bool			numbered;
 	struct span_losses	losses;
 	struct tick		ticks[NR_TICKS + 1];
-	struct {
-		int	cpu;
-		int	depth;
-		int	nr_begins;
-		int	serials[NR_TICKS];
-		u64	begins[NR_TICKS];
-	} threads[NR_THREADS];
+	struct walker		threads[NR_THREADS];
 	size_t			nr_complete;
 	size_t			nr_wrong;
 };
@@ -263,7 +265,7 @@ struct history {
 static void history__act(struct history *h, u64 now)
 {
 	const int i = rand_r(&h->seed) % NR_THREADS, what = rand_r(&h->seed) % 16;
-	typeof(&h->threads[0]) thread = &h->threads[i];
+	struct walker *thread = &h->threads[i];
 	struct tick *tick = &h->ticks[now];
 	u8 *state = &tick->state[i];
 
@@ -272,12 +274,12 @@ static void history__act(struct history *h, u64 now)
 	if (*state != SPAN_TASK_RUNNING) {
 		*state = SPAN_TASK_RUNNING;
 		tick->record.kind = LOSS_SWITCH_IN;
-		thread->cpu = rand_r(&h->seed) % NR_CPUS;
+		thread->cpu = rand_r(&h->seed) % NR_BUFFERS;
 	} else if (what < 2) {
 		*state = what ? SPAN_TASK_PREEMPTED : SPAN_TASK_BLOCKED;
 		tick->record.kind = what ? LOSS_PREEMPTED : LOSS_BLOCKS;
 	} else if (what < 6 || (what < 11 && !thread->depth)) {
-		strcpy(tick->text, "B||a");
+		scnprintf(tick->text, sizeof(tick->text), "B||a");
 		thread->serials[thread->depth] = ++thread->nr_begins;
 		thread->begins[thread->depth++] = now;
 	} else if (what < 11) {
@@ -291,7 +293,7 @@ static void history__act(struct history *h, u64 now)
 /* With @lossy, each buffer is now and then full for a while. */
 static int history__record(struct history *h, bool lossy)
 {
-	u64 full_until[NR_CPUS] = {}, nr_lost[NR_CPUS] = {};
+	u64 full_until[NR_BUFFERS] = {}, nr_lost[NR_BUFFERS] = {};
 	int err = 0;
 
 	for (u64 now = 1; now <= NR_TICKS && !err; now++) {
@@ -316,8 +318,10 @@ static int history__record(struct history *h, bool lossy)
 	}
 
 	err = err ?: span_losses__settle(&h->losses);
-	for (u64 now = 1; now <= NR_TICKS && !err; now++)
-		err = h->ticks[now].recorded ? span_losses__follow(&h->losses, &h->ticks[now].record) : 0;
+	for (u64 now = 1; now <= NR_TICKS && !err; now++) {
+		if (h->ticks[now].recorded)
+			err = span_losses__follow(&h->losses, &h->ticks[now].record);
+	}
 	return err ?: span_losses__finish(&h->losses);
 }
 
@@ -359,7 +363,8 @@ static int check_span(void *ctx, struct span *span)
 
 	for (const struct tick *t = &h->ticks[span->begin_ns]; t < &h->ticks[span->end_ns]; t++) {
 		in_state[t->state[span->tid - 1]]++;
-		if (t->recorded && t->record.tid == span->tid && t->record.kind == LOSS_RUNS && !*t->text)
+		if (t->recorded && t->record.tid == span->tid &&
+		    t->record.kind == LOSS_RUNS && !*t->text)
 			ok &= next < span->own.end && span->own.track->samples[next++].what == t;
 	}
 	ok &= usage->running_ns <= in_state[SPAN_TASK_RUNNING] &&

@@ -47,15 +47,15 @@ static int write_note(struct record_hooks *hooks, struct evsel *evsel, u32 type,
 	const struct perf_sample sample = { .id = evsel->core.ids ? evsel->core.id[0] : 0 };
 	struct {
 		struct perf_record_throttle	note;
-		u64				id_words[MAX_ID_WORDS];
+		__u64				id_words[MAX_ID_WORDS];
 	} record = {
-		.note = { .header.type = type, .time = time_ns, .id = sample.id, .stream_id = what },
+		.note = { { .type = type }, .time = time_ns, .id = sample.id, .stream_id = what },
 	};
 
 	if (!time_ns || !attr->sample_id_all)
 		return 0;
 	record.note.header.size = sizeof(record.note) +
-		perf_event__synthesize_id_sample((__u64 *)record.id_words, attr->sample_type, &sample);
+		perf_event__synthesize_id_sample(record.id_words, attr->sample_type, &sample);
 	return record_hooks__write(hooks, &record.note.header);
 }
 

@@ -3,6 +3,8 @@
 #include "util/recording/coverage.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/ctype.h>
 #include <linux/string.h>
@@ -26,6 +28,9 @@
 #define SILENCE_NS	(10 * NSEC_PER_MSEC)
 
 #define MIN_BUFFER_SIZE	4096
+
+/* A marker's text follows at most a call chain of the usual depth. */
+#define MAX_TEXT_OFFSET	2048
 
 struct id_buffer {
 	u32	index;
@@ -59,16 +64,16 @@ static int coverage__index(struct coverage *coverage, struct evlist *evlist)
 	intern__init(&coverage->by_id, sizeof(struct id_buffer));
 	evlist__for_each_entry(evlist, evsel) {
 		for (u32 i = 0; i < evsel->core.ids && has_ids(evsel); i++) {
-			const struct perf_sample_id *sid = evlist__id2sid(evlist, evsel->core.id[i]);
-			struct id_buffer *to = intern__findnew(&coverage->by_id, &evsel->core.id[i],
-							       sizeof(u64));
+			const u64 id = evsel->core.id[i];
+			const struct perf_sample_id *sid = evlist__id2sid(evlist, id);
+			struct id_buffer *to = intern__findnew(&coverage->by_id, &id, sizeof(id));
 
 			if (!to)
 				return -ENOMEM;
-			if (sid)
-				*to = (struct id_buffer){
-					sid->idx, sid->cpu.cpu >= 0 ? sid->cpu.cpu : -max(sid->tid, 1)
-				};
+			if (!sid)
+				continue;
+			to->index = sid->idx;
+			to->place = sid->cpu.cpu >= 0 ? sid->cpu.cpu : -max(sid->tid, 1);
 		}
 	}
 	return 0;
@@ -194,9 +199,10 @@ static int coverage__marker(struct coverage *coverage, const struct perf_sample 
 	if (!len || (*text != 'R' && *text != 'A'))
 		return 0;
 	marker__parse(&marker, text, len);
-	if (marker.kind == MARKER_INSTANT)
-		return 0;
-	return intern__findnew_pair(&coverage->entered, sample->pid, span_hash(&marker)) ? 0 : -ENOMEM;
+	if (marker.kind != MARKER_INSTANT &&
+	    !intern__findnew_pair(&coverage->entered, sample->pid, span_hash(&marker)))
+		return -ENOMEM;
+	return 0;
 }
 
 static int coverage__sample(struct coverage *coverage, u64 time_ns)
@@ -313,7 +319,8 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 	    !(is_dummy(from.evsel) && evsel__is_marker(from.evsel))) {
 		coverage->has_totals |= from.evsel->core.attr.read_format & PERF_FORMAT_LOST;
 		from.buffer->nr_total += event->lost_samples.lost;
-		from.buffer->nr_markers += evsel__marks_spans(from.evsel) ? event->lost_samples.lost : 0;
+		if (evsel__marks_spans(from.evsel))
+			from.buffer->nr_markers += event->lost_samples.lost;
 	}
 
 	/* What perf record makes up for the tasks that it finds has no time. */
@@ -337,10 +344,9 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 					  run->evlist->stats.nr_events[PERF_RECORD_FINISHED_ROUND]);
 }
 
-#define for_each_buffer(coverage, buffer, i)						\
-	for (size_t i = 0; i < (coverage)->losses.sources.nr &&				\
-			   ((buffer) = (coverage)->losses.sources.items[i]); i++)	\
-		if ((buffer)->is_buffer)
+#define for_each_source(coverage, buffer, i)				\
+	for (size_t i = 0; i < (coverage)->losses.sources.nr &&		\
+			   ((buffer) = (coverage)->losses.sources.items[i]); i++)
 
 /*
  * The file does not say how large a buffer was. That is a power of two, the same
@@ -351,11 +357,11 @@ static int coverage__add_overwritten(struct coverage *coverage)
 	u64 size = MIN_BUFFER_SIZE;
 	struct loss_source *buffer;
 
-	for_each_buffer(coverage, buffer, i) {
+	for_each_source(coverage, buffer, i) {
 		while (buffer->cause == GAP_OVERWRITTEN && size < buffer->nr_bytes)
 			size *= 2;
 	}
-	for_each_buffer(coverage, buffer, i) {
+	for_each_source(coverage, buffer, i) {
 		if (buffer->cause == GAP_OVERWRITTEN && buffer->first_ns &&
 		    buffer->nr_bytes + max(2 * coverage->max_size, size / 16) >= size &&
 		    loss_windows__add(&buffer->missing, 0, buffer->first_ns, 0))
@@ -369,9 +375,11 @@ static int coverage__add_event(struct coverage *coverage, struct evsel *evsel,
 			       struct intern_table *sampled)
 {
 	for (u32 i = 0; i < evsel->core.ids; i++) {
-		struct loss_source *buffer = coverage__buffer(coverage, evsel, evsel->core.id[i], 0);
+		const u64 id = evsel->core.id[i];
+		struct loss_source *buffer = coverage__buffer(coverage, evsel, id, 0);
 
-		if (!buffer || (!is_dummy(evsel) && !intern__findnew_pair(sampled, buffer->place, 0)))
+		if (!buffer ||
+		    (!is_dummy(evsel) && !intern__findnew_pair(sampled, buffer->place, 0)))
 			return -ENOMEM;
 		buffer->hides |= evsel__writes(evsel);
 	}
@@ -387,8 +395,10 @@ static int coverage__describe_buffers(struct coverage *coverage, struct evlist *
 	struct evsel *evsel;
 	int err = 0;
 
-	for_each_buffer(coverage, buffer, i)
-		buffer->hides = 0;
+	for_each_source(coverage, buffer, i) {
+		if (buffer->is_buffer)
+			buffer->hides = 0;
+	}
 	evlist__for_each_entry(evlist, evsel) {
 		coverage->losses.has_switches |= evsel->core.attr.context_switch;
 		if (coverage->by_id.nr && has_ids(evsel))
@@ -397,7 +407,9 @@ static int coverage__describe_buffers(struct coverage *coverage, struct evlist *
 			anywhere |= evsel__writes(evsel);
 	}
 
-	for_each_buffer(coverage, buffer, i) {
+	for_each_source(coverage, buffer, i) {
+		if (!buffer->is_buffer)
+			continue;
 		buffer->hides |= anywhere;
 		buffer->unsampled = sampled.nr && !intern__find_pair(&sampled, buffer->place, 0);
 		if (buffer->nr_total > buffer->nr_reported)
@@ -443,11 +455,15 @@ static int coverage__guess_pauses(struct coverage *coverage, const struct perf_e
 
 	loss_windows__merge(&coverage->sampled);
 	for (size_t i = 0; i < sampled->nr && answer > !!i; i++) {
-		if (coverage__add(coverage, GAP_PAUSED, HIDES_ALL, from_ns, sampled->windows[i].from_ns))
+		const struct loss_window *next = &sampled->windows[i];
+
+		if (coverage__add(coverage, GAP_PAUSED, HIDES_ALL, from_ns, next->from_ns))
 			return -ENOMEM;
-		from_ns = sampled->windows[i].until_ns - SILENCE_NS;
+		from_ns = next->until_ns - SILENCE_NS;
 	}
-	return answer == 2 ? coverage__add(coverage, GAP_PAUSED, HIDES_ALL, from_ns, LOSS_NO_END) : 0;
+	if (answer < 2)
+		return 0;
+	return coverage__add(coverage, GAP_PAUSED, HIDES_ALL, from_ns, LOSS_NO_END);
 }
 
 /* A pause that nothing follows is how a recording of -p or -a ends. */
@@ -489,6 +505,71 @@ static int coverage__settle(struct coverage *coverage, struct perf_session *run,
 	       coverage__guess_pauses(coverage, &read->header.env) ?:
 	       coverage__find_extent(coverage, read->evlist, perf_session__clocks(run)) ?:
 	       span_losses__settle(&coverage->losses);
+}
+
+/* Text starts after its u32 size, in the middle of a word. A false match costs only time. */
+static bool may_be_enter(const union perf_event *event)
+{
+	const char *end = (const char *)event + min_t(size_t, event->header.size, MAX_TEXT_OFFSET);
+
+	for (const char *word = (const char *)event; word + 8 <= end; word += 8) {
+		if (word[5] == '|' && (word[4] == 'R' || word[4] == 'A'))
+			return true;
+	}
+	return false;
+}
+
+static bool needs_survey(const union perf_event *event)
+{
+	switch (event->header.type) {
+	case PERF_RECORD_SAMPLE:
+		return may_be_enter(event);
+	case PERF_RECORD_UNTHROTTLE:
+		return is_note(event) && event->throttle.stream_id == COVERAGE_PAUSE_ID;
+	case 0:
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+	case PERF_RECORD_HEADER_EVENT_TYPE:
+	case PERF_RECORD_AUXTRACE:
+		return true;
+	default:
+		return event->header.type >= PERF_RECORD_COMPRESSED &&
+		       event->header.type != PERF_RECORD_FINISHED_INIT;
+	}
+}
+
+bool coverage__is_plain(struct perf_session *run)
+{
+	const struct perf_header *header = &run->header;
+	const u64 end = header->data_offset + header->data_size;
+	const int fd = perf_data__fd(run->data);
+	u64 pos = header->data_offset;
+	struct evsel *evsel;
+	struct stat st;
+	void *file;
+
+	if (perf_data__is_pipe(run->data) || perf_data__is_dir(run->data) || header->needs_swap ||
+	    damage__summary(run) || may_have_paused(&header->env) || fstat(fd, &st) ||
+	    end < pos || end > (u64)st.st_size)
+		return false;
+	evlist__for_each_entry(run->evlist, evsel) {
+		if (evsel->core.attr.write_backward)
+			return false;
+	}
+
+	file = mmap(NULL, end, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (file == MAP_FAILED)
+		return false;
+	while (pos % sizeof(u64) == 0 && pos + sizeof(struct perf_event_header) <= end) {
+		const union perf_event *event = file + pos;
+
+		if (!event->header.size || event->header.size > end - pos || needs_survey(event))
+			break;
+		pos += event->header.size;
+	}
+	munmap(file, end);
+	return pos == end;
 }
 
 struct look_ahead {

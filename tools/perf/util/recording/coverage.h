@@ -66,6 +66,12 @@ struct coverage {
 	struct record_origin	last_origin;
 };
 
+/*
+ * A quick look at the records' headers. If true, no marker of @run is missing
+ * and no thread enters a span, so only the times of spans need coverage__init().
+ */
+bool coverage__is_plain(struct perf_session *run);
+
 /* These return 0 or -ENOMEM. Before @run is read; call coverage__exit() either way. */
 int coverage__init(struct coverage *coverage, struct perf_session *run);
 

@@ -28,6 +28,8 @@ int span_feed__begin(struct span_feed *feed, struct perf_session *run)
 	/* A pipe has told of its events by its first sample. */
 	feed->run = run;
 	err = perf_data__is_pipe(run->data) ? 0 : span_feed__apply_pairs(feed);
+	if (!err && feed->skip_times && coverage__is_plain(run))
+		return span_feed__begin_live(feed, run);
 	if (!err)
 		err = coverage__init(&feed->coverage, run);
 	if (!err && losses->nr_edges)

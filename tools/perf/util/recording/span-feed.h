@@ -10,6 +10,7 @@
  * struct span_feed - tells a matcher what the records of one run say
  * @matcher:      the caller's
  * @skip_spans:   take no spans from the markers
+ * @skip_times:   no span's usage is needed
  * @pairs:        --span-events, or NULL
  * @counter:      if not NULL, receives each counter marker
  * @ctx:          for @counter
@@ -20,11 +21,12 @@
  * @last_id:      private
  * @last_evsel:   private
  *
- * Set the first five, and leave the rest zero.
+ * Set the first six, and leave the rest zero.
  */
 struct span_feed {
 	struct span_matcher	*matcher;
 	bool			skip_spans;
+	bool			skip_times;
 	const struct span_pairs	*pairs;
 	int			(*counter)(void *ctx, u64 time_ns, const struct marker *marker);
 	void			*ctx;

@@ -290,6 +290,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	c->feed = (struct span_feed){
 		.matcher	= matcher,
 		.skip_spans	= results->logs,
+		.skip_times	= !c->keep,
 		.pairs		= &c->opts->pairs,
 		.ctx		= c,
 	};
@@ -317,8 +318,8 @@ static void span_collector__review(struct span_collector *c)
 		struct span_instance *instance = &set->instances[i];
 		struct span_usage *usage = &instance->usage;
 		unsigned int causes = instance->gaps;
-		u64 ns = span_feed__unforeseen_ns(&c->feed, instance->begin_ns,
-						  instance->begin_ns + instance->window_ns, &causes);
+		u64 end_ns = instance->begin_ns + instance->window_ns;
+		u64 ns = span_feed__unforeseen_ns(&c->feed, instance->begin_ns, end_ns, &causes);
 
 		if (ns && !instance->line) {
 			c->results.counts.fates[SPAN_RECORDS_LOST] += !instance->at_least;

@@ -135,7 +135,10 @@ struct loss_source *span_losses__buffer(struct span_losses *losses, unsigned int
 
 	if (buffer && !buffer->cause)
 		*buffer = (struct loss_source){
-			.cause = cause, .hides = HIDES_ALL, .is_buffer = true, .place = index & INT_MAX,
+			.cause		= cause,
+			.hides		= HIDES_ALL,
+			.is_buffer	= true,
+			.place		= index & INT_MAX,
 		};
 	return buffer;
 }
@@ -179,7 +182,8 @@ int span_losses__survey(struct span_losses *losses, const struct loss_record *re
 	losses->start_ns = min(losses->start_ns, time_ns);
 	losses->end_ns = max(losses->end_ns, time_ns);
 	while (buffer && losses->nr_rounds <= round) {
-		if (array__append(losses->round_ns, losses->nr_rounds, losses->alloc_rounds, time_ns))
+		if (array__append(losses->round_ns, losses->nr_rounds, losses->alloc_rounds,
+				  time_ns))
 			return -ENOMEM;
 	}
 	if (buffer) {
@@ -227,7 +231,8 @@ static int span_losses__add_gap(struct span_losses *losses, const struct loss_re
 
 	if (!gap->causes)
 		return 0;
-	return span_losses__add_edge(losses, of, hidden) ?: span_losses__add_edge(losses, of, known);
+	return span_losses__add_edge(losses, of, hidden) ?:
+	       span_losses__add_edge(losses, of, known);
 }
 
 static int span_losses__lost_markers(struct span_losses *losses, const struct loss_record *at,
@@ -361,7 +366,8 @@ static unsigned int span_losses__hidden(const struct span_losses *losses,
 			return 0;
 		if (elsewhere && !is_off_cpu(last) && next->kind != LOSS_SWITCH_IN)
 			return 0;
-	} else if (!losses->has_switches && elsewhere && next->time_ns - last->time_ns <= STAYED_NS) {
+	} else if (!losses->has_switches && elsewhere &&
+		   next->time_ns - last->time_ns <= STAYED_NS) {
 		return ever_there ? source->hides & HIDES_MARKERS : 0;
 	}
 
@@ -388,7 +394,8 @@ static int span_losses__queue_gap(struct span_losses *losses, struct loss_thread
 	if (!gap->causes)
 		return 0;
 	if (gap->from_ns > queued->until_ns) {
-		err = span_losses__add_gap(losses, &thread->last, queued, queued == &thread->markers);
+		err = span_losses__add_gap(losses, &thread->last, queued,
+					   queued == &thread->markers);
 		*queued = (struct thread_gap){};
 	}
 	thread_gap__widen(queued, gap);
@@ -406,7 +413,8 @@ static void span_losses__end_gap(const struct span_losses *losses, struct thread
 	if (!losses->has_switches || (next->buffer && next->kind != LOSS_SWITCH_IN))
 		return;
 
-	if ((last->kind == LOSS_BLOCKS || !next->buffer) && next->time_ns - gap->until_ns > ASLEEP_NS)
+	if ((last->kind == LOSS_BLOCKS || !next->buffer) &&
+	    next->time_ns - gap->until_ns > ASLEEP_NS)
 		gap->state = SPAN_TASK_BLOCKED;
 	else
 		gap->until_ns = next->time_ns;
@@ -497,7 +505,8 @@ int span_losses__follow(struct span_losses *losses, const struct loss_record *re
 	err = span_losses__bridge(losses, thread, record);
 	if (!err && record->kind == LOSS_BORN)
 		err = span_losses__flush(losses, thread);
-	if (thread->last.kind != LOSS_EXITS || record->kind == LOSS_BORN || record->kind == LOSS_EXECS)
+	if (thread->last.kind != LOSS_EXITS || record->kind == LOSS_BORN ||
+	    record->kind == LOSS_EXECS)
 		thread->last = *record;
 	return err;
 }

@@ -115,8 +115,11 @@ static struct entry *entry__new(struct span_matcher *m, const struct span_stamp 
 		return NULL;
 
 	*e = (struct entry){
-		.span = { .name = e->text, .pid = at->pid, .tid = at->tid, .begin_ns = at->time_ns },
-		.long_text = size > SHORT_TEXT,
+		.span.name	= e->text,
+		.span.pid	= at->pid,
+		.span.tid	= at->tid,
+		.span.begin_ns	= at->time_ns,
+		.long_text	= size > SHORT_TEXT,
 	};
 	INIT_LIST_HEAD(&e->stack_node);
 	memcpy(e->text, name, len);
@@ -411,7 +414,9 @@ static int nested_end(struct span_matcher *m, struct task *task, u64 time_ns,
 	int err = 0;
 
 	if (marker->numbered) {
-		numbering->mixed |= (s32)(marker->latest - numbering->nr_seen - numbering->offset) < 0 &&
+		const s32 nr_missing = marker->latest - numbering->nr_seen - numbering->offset;
+
+		numbering->mixed |= nr_missing < 0 &&
 				    (numbering->has_ended || marker->latest < numbering->nr_seen);
 		if (!numbering->mixed)
 			return numbered_end(m, task, time_ns, marker);
@@ -746,13 +751,15 @@ static int task__pass_edge(struct task *task, struct span_matcher *m, const stru
 	default:
 		task->blind = edge->kind == GAP_TIME_HIDDEN;
 		return tasks__set_state(&m->tasks, task, edge->time_ns,
-					task->blind ? SPAN_TASK_UNKNOWN : edge->state, edge->causes);
+					task->blind ? SPAN_TASK_UNKNOWN : edge->state,
+					edge->causes);
 	}
 }
 
-#define for_each_live_task(m, task, i)							\
-	for (size_t i = 0; i < (m)->tasks.by_tid.nr && ((task) = (m)->tasks.by_tid.items[i]); i++) \
-		if ((task)->process && !(task)->exited)
+static bool task__is_live(const struct task *task)
+{
+	return task->process && !task->exited;
+}
 
 static int pass_edge(struct span_matcher *m, const struct gap_edge *edge)
 {
@@ -764,8 +771,11 @@ static int pass_edge(struct span_matcher *m, const struct gap_edge *edge)
 		task = tasks__see(&m->tasks, &at);
 		return task ? task__pass_edge(task, m, edge) : -ENOMEM;
 	}
-	for_each_live_task(m, task, i)
-		err = task__pass_edge(task, m, edge) ?: err;
+	for (size_t i = 0; i < m->tasks.by_tid.nr && !err; i++) {
+		task = m->tasks.by_tid.items[i];
+		if (task__is_live(task))
+			err = task__pass_edge(task, m, edge);
+	}
 	return err;
 }
 
@@ -789,13 +799,18 @@ int span_matcher__advance(struct span_matcher *m, u64 time_ns)
 int span_matcher__lost(struct span_matcher *m, u64 time_ns)
 {
 	const struct gap_edge edge = { .time_ns = time_ns, .causes = GAP_LOST, .nr_missing = 2 };
-	struct task *task;
 	int err = 0;
 
-	for_each_live_task(m, task, i) {
-		err = task__hide_markers(task, m, &edge, 0) ?: err;
+	for (size_t i = 0; i < m->tasks.by_tid.nr && !err; i++) {
+		struct task *task = m->tasks.by_tid.items[i];
+
+		if (!task__is_live(task))
+			continue;
+		err = task__hide_markers(task, m, &edge, 0);
 		task__show_markers(task, time_ns);
-		err = tasks__set_state(&m->tasks, task, time_ns, SPAN_TASK_UNKNOWN, GAP_LOST) ?: err;
+		if (!err)
+			err = tasks__set_state(&m->tasks, task, time_ns, SPAN_TASK_UNKNOWN,
+					       GAP_LOST);
 	}
 	return err;
 }
@@ -1000,7 +1015,7 @@ int span_matcher__switch(struct span_matcher *m, const struct span_stamp *at,
 int span_matcher__sample(struct span_matcher *m, const struct span_stamp *at,
 			 u64 weight, void *what)
 {
-	const struct span_sample sample = { .what = what, .weight = weight, .time_ns = at->time_ns };
+	const struct span_sample sample = { what, weight, at->time_ns, false };
 	struct task *task = tasks__see(&m->tasks, at);
 	int err = 0;
 

@@ -64,7 +64,8 @@ static u64 held_ns(const struct span_turns *waits, const struct span_turn *turn)
 		const struct span_turn *wait = &waits->turns[low];
 
 		if (wait->tid == turn->tid)
-			ns += min(wait->until_ns, turn->until_ns) - max(wait->from_ns, turn->from_ns);
+			ns += min(wait->until_ns, turn->until_ns) -
+			      max(wait->from_ns, turn->from_ns);
 	}
 	return ns;
 }

@@ -88,13 +88,22 @@ static bool tie__is_live(const struct tie *tie)
 	return !list_empty(&tie->scope->open);
 }
 
-#define for_each_live_tie(scope, pos)							\
-	for (struct tie *pos = (scope)->ties; pos < (scope)->ties + (scope)->nr_ties; pos++)	\
-		if (tie__is_live(pos))
+static struct tie *scope__next_tie(struct scope *scope, size_t *index)
+{
+	while (*index < scope->nr_ties && !tie__is_live(&scope->ties[*index]))
+		++*index;
+	return *index < scope->nr_ties ? &scope->ties[*index] : NULL;
+}
+
+#define for_each_live_tie(scope, pos) \
+	for (size_t n = 0; ((pos) = scope__next_tie(scope, &n)); n++)
 
 void scope__add_rivals(struct scope *scope, u64 time_ns, int nr)
 {
-	if ((scope->nr_rivals > 1) != (scope->nr_rivals + nr > 1)) {
+	const bool was_shared = scope->nr_rivals > 1, shared = scope->nr_rivals + nr > 1;
+	struct tie *tie;
+
+	if (shared != was_shared) {
 		scope__advance(scope, time_ns);
 		for_each_live_tie(scope, tie)
 			scope__advance(tie->scope, time_ns);
@@ -135,6 +144,7 @@ int tasks__set_state(struct tasks *tasks, struct task *task, u64 time_ns,
 	struct scope *const own[] = { &task->scope, &task->process->scope, &tasks->all };
 	const struct span_stamp at = { time_ns, task->process->pid, task->tid };
 	const enum span_task_state from = task->state;
+	struct tie *tie;
 
 	/* The idle task does nobody's work, and a dead one's last switch has no tid. */
 	if ((from == state && !causes) || task->tid <= 0 || task->exited)
@@ -166,6 +176,7 @@ static int scope__add_sample(struct scope *scope, struct span_sample sample)
 int tasks__add_sample(struct tasks *tasks, struct task *task, struct span_sample sample)
 {
 	struct scope *const own[] = { &task->scope, &task->process->scope, &tasks->all };
+	struct tie *tie;
 
 	for (size_t i = 0; i < ARRAY_SIZE(own) && !task->ignored; i++) {
 		if (scope__add_sample(own[i], sample))
@@ -180,6 +191,8 @@ int tasks__add_sample(struct tasks *tasks, struct task *task, struct span_sample
 
 int task__enter(struct task *task, struct tie tie)
 {
+	struct tie *old;
+
 	for_each_live_tie(&task->scope, old) {
 		if (old->scope == tie.scope)
 			return 0;
@@ -240,8 +253,9 @@ struct scope *tasks__new_scope(struct tasks *tasks)
 struct scope *tasks__new_family(struct tasks *tasks, struct scope *origin)
 {
 	struct scope *family = tasks__new_scope(tasks);
+	const struct tie tie = { .scope = family };
 
-	if (!family || scope__tie(origin, (struct tie){ .scope = family }))
+	if (!family || scope__tie(origin, tie))
 		return NULL;
 
 	family->origin = origin;
