@@ -365,6 +365,28 @@ class Host(Real):
         found = histogram(self.report("-n", "-t|", "--sort", "sym", "--span", "job"))
         self.assertEqual(max(found, key=found.get), "resize")
 
+    def test_an_event_loop(self):
+        code = """if 1:
+            import asyncio, os, zlib, perf_marker
+            async def wait(done):
+                with perf_marker.span("db"):
+                    await done.wait()
+            async def work(done):
+                with perf_marker.span("zip"), perf_marker.span("inner"):
+                    zlib.compress(os.urandom(2000000))
+                done.set()
+            async def main():
+                done = asyncio.Event()
+                await asyncio.gather(wait(done), work(done))
+            asyncio.run(main())
+            """
+        self.record("--markers", sys.executable, "-c", code,
+                    env={"PYTHONPATH": str(harness.BUILD / "python")})
+        found = rows(self.report("--slowest", 3, "-t,"))
+        self.assertEqual((found["db"]["cause"], found["db"]["meanwhile"]), ("suspended", "zip"))
+        self.assertGreaterEqual(int(found["db"]["suspended_ns"]), int(found["zip"]["wall_ns"]))
+        self.assertGreaterEqual(int(found["zip"]["samples"]), int(found["inner"]["samples"]))
+
     def test_a_thread_pool(self):
         printed = self.record("--markers", self.program, "pool")
         table = rows(self.report("--spans", "-t,"))

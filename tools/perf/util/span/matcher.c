@@ -580,7 +580,6 @@ static int async_end(struct span_matcher *m, struct task *task, u64 time_ns,
 static int enter_or_leave(struct span_matcher *m, struct task *task, u64 time_ns,
 			  const struct marker *marker)
 {
-	const bool also = marker->kind == MARKER_ENTER_ALSO;
 	struct entry *e = NULL;
 	int err = 0;
 
@@ -592,11 +591,11 @@ static int enter_or_leave(struct span_matcher *m, struct task *task, u64 time_ns
 	if (err || task->hidden.depth > 0)
 		return err;
 
-	if (!also) {
+	if (marker->kind != MARKER_ENTER_ALSO) {
 		task__set_adrift(task, time_ns, false);
 		err = task__leave(task, time_ns);
 	}
-	return err || !e ? err : task__enter(task, (struct tie){ e->extra, time_ns, also });
+	return err || !e ? err : task__enter(task, (struct tie){ e->extra, time_ns, false });
 }
 
 /* The task of a record that only a running one can leave, or NULL with *@err set */

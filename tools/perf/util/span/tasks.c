@@ -196,6 +196,7 @@ int task__enter(struct task *task, struct tie tie)
 	for_each_live_tie(&task->scope, old) {
 		if (old->scope == tie.scope)
 			return 0;
+		tie.also |= !!old->scope->process;
 	}
 	if (scope__tie(&task->scope, tie))
 		return -ENOMEM;
