@@ -17,7 +17,7 @@ import itertools
 import os
 import sys
 import threading
-from typing import Any, Callable, TypeVar, cast
+from typing import Any, Callable, Generator, TypeVar, cast
 
 __all__ = ["span", "mark", "counter", "enabled",
            "async_begin", "async_end", "async_enter", "async_leave"]
@@ -65,16 +65,20 @@ def async_begin(name: str, cookie: int) -> None:
 def async_end(name: str, cookie: int) -> None:
     """Close a span that async_begin() opened."""
     _lib.perf_marker_async_end(_bytes(name), cookie)
+    if _thread.by_hand == (name, cookie):
+        _thread.by_hand = None
 
 
 def async_enter(name: str, cookie: int) -> None:
     """This thread now works for that span, and no other."""
     _lib.perf_marker_async_enter(_bytes(name), cookie)
+    _thread.by_hand = name, cookie
 
 
 def async_leave() -> None:
     """This thread no longer works for any such span."""
     _lib.perf_marker_async_leave()
+    _thread.by_hand = None
 
 
 class _Async:
@@ -87,6 +91,7 @@ class _Async:
     def enter(self) -> None:
         """This thread works for it too."""
         _lib.perf_marker(b"A|%d|%s|%d" % (os.getpid(), self.name, self.cookie))
+        _thread.entered = (*(each for each in _thread.entered if each.open), self)
 
     def end(self) -> None:
         self.open = False
@@ -98,38 +103,78 @@ _spans: contextvars.ContextVar[tuple[_Async, ...]] = contextvars.ContextVar("spa
 
 
 class _Thread(threading.local):
-    entered = False
+    entered: tuple[_Async, ...] = ()
+    by_hand: tuple[str, int] | None = None
     followed = False
 
 
 _thread = _Thread()
 
 
-def _leave() -> None:
+def _work_for(spans: tuple[_Async, ...] = ()) -> None:
+    """For these alone, and for what the program itself has entered."""
     if _thread.entered:
-        _thread.entered = False
-        _lib.perf_marker_async_leave()
+        _thread.entered = ()
+        if _thread.by_hand:
+            async_enter(*_thread.by_hand)
+        else:
+            async_leave()
+    for each in spans:
+        if each.open:
+            each.enter()
+
+
+def _run_for(spans: tuple[_Async, ...], function: Callable[..., Any], *args: Any) -> Any:
+    _work_for(spans)
+    try:
+        return function(*args)
+    finally:
+        _work_for()
+
+
+def _take_turns(name: bytes, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Like "yield from", in a span that the thread leaves while the consumer runs."""
+    own = _Async(name)
+    inside: tuple[_Async, ...] = (own,)
+    step: Callable[[Any], Any] = generator.send
+    value: Any = None
+    try:
+        while True:
+            outside = _thread.entered
+            for each in inside:
+                each.enter()
+            try:
+                value = step(value)
+            except StopIteration as stop:
+                return stop.value
+            inside = tuple(each for each in _thread.entered if each.open and each not in outside)
+            _work_for(outside)
+            try:
+                step, value = generator.send, (yield value)
+            except BaseException as error:
+                step, value = generator.throw, error
+    finally:
+        own.end()
 
 
 def _follow(asyncio: Any, loop: Any) -> None:
     """Say whose turn it is around each callback of the loop, which has no hook for that."""
-    run = asyncio.Handle._run
+    run, run_in_executor = asyncio.Handle._run, asyncio.BaseEventLoop.run_in_executor
 
     def run_for_spans(handle: Any) -> None:
-        _leave()
-        for each in handle._context.get(_spans, ()):
-            if each.open:
-                each.enter()
-                _thread.entered = True
-        try:
-            run(handle)
-        finally:
-            _leave()
+        _run_for(handle._context.get(_spans, ()), run, handle)
+
+    def hand_over(loop: Any, executor: Any, func: Any, *args: Any) -> Any:
+        threads = sys.modules["concurrent.futures"].ThreadPoolExecutor
+        if _spans.get() and type(executor) in (type(None), threads):
+            func = functools.partial(_run_for, _spans.get(), func)
+        return run_in_executor(loop, executor, func, *args)
 
     if not hasattr(asyncio.Handle, "_perf_marker"):
         asyncio.Handle._perf_marker, asyncio.Handle._run = True, run_for_spans
+        asyncio.BaseEventLoop.run_in_executor = hand_over
     # The callback that is running may have begun without that.
-    loop.call_soon(_leave, context=contextvars.Context())
+    loop.call_soon(_work_for, context=contextvars.Context())
     _thread.followed = True
 
 
@@ -153,7 +198,6 @@ def _begin(name: bytes, caller_flags: int) -> Callable[[], object]:
         new = _Async(name)
         _spans.set((*(each for each in _spans.get() if each.open), new))
         new.enter()
-        _thread.entered = True
         return new.end
 
     # Another scheduler's turns cannot be seen, so perf is told only the span's length.
@@ -175,7 +219,8 @@ def _begin(name: bytes, caller_flags: int) -> Callable[[], object]:
 class span:
     """A span around a "with" block, or around each call of a function or coroutine.
 
-    Under asyncio it gets the samples of its own task, and of tasks that it starts.
+    Under asyncio it gets the samples of its own task, of tasks that it starts, and of
+    the calls that those hand to threads.
     """
 
     def __init__(self, name: str) -> None:
@@ -214,8 +259,8 @@ class span:
                 return await function(*args, **kwargs)
 
         def generate(*args: Any, **kwargs: Any) -> Any:
-            with span(name):
-                return (yield from function(*args, **kwargs))
+            generator = function(*args, **kwargs)
+            return (yield from _take_turns(self._name, generator) if enabled() else generator)
 
         if inspect.isasyncgenfunction(function):
             raise TypeError('use "with span(...)" inside an asynchronous generator')
