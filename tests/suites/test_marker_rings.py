@@ -228,6 +228,13 @@ class Launched(Rings):
                   if "LOST" in line]
         self.assertEqual(losses, [[pid, "PERF_RECORD_LOST", "lost", lost]])
 
+    def test_a_report_advises_no_larger_buffer_for_a_flood(self):
+        result = self.record(f"{PERF} mark --span one true; " + STOPPED.format("$W flood 20000"),
+                             warns=True)
+        notes = perf("report", "--spans", cwd=self.dir).stdout
+        self.assertIn(f"Lost markers: {re.search('Lost ([0-9]+)', result.stderr)[1]} ", notes)
+        self.assertNotIn(" -m", notes)
+
     def test_a_thread_without_a_ring_is_counted(self):
         self.assertRegex(self.record("$W no-room", warns=True).stderr,
                          r"Lost 3 markers of process \d+.*could not map memory.*ulimit")
@@ -363,8 +370,42 @@ class Languages(Rings):
         self.record(f"{sys.executable} odd.py", env=PYTHON)
         first = 0x7065 << 48
         self.assertEqual(self.without_pids(), [
-            *(f"{kind}||generator|{first + n}" for kind, n in zip("SASAFF", (0, 0, 1, 1, 0, 1))),
+            *(f"{kind}||generator|{first + int(n)}" if n != "-" else "Y|"
+              for kind, n in zip("SAYSAYAFAF", "00-11-0011")),
             r"B||a\0\udc80", r"B||a\0\udc80", "E||#2", "E||#1/2", "C||half|0.5"])
+
+    def test_python_work_goes_to_the_span_that_it_is_for(self):
+        (self.dir / "turns.py").write_text("""if True:
+            import asyncio, perf_marker, time
+            def burn():
+                end = time.thread_time() + 0.1
+                while time.thread_time() < end:
+                    pass
+            @perf_marker.span("generator")
+            def generator():
+                try:
+                    assert (yield 1) == 2
+                    yield 3
+                except KeyError:
+                    return 4
+            @perf_marker.span("hands over")
+            async def main():
+                await asyncio.to_thread(burn)
+            perf_marker.async_begin("consumer", 1), perf_marker.async_enter("consumer", 1)
+            steps = generator()
+            assert next(steps) == 1 and steps.send(2) == 3
+            burn()
+            try:
+                steps.throw(KeyError)
+            except StopIteration as stop:
+                perf_marker.async_end("consumer", stop.value - 3)
+            asyncio.run(main())
+            """)
+        self.record(f"{sys.executable} turns.py", "--switch-events", env=PYTHON)
+        table = perf("report", "--spans", "-t,", cwd=self.dir).stdout
+        self.assertEqual({row["span"]: int(row["running_ns"]) > 80e6
+                          for row in csv.DictReader(table.splitlines())},
+                         {"generator": False, "consumer": True, "hands over": True})
 
     def test_the_manuals_c_and_python(self):
         (self.dir / "example.c").write_text(example("c"))

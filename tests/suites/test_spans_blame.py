@@ -9,6 +9,7 @@ import harness
 import span_recording
 from span_recording import MS, SEC, START_NS, US
 from test_spans import SpanCase, rows, states
+from test_spans_coverage import pause
 from test_spans_sources import TOOK, stamp
 
 FREQ = 1 << 10
@@ -42,6 +43,26 @@ class Typical(BlameCase):
         self.assertRegex(out, r"To blame: +rebuild \(app\): 150\.0 ms more")
         self.assertRegex(out, r"150\.0 ms +0 +150\.0 ms +rebuild")
         self.assertRegex(out, r"350\.0 ms +200\.0 ms +150\.0 ms +sampled")
+
+    def test_it_leaves_out_what_was_not_recorded(self):
+        """Each request works for 50 ms, and the last then waits for 30."""
+        for nr_recorded, typical in (2, "the mean of 2 of the 10"), (0, "none; .* of the 10"):
+            r = self.recording(switches=True)
+            for i in range(10):
+                begin = (i + 1) * SEC
+                r.span(begin, begin + (80 if i == 9 else 50) * MS, 101, "request")
+                r.work(begin, begin + 50 * MS, 101, "parse")
+                if nr_recorded <= i < 9:
+                    pause(r, begin + MS, begin + 49 * MS)
+                    r.records = [each for each in r.records if each[0] != begin + 50 * MS]
+                    r.marker(begin + 50 * MS, 101, f"E|100|#{i + 1}")
+            r.away(10 * SEC + 50 * MS, 10 * SEC + 80 * MS - 1, 101)
+            out = self.slowest(r)
+            self.assertRegex(out, f"Typical: +{typical} spans")
+            self.assertIn("1.6 times the median of 50.00 ms", out)
+            self.assertNotRegex(out, r"parse \(app\): .* more than typical")
+            if nr_recorded:
+                self.assertRegex(out, r"To blame: +blocked.*: 30.00 ms more than typical")
 
 
 class Logged(BlameCase):

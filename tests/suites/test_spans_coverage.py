@@ -335,6 +335,12 @@ class Host(Real):
         row = self.ask_log(log)["r-10"]
         self.assertEqual(row["unknown_ns"], row["wall_ns"])
 
+    def test_a_child_that_is_not_recorded_does_not_wait_for_a_cpu(self):
+        for options in ["--no-inherit"], ["--per-thread"], ["--no-inherit", "--overwrite"]:
+            self.record("--markers", *options, harness.PERF, "mark", "--span", "nap", "sleep", 0.3)
+            row = rows(self.report("--slowest", 1, "-t,"))["nap"]
+            self.assertGreater(int(row["blocked_ns"]), 100 * MS, options)
+
     def test_the_time_before_attaching_is_not_blocked(self):
         code = """if 1:
             import os, sys, time

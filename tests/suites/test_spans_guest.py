@@ -90,7 +90,8 @@ class Markers(GuestCase):
         self.assertAlmostEqual(found["three_parts"] / nr, 0.75, delta=5 * (0.75 * 0.25 / nr)**0.5)
 
     def test_losses_never_shift_other_spans(self):
-        self.assertRegex(self.report("flood.data", "--spans", "-t,").stderr, r"Lost records: \d+")
+        self.assertRegex(self.report("flood.data", "--spans", "-t,").stderr,
+                         r"Lost (records|markers): \d+")
         longest = dict(line.split() for line in (self.dir / "flood.out").read_text().splitlines())
         table = self.table("flood.data", "--span", "?-*")
         self.assertGreater(len(table), 10)

@@ -53,6 +53,33 @@ static bool has_ids(const struct evsel *evsel)
 	return evsel->core.attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER);
 }
 
+/* What an event has the kernel write */
+static unsigned int evsel__writes(const struct evsel *evsel)
+{
+	unsigned int what = evsel->core.attr.context_switch ? HIDES_SWITCHES : 0;
+
+	if (is_dummy(evsel))
+		return what;
+	return what | (evsel__marks_spans(evsel) ? HIDES_MARKERS : HIDES_SAMPLES);
+}
+
+/* As with -t, --per-thread and --no-inherit */
+static bool evlist__is_childless(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		const struct perf_sample_id *sid;
+
+		if (!evsel__writes(evsel) || evsel__explains_waits(evsel))
+			continue;
+		sid = evsel->core.ids ? evlist__id2sid(evlist, evsel->core.id[0]) : NULL;
+		if (evsel->core.attr.inherit || !sid || sid->tid <= 0)
+			return false;
+	}
+	return true;
+}
+
 /* Learns the buffer of each ID, once PERF_RECORD_ID_INDEX has told. */
 static int coverage__index(struct coverage *coverage, struct evlist *evlist)
 {
@@ -61,6 +88,7 @@ static int coverage__index(struct coverage *coverage, struct evlist *evlist)
 	if (coverage->by_id.nr || !evlist->stats.nr_events[PERF_RECORD_ID_INDEX])
 		return 0;
 
+	coverage->childless = evlist__is_childless(evlist);
 	intern__init(&coverage->by_id, sizeof(struct id_buffer));
 	evlist__for_each_entry(evlist, evsel) {
 		for (u32 i = 0; i < evsel->core.ids && has_ids(evsel); i++) {
@@ -130,7 +158,8 @@ static bool is_reading(const struct perf_sample *sample)
 }
 
 /* The recorder's own samples came through no buffer, and its readings are of no thread. */
-static struct loss_record describe(const union perf_event *event, const struct perf_sample *sample,
+static struct loss_record describe(const struct coverage *coverage, const union perf_event *event,
+				   const struct perf_sample *sample,
 				   const struct record_origin *from)
 {
 	struct loss_record record = {
@@ -159,6 +188,9 @@ static struct loss_record describe(const union perf_event *event, const struct p
 			record.kind = LOSS_BLOCKS;
 		break;
 	case PERF_RECORD_FORK:
+		if (coverage->childless)
+			break;
+		fallthrough;
 	case PERF_RECORD_EXIT:
 		record.kind = event->header.type == PERF_RECORD_FORK ? LOSS_BORN : LOSS_EXITS;
 		record.pid = event->fork.pid;
@@ -224,16 +256,6 @@ static int coverage__add(struct coverage *coverage, enum gap_cause cause, unsign
 	return source ? loss_windows__add(&source->missing, from_ns, until_ns, 0) : -ENOMEM;
 }
 
-/* What an event has the kernel write */
-static unsigned int evsel__writes(const struct evsel *evsel)
-{
-	unsigned int what = evsel->core.attr.context_switch ? HIDES_SWITCHES : 0;
-
-	if (is_dummy(evsel))
-		return what;
-	return what | (evsel__marks_spans(evsel) ? HIDES_MARKERS : HIDES_SAMPLES);
-}
-
 static int coverage__add_pause(struct coverage *coverage, struct evsel *evsel, u64 until_ns)
 {
 	u64 *from_ns = &coverage->paused_ns[evsel->core.idx];
@@ -286,17 +308,20 @@ static bool is_note(const union perf_event *event)
 static int coverage__lost(struct coverage *coverage, const struct record_origin *from,
 			  const struct perf_sample *sample, const struct perf_record_lost *lost)
 {
+	const bool unread = evsel__is_marker(from->evsel) &&
+			    (is_dummy(from->evsel) || lost->header.misc);
 	const u64 nr = lost->lost;
 	struct loss_record at = {
 		sample->time, sample->pid, sample->tid, LOSS_RUNS, from->buffer, false
 	};
 
 	coverage->nr_lost += nr;
+	coverage->nr_unread += unread ? nr : 0;
 	if (!(coverage->by_id.nr && has_ids(from->evsel)) && sample->cpu == (u32)-1) {
 		from->buffer->nr_reported += nr;
 		return span_losses__lost_anywhere(&coverage->losses, at.time_ns, nr);
 	}
-	if (evsel__is_marker(from->evsel) && (is_dummy(from->evsel) || lost->header.misc))
+	if (unread)
 		at.buffer = NULL;
 	return span_losses__lost(&coverage->losses, &at, nr);
 }
@@ -329,7 +354,7 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 	if (type == PERF_RECORD_LOST)
 		return coverage__lost(coverage, &from, sample, &event->lost);
 
-	record = describe(event, sample, &from);
+	record = describe(coverage, event, sample, &from);
 	if (!record.time_ns)
 		return 0;
 	if (record.buffer) {
@@ -599,7 +624,7 @@ static int look_ahead__record(struct run_observer *observer, struct perf_session
 	err = coverage__find_origin(coverage, read->evlist, sample, &from);
 	if (err || !from.evsel || !is_timed(sample))
 		return err;
-	record = describe(event, sample, &from);
+	record = describe(coverage, event, sample, &from);
 	return span_losses__follow(&coverage->losses, &record);
 }
 
@@ -645,10 +670,12 @@ int coverage__init(struct coverage *coverage, struct perf_session *run)
 	/* With --overwrite or --tail-synthesize, the index comes after the records. */
 	if (!err && coverage->lacked_index && coverage->by_id.nr) {
 		const struct intern_table by_id = coverage->by_id;
+		const bool childless = coverage->childless;
 
 		coverage->by_id = (struct intern_table){};
 		coverage__exit(coverage);
 		coverage->by_id = by_id;
+		coverage->childless = childless;
 		err = coverage__look_ahead(coverage, run);
 	}
 	if (!coverage->foreseen) {

@@ -37,6 +37,8 @@ struct record_origin {
  * @losses:	 its edges are for span_matcher__foresee()
  * @foreseen:	 the run has been read ahead. If not, nothing is known until its end.
  * @nr_lost:	 the records that were lost
+ * @nr_unread:	 those of them that are markers which the recorder could not keep up with
+ * @childless:	 new threads and processes are not recorded, although their forks are
  * @entered:	 the rest is private
  * @paused_ns:	 by event: when its present pause began, or 0
  * @alloc_paused: room in @paused_ns
@@ -53,6 +55,8 @@ struct coverage {
 	struct span_losses	losses;
 	bool			foreseen;
 	u64			nr_lost;
+	u64			nr_unread;
+	bool			childless;
 	struct intern_table	entered;
 	u64			*paused_ns;
 	size_t			alloc_paused;

@@ -106,6 +106,8 @@ int span_feed__record(struct span_feed *feed, const union perf_event *event,
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return span_matcher__switch(m, &at, state_after_switch(event));
 	case PERF_RECORD_FORK:
+		if (feed->coverage.childless)
+			return 0;
 		at.pid = event->fork.pid;
 		at.tid = event->fork.tid;
 		return span_matcher__fork(m, &at, event->fork.ppid, event->fork.ptid);

@@ -105,7 +105,7 @@ static void print_cause(FILE *fp, const struct span_basis *basis, const struct s
 	struct span_doubt doubt = cause_doubt(v, cause);
 
 	span_verdict__fprintf_cause(v, cause, basis, fp);
-	fputs(v->peers ? " more than typical\n" : "\n", fp);
+	fputs(v->nr_typical ? " more than typical\n" : "\n", fp);
 	print_stack(fp, cause);
 	if (doubt.remedy)
 		fprintf(fp, LABEL "%s\n", "", doubt.remedy);
@@ -199,7 +199,11 @@ static void print_peers(FILE *fp, const struct span_verdict *v)
 		fputs("no other span is like this one\n", fp);
 		return;
 	}
-	fprintf(fp, "the mean of %zu of the %zu spans named '", v->nr_typical, v->peers->sum.nr);
+	if (v->nr_typical)
+		fprintf(fp, "the mean of %zu of the ", v->nr_typical);
+	else
+		fputs("none; the others were slow or not fully recorded, of the ", fp);
+	fprintf(fp, "%zu spans named '", v->peers->sum.nr);
 	fprintf_name(fp, v->peers->name);
 	fputs("'\n", fp);
 }
@@ -224,8 +228,8 @@ static void print_figures(FILE *fp, const struct span_verdict *v, double value, 
 			  bool is_ns)
 {
 	fprintf(fp, "  %10s  %10s  %10s  ", figure__weight(value, is_ns).s,
-		v->peers ? figure__weight(typical, is_ns).s : "n/a",
-		v->peers ? figure__weight(value - typical, is_ns).s : "n/a");
+		v->nr_typical ? figure__weight(typical, is_ns).s : "n/a",
+		v->nr_typical ? figure__weight(value - typical, is_ns).s : "n/a");
 }
 
 static void print_times(FILE *fp, const struct span_basis *basis, const struct span_verdict *v)

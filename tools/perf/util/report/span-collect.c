@@ -438,7 +438,8 @@ int span_collector__end_run(struct span_collector *c)
 	results->basis.waits = (results->nr_runs == 1 || results->basis.waits) && c->waits;
 	if (c->waits && !err)
 		err = span_collector__end_waits(c);
-	results->nr_lost += c->feed.coverage.nr_lost;
+	results->nr_lost += c->feed.coverage.nr_lost - c->feed.coverage.nr_unread;
+	results->nr_unread += c->feed.coverage.nr_unread;
 	results->basis.switches = (results->nr_runs == 1 || results->basis.switches) &&
 				  records_switches(c->session->evlist);
 	c->nr_markers += c->feed.nr_markers;

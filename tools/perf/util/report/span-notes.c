@@ -60,8 +60,12 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 		      counts->fates[SPAN_BEGUN_AGAIN]);
 	fprintf_unended(results, fp);
 	if (results->nr_lost)
-		fprintf(fp, "Lost records: %" PRIu64 " (record with a larger buffer: -m 16M)\n",
+		fprintf(fp, "Lost records: %" PRIu64
+			" (take fewer or smaller samples, or raise -m as far as 'ulimit -l' allows)\n",
 			results->nr_lost);
+	if (results->nr_unread)
+		fprintf(fp, "Lost markers: %" PRIu64 " (written faster than they were read)\n",
+			results->nr_unread);
 	fprintf_count(fp, "Spans left out of the figures, as their end may not have been recorded",
 		      counts->fates[SPAN_RECORDS_LOST]);
 	if (results->logs)
@@ -105,7 +109,8 @@ static void fprintf_parts(const struct span_basis *basis, const u64 *ns, u64 len
 
 		if (!words || (!ns[time] && (basis->waits || time == SPAN_TIME_UNKNOWN)))
 			continue;
-		fprintf(fp, "%s %s %s (%.1f%%)", sep, basis->waits ? words->key : words->row,
+		fprintf(fp, "%s %s %s (%.1f%%)", sep,
+			span_time__is_blocked(time) ? words->key : words->row,
 			figure__ns(ns[time]).s, length_ns ? 100.0 * ns[time] / length_ns : 0);
 		sep = ",";
 	}

@@ -18,6 +18,7 @@ struct span_options;
  * @logs:            where the spans came from, unless from markers
  * @counts:          what became of the markers
  * @nr_lost:         records that the kernel lost
+ * @nr_unread:       markers that were written faster than they were read
  * @longest_open:    the longest chosen span of those open at the end, or NULL
  * @longest_open_ns: its length by then
  * @unended:         the names of some spans that were never ended
@@ -35,6 +36,7 @@ struct span_results {
 	struct log_spans	*logs;
 	struct span_counts	counts;
 	u64			nr_lost;
+	u64			nr_unread;
 	const char		*longest_open;
 	u64			longest_open_ns;
 	const char		*unended[3];

@@ -205,10 +205,15 @@ static struct span_doubt shared_doubt(const struct span_instance *instance)
 	};
 }
 
+u64 span_instance__unrecorded_ns(const struct span_instance *instance)
+{
+	return instance->usage.unknown_ns + less(instance->length_ns, instance->window_ns);
+}
+
 struct span_doubt span_instance__doubt(const struct span_instance *instance)
 {
 	const struct span_usage *usage = &instance->usage;
-	u64 gap_ns = usage->unknown_ns + less(instance->length_ns, instance->window_ns);
+	u64 gap_ns = span_instance__unrecorded_ns(instance);
 	u64 shared_ns = max(usage->shared_ns, usage->shared_weight);
 	u64 doubt_ns = stray_ns(instance);
 

@@ -98,6 +98,9 @@ struct span_doubt {
 	const char	*remedy;
 };
 
+/* The part of it that the recording does not cover */
+u64 span_instance__unrecorded_ns(const struct span_instance *instance);
+
 /* All NULL if there is none */
 struct span_doubt span_instance__doubt(const struct span_instance *instance);
 

@@ -14,8 +14,12 @@
 /* With fewer of the same name, a wider likeness is tried: they might all be slow. */
 #define ENOUGH_PEERS	10
 
-/* Over the typical members of a group, which keeps it */
+/* A span with more than this part of it unrecorded would pass for one that did less. */
+#define UNRECORDED_PART	10
+
+/* Over the typical members of a group, which keeps it. None is longer than @longest_ns. */
 struct typical {
+	u64			longest_ns;
 	struct span_sum		sum;
 	struct span_profile	profile;
 	struct intern_table	sites;
@@ -93,14 +97,31 @@ static int sites__init(struct intern_table *sites, const struct span_instance * 
 	return err;
 }
 
-static int typical__init(struct typical *typical, const struct span_instance * const *members,
-			 size_t nr)
+static bool is_recorded(const struct span_instance *instance)
 {
-	int err = sites__init(&typical->sites, members, nr);
+	return span_instance__unrecorded_ns(instance) <= instance->length_ns / UNRECORDED_PART;
+}
 
-	for (size_t i = 0; i < nr; i++)
-		span_sum__add(&typical->sum, members[i]);
-	return err ?: span_profile__init(&typical->profile, members, nr);
+/* Of those that were recorded among the first @nr of @group */
+static int typical__init(struct typical *typical, const struct span_group *group, size_t nr)
+{
+	const struct span_instance **members = calloc(nr + 1, sizeof(*members));
+	int err;
+
+	if (!members)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!is_recorded(group->members[i]))
+			continue;
+		members[typical->sum.nr] = group->members[i];
+		span_sum__add(&typical->sum, group->members[i]);
+		typical->longest_ns = group->members[i]->length_ns;
+	}
+	err = sites__init(&typical->sites, members, typical->sum.nr) ?:
+	      span_profile__init(&typical->profile, members, typical->sum.nr);
+	free(members);
+	return err;
 }
 
 static int span_judge__add_typical(struct span_judge *judge, struct span_group *peers)
@@ -108,8 +129,7 @@ static int span_judge__add_typical(struct span_judge *judge, struct span_group *
 	peers->priv = zalloc(sizeof(struct typical));
 	if (!peers->priv)
 		return -ENOMEM;
-	return typical__init(peers->priv, peers->members,
-			     span_group__nr_typical(peers, judge->period_ns));
+	return typical__init(peers->priv, peers, span_group__nr_typical(peers, judge->period_ns));
 }
 
 void span_judge__exit(struct span_judge *judge)
@@ -134,8 +154,8 @@ static bool is_typical(const struct span_group *peers, const struct span_instanc
 {
 	const struct typical *typical = peers->priv;
 
-	return !instance->at_least &&
-	       instance->length_ns <= peers->members[typical->sum.nr - 1]->length_ns;
+	return !instance->at_least && typical->sum.nr && is_recorded(instance) &&
+	       instance->length_ns <= typical->longest_ns;
 }
 
 /*
@@ -159,10 +179,11 @@ static int span_verdict__others(struct span_verdict *v, struct span_judge *judge
 	typical = peers->priv;
 	among = is_typical(peers, v->instance);
 	v->nr_typical = typical->sum.nr - among;
+	if (peers->sum.nr > !v->instance->at_least)
+		v->peers = peers;
 	if (!v->nr_typical)
 		return 0;
 
-	v->peers = peers;
 	v->among = among;
 	others->sum = typical->sum;
 	others->sites = typical->sites;
@@ -411,13 +432,13 @@ int span_verdict__compare(struct span_verdict *v, const struct span_basis *basis
 {
 	const struct span_judge judge = { .basis = *basis };
 	struct typical others = {};
-	int err = typical__init(&others, fast->members, fast->sum.nr);
+	int err = typical__init(&others, fast, fast->sum.nr);
 
 	*v = (struct span_verdict){
 		.instance	= slow->members[slow->sum.nr / 2],
 		.members	= slow->members,
 		.nr_members	= slow->sum.nr,
-		.nr_typical	= fast->sum.nr,
+		.nr_typical	= others.sum.nr,
 	};
 	if (!err)
 		err = span_profile__init(&v->profile, v->members, v->nr_members);

@@ -40,9 +40,9 @@ struct span_function_row {
  * @instance:     the span
  * @members:      the spans that the figures are the mean of: just @instance, as a rule
  * @nr_members:   how many
- * @peers:        the spans of its kind, or NULL if there is no typical one
- * @nr_typical:   how many of them, other than itself, the typical one is the mean of
- * @among:        it is one of the typical ones itself; those are the first of @peers
+ * @peers:        the spans of its kind, or NULL if there is no other
+ * @nr_typical:   how many others the typical one is the mean of; 0 if there is none
+ * @among:        it is one of the typical ones itself
  * @ns:           its time by kind
  * @typical_ns:   likewise
  * @unsampled_ns: the running time in no sample, in it and in the typical one
