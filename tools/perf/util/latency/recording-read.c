@@ -224,7 +224,8 @@ static int end_run(struct run_observer *observer, struct perf_session *run)
 	if (!reader->started)
 		return 0;
 	if (reader->ended) {
-		result->damaged |= run->evlist->stats.nr_unknown_id || damage__stretches(run, &holes);
+		result->damaged |= run->evlist->stats.nr_unknown_id ||
+				   damage__stretches(run, &holes);
 	} else {
 		result->interrupted = true;
 		result->elapsed_ns = reader->end_ns - result->start_mono_ns;
