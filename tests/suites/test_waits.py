@@ -62,7 +62,7 @@ class Host(WaitCase):
         name = "-".join([scene, *options, *prefix[:1]])
         if not (self.dir / f"{name}.txt").exists():
             out = harness.run(*prefix, harness.PERF, "record", "--tod", "--markers", "-ecpu-clock",
-                              "--waits=target", *options, "-o", f"{name}.data", self.server, scene,
+                              "--waits", *options, "-o", f"{name}.data", self.server, scene,
                               cwd=self.dir).stdout
             (self.dir / f"{name}.txt").write_text(out)
         return name
@@ -82,6 +82,11 @@ class Host(WaitCase):
             self.assertEqual([row[key] for key in ("cause", "other", "other_span",
                                                    "other_function")],
                              ["lock", "batch", "batch close", "sort_table"])
+
+    def test_no_other_task_is_traced(self):
+        out = harness.perf("script", "-i", self.dir / f"{self.record('mutex')}.data", "-G",
+                           "-F", "pid,event").stdout
+        self.assertEqual(len(set(re.findall(r"(\d+) +sched:", out))), 1)
 
     def test_with_dwarf_call_graphs(self):
         self.check_mutex(self.record("mutex", "--call-graph=dwarf", "-F500"), "lock_table")
@@ -242,7 +247,7 @@ class Postgres(WaitCase):
 
 
 class Guest(WaitCase):
-    """All tasks are recorded, as by default."""
+    """All tasks are recorded."""
 
     @classmethod
     def setUpClass(cls):
@@ -251,7 +256,8 @@ class Guest(WaitCase):
         harness.guest("""
             rec() {
                 name=$1; shift
-                perf record -qN --markers -e cpu-clock -F 500 --waits -o $name.data "$@" >$name.txt
+                perf record -qN --markers -e cpu-clock -F 500 --waits=all -o $name.data "$@" \
+                    >$name.txt
             }
             rec sleep ./wait-server sleep
             rec hog ./wait-server hog
@@ -266,7 +272,7 @@ class Guest(WaitCase):
             # The shell that is recorded waits for a writer that is not.
             mkfifo /tmp/go /tmp/reply /tmp/ack /tmp/ctl
             sh -c 'read x </tmp/go; exec perf mark --span "request 21" -- cat /tmp/reply' &
-            perf record -qN --markers --waits -p $! -o attached.data \
+            perf record -qN --markers --waits=all -p $! -o attached.data \
                 --control fifo:/tmp/ctl,/tmp/ack &
             echo ping >/tmp/ctl; read x </tmp/ack
             echo >/tmp/go

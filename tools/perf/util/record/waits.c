@@ -2,9 +2,11 @@
 /*
  * perf record --waits
  *
- * User stacks are most of the cost, so a wait gets just one: the sleeper's. The
- * scheduler's tracepoints are by default taken for all tasks, since a wake-up
- * is recorded under whoever runs then, and a CPU may be held by any task.
+ * User stacks are most of the cost, so a wait gets just one: the sleeper's.
+ *
+ * A wake-up is recorded under whoever runs then, and any task may hold a CPU.
+ * Still, other tasks are traced only when the user asks: the recording of one
+ * command should neither tell of them nor slow them down.
  */
 #include <errno.h>
 #include <limits.h>
@@ -42,8 +44,8 @@ static int parse_scope(const struct option *opt, const char *arg, int unset)
 
 	waits->wanted = !unset;
 	waits->refused = unset;
-	waits->system_wide = !arg || !strcmp(arg, "all");
-	if (waits->system_wide || !strcmp(arg, "target"))
+	waits->system_wide = arg && !strcmp(arg, "all");
+	if (!arg || waits->system_wide || !strcmp(arg, "target"))
 		return 0;
 
 	pr_err("--waits takes 'all' or 'target', not '%s'.\n", arg);
@@ -121,6 +123,7 @@ static int add_tracepoints(struct waits *waits, struct record_hooks *hooks)
 {
 	const char *remedy = "Run as root, or set kernel.perf_event_paranoid to -1.";
 
+	waits->system_wide |= target__has_cpu(&hooks->opts->target);
 	if (perf_event_paranoid_check(-1)) {
 		remedy = "That needs read access to /sys/kernel/tracing, and libtraceevent.";
 		waits->switches = add_tracepoint(hooks->evlist, "sched:sched_switch",
