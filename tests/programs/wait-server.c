@@ -61,7 +61,7 @@ static void announce(void)
 	sem_post(&ready);
 }
 
-static void *batch(void *unused)
+static void *close_batch(void *unused)
 {
 	perf_marker_begin("batch close");
 	lock_table();
@@ -98,13 +98,13 @@ static void *spin(void *unused)
 
 static void hold_lock(void)
 {
-	start(batch, "batch");
+	start(close_batch, "batch");
 }
 
 static void start_chain(void)
 {
 	check(!pipe(fds));
-	start(batch, "batch");
+	start(close_batch, "batch");
 	start(relay, "relay");
 }
 

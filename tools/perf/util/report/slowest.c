@@ -327,8 +327,8 @@ static void print_csv_header(const char *sep)
 	static const char * const keys[] = {
 		"wall_ns", "median_ns", "run", "begin_ns", "pid", "tid", "running_ns",
 		"preempted_ns", "blocked_ns", "samples", "function", "unknown_ns", "at_least",
-		"cause", "suspended_ns", "meanwhile", "cause_ns", "other", "other_tid", "other_span",
-		"other_function",
+		"cause", "suspended_ns", "meanwhile", "cause_ns", "other", "other_tid",
+		"other_span", "other_function",
 	};
 
 	fputs("span", stdout);

@@ -31,13 +31,6 @@
 enum role { ROLE_NONE, ROLE_SLEEP, ROLE_SWITCH, ROLE_WAKING };
 enum field { FLAGS, OWN_ID, OWN_COMM, STATE, OTHER_ID, OTHER_COMM, NR_FIELDS };
 
-static const char * const field_names[][NR_FIELDS] = {
-	[ROLE_SWITCH] = {
-		"common_flags", "common_pid", "prev_comm", "prev_state", "next_pid", "next_comm"
-	},
-	[ROLE_WAKING] = { "common_flags", "common_pid", NULL, NULL, "pid", "comm" },
-};
-
 /* How to read the samples of one event */
 struct layout {
 	const struct evsel	*evsel;
@@ -45,6 +38,8 @@ struct layout {
 	bool			system_wide;
 	u32			size;
 	struct tep_format_field	*fields[NR_FIELDS];
+	/* Of a name, or 0 */
+	u32			offsets[NR_FIELDS];
 };
 
 /* What a call chain came to: a program waits at few places, and many times. */
@@ -77,6 +72,13 @@ struct wait_feed {
 };
 
 #ifdef HAVE_LIBTRACEEVENT
+static const char * const field_names[][NR_FIELDS] = {
+	[ROLE_SWITCH] = {
+		"common_flags", "common_pid", "prev_comm", "prev_state", "next_pid", "next_comm"
+	},
+	[ROLE_WAKING] = { "common_flags", "common_pid", NULL, NULL, "pid", "comm" },
+};
+
 static enum role tracepoint_role(const struct evsel *evsel)
 {
 	const struct tep_event *format = evsel->tp_format;
@@ -103,6 +105,7 @@ static void layout__find_fields(struct layout *layout)
 			return;
 		}
 		layout->fields[i] = field;
+		layout->offsets[i] = field->size == HISTORY_COMM_SIZE ? field->offset : 0;
 		layout->size = max(layout->size, (u32)field->offset + field->size);
 	}
 }
@@ -111,21 +114,30 @@ static u64 read_number(const struct layout *layout, enum field field, struct per
 {
 	return format_field__intval(layout->fields[field], sample, layout->evsel->needs_swap);
 }
+#else
+static enum role tracepoint_role(const struct evsel *evsel __maybe_unused)
+{
+	return ROLE_NONE;
+}
 
-static void read_comm(struct history_thread *thread, const struct layout *layout, enum field which,
+static void layout__find_fields(struct layout *layout __maybe_unused)
+{
+}
+
+static u64 read_number(const struct layout *layout __maybe_unused, enum field field __maybe_unused,
+		       struct perf_sample *sample __maybe_unused)
+{
+	return 0;
+}
+#endif
+
+static void read_comm(struct history_thread *thread, const struct layout *layout, enum field field,
 		      const struct perf_sample *sample)
 {
-	const struct tep_format_field *field = layout->fields[which];
-
-	if (field && field->size == sizeof(thread->comm) && !thread->recorded)
-		memcpy(thread->comm, sample->raw_data + field->offset, sizeof(thread->comm) - 1);
+	if (layout->offsets[field] && !thread->recorded)
+		memcpy(thread->comm, sample->raw_data + layout->offsets[field],
+		       sizeof(thread->comm) - 1);
 }
-#else
-#define tracepoint_role(evsel)				((void)(evsel), ROLE_NONE)
-#define layout__find_fields(layout)			((void)field_names)
-#define read_number(layout, field, sample)		((void)(layout), (void)(sample), 0)
-#define read_comm(thread, layout, which, sample)	((void)(thread))
-#endif
 
 static enum role evsel__role(const struct evsel *evsel)
 {
@@ -248,7 +260,7 @@ int wait_feed__record(struct wait_feed *feed, const union perf_event *event,
 	case PERF_RECORD_COMM:
 		thread = history__thread(feed->h, event->comm.pid, event->comm.tid);
 		if (thread)
-			strncpy(thread->comm, event->comm.comm, sizeof(thread->comm) - 1);
+			scnprintf(thread->comm, sizeof(thread->comm), "%.15s", event->comm.comm);
 		return thread ? 0 : -ENOMEM;
 	case PERF_RECORD_FORK:
 		if (!sample->time)
@@ -257,7 +269,8 @@ int wait_feed__record(struct wait_feed *feed, const union perf_event *event,
 		if (!thread)
 			return -ENOMEM;
 		intern__clear(&feed->chains);
-		return history__fork(feed->h, thread, event->fork.pid, event->fork.tid, sample->time);
+		return history__fork(feed->h, thread, event->fork.pid, event->fork.tid,
+				     sample->time);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		intern__clear(&feed->chains);
@@ -385,6 +398,7 @@ int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_s
 	if (!other->nr)
 		return 0;
 	in_interrupt = read_number(layout, FLAGS, sample) & IN_INTERRUPT || !current->tid;
-	err = wait_feed__read_chain(feed, evsel, sample, machine, ROLE_WAKING, in_interrupt, &chain);
+	err = wait_feed__read_chain(feed, evsel, sample, machine, ROLE_WAKING, in_interrupt,
+				    &chain);
 	return err ?: history_thread__wake(other, sample->time, chain.says, current);
 }

@@ -104,7 +104,8 @@ static int add_stretch(struct history_thread *thread, struct history_stretch str
  * Is @earlier the same wait as @wait, cut short by a timer? Without the program's
  * frames all futexes look alike, and only a poll that a signal broke is taken for one.
  */
-static bool is_earlier_try(const struct history_stretch *earlier, const struct history_stretch *wait)
+static bool is_earlier_try(const struct history_stretch *earlier,
+			   const struct history_stretch *wait)
 {
 	const struct span_frame *site = wait_stack__site(wait->stack);
 
@@ -264,7 +265,9 @@ int history__leave_cpu(struct history *h, struct history_thread *thread, int num
 int history__add_sample(struct history *h, const struct span_stamp *at, u64 weight,
 			struct span_frame *stack)
 {
-	const struct span_sample sample = { .what = stack, .weight = weight, .time_ns = at->time_ns };
+	const struct span_sample sample = {
+		.what = stack, .weight = weight, .time_ns = at->time_ns
+	};
 	struct history_thread *thread = history__thread(h, at->pid, at->tid);
 	struct span_track *track = thread ? &thread->samples : NULL;
 

@@ -12,6 +12,8 @@
 #include "util/span/wait-kind.h"
 #include "util/text/intern.h"
 
+#define HISTORY_COMM_SIZE	16
+
 struct history_thread;
 
 /**
@@ -73,7 +75,7 @@ struct history_marks {
 struct history_thread {
 	pid_t			pid;
 	pid_t			tid;
-	char			comm[16];
+	char			comm[HISTORY_COMM_SIZE];
 	bool			recorded;
 	bool			ignored;
 	struct history_stretch	*stretches;

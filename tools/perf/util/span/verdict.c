@@ -287,7 +287,8 @@ static const struct span_cause *span_verdict__cause_of(const struct span_verdict
 	const struct span_cause *found = NULL;
 
 	for (const struct span_cause *c = v->causes; c < v->causes + v->nr_causes; c++) {
-		if (c->time == part->stretch->kind && (c->function ? c->function == function : !found))
+		if (c->time == part->stretch->kind &&
+		    (c->function ? c->function == function : !found))
 			found = c;
 	}
 	return found;
@@ -325,8 +326,11 @@ static int span_verdict__rank(struct span_verdict *v, const struct span_basis *b
 	rest_ns[code->time] -= span_verdict__add_cause(v, code);
 	if (!err && basis->waits)
 		err = span_verdict__add_sites(v, others, rest_ns);
-	for (int time = 0; time < SPAN_NR_TIMES; time++)
-		span_verdict__add_cause(v, &(struct span_cause){ .time = time, .extra = rest_ns[time] });
+	for (int time = 0; time < SPAN_NR_TIMES; time++) {
+		const struct span_cause rest = { .time = time, .extra = rest_ns[time] };
+
+		span_verdict__add_cause(v, &rest);
+	}
 
 	if (!err)
 		err = span_verdict__tell_stories(v, &waits);

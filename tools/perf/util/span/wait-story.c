@@ -144,7 +144,8 @@ static int wait_link__find_function(struct wait_link *link, const struct wait_pa
 }
 
 /* Replaces @waits by those of the link's thread meanwhile, if waiting is what it mostly did. */
-static int wait_link__init(struct wait_link *link, const struct history *h, struct wait_parts *waits)
+static int wait_link__init(struct wait_link *link, const struct history *h,
+			   struct wait_parts *waits)
 {
 	struct wait_parts own = {};
 	int err = keep_most(waits, key_by_ender, &link->ns);
@@ -201,11 +202,15 @@ static int add_holders(struct intern_table *holders, const struct history *h,
 	cpu = intern__find(&h->cpus, &wait->stretch->cpu, sizeof(int)) ?: &none;
 	for (size_t i = history__search(cpu->turns, cpu->nr, from_ns);
 	     from_ns < wait->until_ns && !err; i++) {
-		u64 until_ns = min(wait->until_ns, i < cpu->nr ? cpu->turns[i].from_ns : UINT64_MAX);
+		const struct history_turn *turn = i ? &cpu->turns[i - 1] : NULL;
+		u64 until_ns = wait->until_ns;
+
+		if (i < cpu->nr)
+			until_ns = min(until_ns, cpu->turns[i].from_ns);
 
 		/* Its own turn starts a moment before its switch is recorded. */
-		if (!i || cpu->turns[i - 1].thread != wait->thread)
-			err = add_holder(holders, i ? &cpu->turns[i - 1] : NULL, until_ns - from_ns);
+		if (!turn || turn->thread != wait->thread)
+			err = add_holder(holders, turn, until_ns - from_ns);
 		from_ns = until_ns;
 	}
 	return err;

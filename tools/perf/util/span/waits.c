@@ -191,8 +191,9 @@ bool span_instance__is_shared(const struct span_instance *instance)
 {
 	const struct span_usage *usage = &instance->usage;
 
-	return instance->crowded || (usage->shared_ns > 6 * instance->slack_ns &&
-				     2 * usage->shared_ns > usage->running_ns + usage->preempted_ns);
+	return instance->crowded ||
+	       (usage->shared_ns > 6 * instance->slack_ns &&
+		2 * usage->shared_ns > usage->running_ns + usage->preempted_ns);
 }
 
 int span_instance__threads(const struct span_instance *instance, struct wait_parts *threads)
@@ -250,9 +251,10 @@ int history__explain(struct history *h, struct span_instance *instances, size_t 
 
 		for (size_t w = 0; w < waits.nr; w++) {
 			const struct wait_part *part = &waits.parts[w];
+			const struct history_stretch *s = part->stretch;
 
-			if (part->stretch->state == SPAN_TASK_BLOCKED || part->stretch->woken)
-				h->wait_ns[i][part->stretch->kind] += part->until_ns - part->from_ns;
+			if (s->state == SPAN_TASK_BLOCKED || s->woken)
+				h->wait_ns[i][s->kind] += part->until_ns - part->from_ns;
 		}
 	}
 	free(waits.parts);

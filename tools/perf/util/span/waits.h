@@ -69,7 +69,7 @@ struct wait_link {
 	const struct span_function	*function;
 };
 
-/* @thread is NULL for tasks that were not recorded. Unless @sure, such tasks may have followed it. */
+/* @thread is NULL for tasks that were not recorded. Unless @sure, others may have followed it. */
 struct wait_holder {
 	const struct history_thread	*thread;
 	u64				ns;
