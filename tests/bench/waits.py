@@ -11,6 +11,7 @@ import harness  # noqa: E402
 from spans import instructions, show  # noqa: E402
 
 PEER = "-e", "sched:sched_switch", "-e", "sched:sched_waking"
+PROFILE = "-e", "task-clock"
 
 
 def record(program, nr, *options):
@@ -22,14 +23,16 @@ def record(program, nr, *options):
 
 def compare_recording(program, nr, waits, call_graph):
     rivals = {"nothing": ("-e", "dummy"), "the two tracepoints": (call_graph, *PEER),
-              waits: (call_graph, waits)}
+              "those and a profile": (call_graph, *PROFILE, *PEER),
+              waits: (call_graph, *PROFILE, waits)}
     rounds = [[record(program, nr, *options)[:2] for options in rivals.values()]
-              for _ in range(5)]
-    (bare, _), peer, ours = map(min, zip(*rounds))
+              for _ in range(9)]
+    (bare, _), peer, both, ours = map(min, zip(*rounds))
     print(f"A wait takes {bare} ns. With {call_graph}, recording adds:")
-    for name, (ns, size) in zip(list(rivals)[1:], (peer, ours)):
+    for name, (ns, size) in zip(list(rivals)[1:], (peer, both, ours)):
         print(f"  {name}: {ns - bare} ns and {size:.0f} bytes")
-    show("ours against theirs", (ours[0] - bare) / (peer[0] - bare), 1)
+    show("against the tracepoints", (ours[0] - bare) / (peer[0] - bare), 1)
+    show("against those and a profile", (ours[0] - bare) / (both[0] - bare), 1)
 
 
 def compare_reports(program, nr, waits):

@@ -125,10 +125,32 @@ class ManyThreads(BlameCase):
         self.assertRegex(self.slowest(self.r, *self.argv),
                          r"To blame: +not known, as it covers many threads.*\n.*tid group")
 
+    def test_tid_narrows_the_times_too(self):
+        row = self.verdicts(self.r, *self.argv, "--tid", "101")["r"]
+        self.assertEqual((states(row), row["cause"]), ([20 * MS, 0, 300 * MS, 0], "blocked"))
+
     def test_one_thread_needs_no_name(self):
         r = self.recording(switches=True, markers=False)
         r.work(0, 600 * MS, 101, "parse")
         self.assertEqual(self.verdicts(r, *self.argv)["r"]["function"], "parse")
+
+
+class Shared(BlameCase):
+    def test_a_request_that_only_sleeps_is_not_blamed_for_anothers_work(self):
+        for switches in True, False:
+            r = self.recording(switches=switches)
+            for text, when in ("S|100|cpu|1", 1), ("S|100|db|2", 50 * MS), \
+                    ("F|100|cpu|1", 500 * MS), ("F|100|db|2", 700 * MS):
+                r.marker(when, 101, text)
+            r.work(100 * MS, 500 * MS, 101, "rebuild")
+            if switches:
+                r.away(50 * MS + 1, 100 * MS, 101)
+                r.away(500 * MS + 1, 700 * MS - 1, 101)
+            row = self.verdicts(r)["db"]
+            self.assertEqual((row["function"], row["cause"]), ("", "unknown"))
+            self.assertAlmostEqual(int(row["unknown_ns"]), 400 * MS, delta=10)
+            for argv in ["--slowest", "1"], ["--spans"]:
+                self.assertIn("perf_marker_async_enter()", self.report(r, *argv).stdout)
 
 
 class Cycles(span_recording.Recording):

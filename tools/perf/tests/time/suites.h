@@ -17,6 +17,7 @@ DECLARE_SUITE(source_table);
 DECLARE_SUITE(span_log_match);
 DECLARE_SUITE(span_matcher);
 DECLARE_SUITE(span_stats);
+DECLARE_SUITE(span_waits);
 DECLARE_SUITE(timeline);
 DECLARE_SUITE(wall_format);
 DECLARE_SUITE(wall_range);
@@ -36,6 +37,7 @@ DECLARE_SUITE(wall_range);
 	&suite__span_log_match, \
 	&suite__span_matcher, \
 	&suite__span_stats, \
+	&suite__span_waits, \
 	&suite__timeline, \
 	&suite__wall_format, \
 	&suite__wall_range

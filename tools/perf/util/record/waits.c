@@ -2,7 +2,7 @@
 /*
  * perf record --waits
  *
- * User stacks are most of the cost, so a wait gets just one: the sleeper's.
+ * Call chains are most of the cost, so a wait gets just one: the sleeper's.
  *
  * A wake-up is recorded under whoever runs then, and any task may hold a CPU.
  * Still, other tasks are traced only when the user asks: the recording of one
@@ -11,8 +11,11 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <linux/stringify.h>
+#include <signal.h>
 #include <string.h>
 #include <subcmd/parse-options.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/callchain.h"
@@ -29,13 +32,32 @@
 /* For each CPU: the default fills in a few milliseconds of heavy switching. */
 #define BUFFER_BYTES	(4 << 20)
 
+/* TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI */
+#define IN_INTERRUPT	"common_flags & 0x58"
+
+/* PROC_PID_INIT_INO */
+#define FIRST_PID_NAMESPACE	0xeffffffc
+
+enum { SWITCH, THREAD_WAKES, INTERRUPT_WAKES, SIGNAL, NR_TRACEPOINTS };
+
+static const struct {
+	const char	*name;
+	const char	*filter;
+} tracepoints[NR_TRACEPOINTS] = {
+	[SWITCH]	  = { "sched:sched_switch", NULL },
+	[THREAD_WAKES]	  = { "sched:sched_waking", "!(" IN_INTERRUPT ")" },
+	/* Gets the kernel's call chain, which alone tells a timer from a device. */
+	[INTERRUPT_WAKES] = { "sched:sched_waking", IN_INTERRUPT },
+	/* Tells a poll that waits for a latch from one that waits for a pipe. */
+	[SIGNAL]	  = { "signal:signal_generate", "sig != " __stringify(SIGCHLD) },
+};
+
 struct waits {
 	bool		wanted;
 	bool		refused;
 	bool		system_wide;
-	/* Both NULL if there are no tracepoints to be had */
-	struct evsel	*switches;
-	struct evsel	*wakings;
+	/* NULL for those that are not taken */
+	struct evsel	*traced[NR_TRACEPOINTS];
 };
 
 static int parse_scope(const struct option *opt, const char *arg, int unset)
@@ -108,45 +130,40 @@ static int add_sleep_events(struct evlist *evlist)
 	return 0;
 }
 
-static struct evsel *add_tracepoint(struct evlist *evlist, const char *name, bool system_wide)
+/* Tracepoints have the ids of the first PID namespace, and samples those of ours. */
+static bool ids_differ(void)
 {
-	struct evsel *evsel = add_event(evlist, name);
+	struct stat st;
 
-	if (evsel) {
-		evsel->core.system_wide = system_wide;
-		evsel->no_aux_samples = true;
-	}
-	return evsel;
+	return stat("/proc/self/ns/pid", &st) || st.st_ino != FIRST_PID_NAMESPACE;
 }
 
-static int add_tracepoints(struct waits *waits, struct record_hooks *hooks)
+static int add_tracepoints(struct waits *waits, struct evlist *evlist)
 {
-	const char *remedy = "Run as root, or set kernel.perf_event_paranoid to -1.";
+	for (int i = 0; i < NR_TRACEPOINTS; i++) {
+		struct evsel *evsel;
 
-	waits->system_wide |= target__has_cpu(&hooks->opts->target);
-	if (perf_event_paranoid_check(-1)) {
-		remedy = "That needs read access to /sys/kernel/tracing, and libtraceevent.";
-		waits->switches = add_tracepoint(hooks->evlist, "sched:sched_switch",
-						 waits->system_wide);
-	}
-	if (!waits->switches) {
-		pr_warning("--waits: cannot record who ends a wait, or who holds the CPU.\n%s\n",
-			   remedy);
-		return 0;
-	}
-	waits->wakings = add_tracepoint(hooks->evlist, "sched:sched_waking", waits->system_wide);
-	if (!waits->wakings)
-		return -ENOMEM;
+		/* The target has switch records. All that this would add is its threads' ids. */
+		if (i == SWITCH && !waits->system_wide && !ids_differ())
+			continue;
 
-	/* All that it adds to the target's own switch records is who preempted it. */
-	if (!waits->system_wide && evsel__set_filter(waits->switches, "!(prev_state & 255)"))
-		return -ENOMEM;
+		evsel = add_event(evlist, tracepoints[i].name);
+		if (!evsel)
+			return -ENOENT;
+		if (tracepoints[i].filter && evsel__set_filter(evsel, tracepoints[i].filter))
+			return -ENOMEM;
+
+		evsel->core.system_wide = waits->system_wide;
+		evsel->no_aux_samples = true;
+		waits->traced[i] = evsel;
+	}
 	return 0;
 }
 
 static int waits__add_events(struct record_hooks *hooks, void *priv)
 {
 	struct record_opts *opts = hooks->opts;
+	struct waits *waits = priv;
 	bool used_root;
 	int err;
 
@@ -170,7 +187,15 @@ static int waits__add_events(struct record_hooks *hooks, void *priv)
 	if (err)
 		return err;
 
-	return add_tracepoints(priv, hooks);
+	waits->system_wide |= target__has_cpu(&opts->target);
+	err = perf_event_paranoid_check(-1) ? add_tracepoints(waits, hooks->evlist) : -EPERM;
+	if (err != -EPERM && err != -ENOENT)
+		return err;
+
+	pr_warning("--waits: cannot record who ends a wait, or who holds the CPU.\n%s\n",
+		   err == -EPERM ? "Run as root, or set kernel.perf_event_paranoid to -1." :
+		   "That needs read access to /sys/kernel/tracing, and libtraceevent.");
+	return 0;
 }
 
 /* An event of a CPU sees no exec, and perf enables nothing else for a command. */
@@ -179,10 +204,9 @@ static int waits__prepare(struct record_hooks *hooks, void *priv)
 	struct target *target = &hooks->opts->target;
 	struct waits *waits = priv;
 
-	if (waits->wakings && waits->system_wide && target__none(target) &&
-	    !target->initial_delay) {
-		waits->switches->immediate = true;
-		waits->wakings->immediate = true;
+	for (int i = 0; i < NR_TRACEPOINTS && waits->system_wide; i++) {
+		if (waits->traced[i] && target__none(target) && !target->initial_delay)
+			waits->traced[i]->immediate = true;
 	}
 	return 0;
 }
@@ -217,10 +241,10 @@ static int waits__config(struct record_hooks *hooks, void *priv)
 			evsel__set_sample_bit(evsel, PERIOD);
 	}
 
-	/* The kernel's part tells a timer from a device, and a pipe from a socket. */
-	if (waits->wakings) {
-		evsel__set_sample_bit(waits->wakings, CALLCHAIN);
-		waits->wakings->core.attr.exclude_callchain_user = 1;
+	evsel = waits->traced[INTERRUPT_WAKES];
+	if (evsel) {
+		evsel__set_sample_bit(evsel, CALLCHAIN);
+		evsel->core.attr.exclude_callchain_user = 1;
 	}
 	return 0;
 }

@@ -28,7 +28,7 @@
 /* Longer call chains are resolved each time. */
 #define MAX_KNOWN_CHAIN	160
 
-enum role { ROLE_NONE, ROLE_SLEEP, ROLE_SWITCH, ROLE_WAKING };
+enum role { ROLE_NONE, ROLE_SLEEP, ROLE_SWITCH, ROLE_WAKING, ROLE_SIGNAL };
 enum field { FLAGS, OWN_ID, OWN_COMM, STATE, OTHER_ID, OTHER_COMM, NR_FIELDS };
 
 /* How to read the samples of one event */
@@ -47,6 +47,7 @@ struct known_chain {
 	bool			resolved;
 	struct span_frame	*stack;
 	struct wait_wakeup	says;
+	bool			polls;
 };
 
 /**
@@ -77,15 +78,17 @@ static const char * const field_names[][NR_FIELDS] = {
 		"common_flags", "common_pid", "prev_comm", "prev_state", "next_pid", "next_comm"
 	},
 	[ROLE_WAKING] = { "common_flags", "common_pid", NULL, NULL, "pid", "comm" },
+	[ROLE_SIGNAL] = { "common_flags", "common_pid", NULL, NULL, "pid", NULL },
 };
 
 static enum role tracepoint_role(const struct evsel *evsel)
 {
 	const struct tep_event *format = evsel->tp_format;
 
-	if (evsel->core.attr.type != PERF_TYPE_TRACEPOINT || !format ||
-	    strcmp(format->system, "sched"))
+	if (evsel->core.attr.type != PERF_TYPE_TRACEPOINT || !format)
 		return ROLE_NONE;
+	if (!strcmp(format->name, "signal_generate"))
+		return ROLE_SIGNAL;
 	if (!strcmp(format->name, "sched_switch"))
 		return ROLE_SWITCH;
 	return strcmp(format->name, "sched_waking") ? ROLE_NONE : ROLE_WAKING;
@@ -293,7 +296,7 @@ static int wait_feed__read_chain(struct wait_feed *feed, struct evsel *evsel,
 	struct known_chain *known = NULL;
 	int err = 0;
 
-	if (nr && nr <= MAX_KNOWN_CHAIN && !unwinds) {
+	if (nr && nr <= MAX_KNOWN_CHAIN && !unwinds && feed->stacks) {
 		key[0] = (u64)(evsel->core.attr.exclude_callchain_user ? 0 : sample->pid) << 32 |
 			 role << 1 | in_interrupt;
 		memcpy(key + 1, sample->callchain->ips, nr * sizeof(*key));
@@ -313,6 +316,7 @@ static int wait_feed__read_chain(struct wait_feed *feed, struct evsel *evsel,
 		chain->says.kind = wait_kind__of_sleep(chain->stack);
 	else
 		chain->says = wait_kind__of_wakeup(chain->stack, in_interrupt);
+	chain->polls = role == ROLE_SLEEP && wait_kind__is_poll(chain->stack);
 	if (known)
 		*known = *chain;
 	return err;
@@ -376,12 +380,12 @@ int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_s
 	if (layout->evsel != evsel || !layout->role || sample->raw_size < layout->size)
 		return 0;
 
-	if (layout->role != ROLE_WAKING && sample->callchain && (pid_t)sample->tid > 0) {
+	if (layout->role <= ROLE_SWITCH && sample->callchain && (pid_t)sample->tid > 0) {
 		current = history__thread(feed->h, sample->pid, sample->tid);
 		if (!current ||
 		    wait_feed__read_chain(feed, evsel, sample, machine, ROLE_SLEEP, false, &chain))
 			return -ENOMEM;
-		history_thread__leave(current, chain.stack, chain.says.kind);
+		history_thread__leave(current, chain.stack, chain.says.kind, chain.polls);
 	}
 	if (layout->role == ROLE_SLEEP)
 		return 0;
@@ -395,7 +399,9 @@ int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_s
 	if (layout->role == ROLE_SWITCH)
 		return wait_feed__hand_over(feed, layout, sample, current, other);
 
-	if (!other->nr)
+	if (layout->role == ROLE_SIGNAL)
+		history_thread__signal(other, sample->time, current);
+	if (layout->role == ROLE_SIGNAL || !other->nr)
 		return 0;
 	in_interrupt = read_number(layout, FLAGS, sample) & IN_INTERRUPT || !current->tid;
 	err = wait_feed__read_chain(feed, evsel, sample, machine, ROLE_WAKING, in_interrupt,

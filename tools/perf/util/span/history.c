@@ -21,7 +21,6 @@ struct history *history__new(void)
 	if (h) {
 		intern__init(&h->threads, sizeof(struct history_thread));
 		intern__init(&h->processes, sizeof(struct history_process));
-		intern__init(&h->cpus, sizeof(struct history_cpu));
 	}
 	return h;
 }
@@ -45,11 +44,11 @@ void history__delete(struct history *h)
 		free(process->threads);
 		free(process->spans.marks);
 	}
-	for (size_t i = 0; i < h->cpus.nr; i++)
-		free(((struct history_cpu *)h->cpus.items[i])->turns);
+	for (size_t i = 0; i < h->alloc_cpus; i++)
+		free(h->cpus[i].turns);
 	intern__clear(&h->threads);
 	intern__clear(&h->processes);
-	intern__clear(&h->cpus);
+	free(h->cpus);
 	free(h->entries);
 	free(h->wait_ns);
 	free(h);
@@ -64,7 +63,8 @@ static void history_thread__forget_next(struct history_thread *thread)
 
 struct history_thread *history__thread(struct history *h, pid_t pid, pid_t tid)
 {
-	struct history_thread *thread = h->last;
+	struct history_thread **recent = &h->recent[(u32)tid % ARRAY_SIZE(h->recent)];
+	struct history_thread *thread = *recent;
 	struct history_process *process;
 	size_t nr = h->threads.nr;
 
@@ -73,7 +73,7 @@ struct history_thread *history__thread(struct history *h, pid_t pid, pid_t tid)
 	if (!thread)
 		return NULL;
 
-	h->last = thread;
+	*recent = thread;
 	if (h->threads.nr > nr) {
 		*thread = (struct history_thread){ .pid = -1, .tid = tid, .next.cpu = -1 };
 		history_thread__forget_next(thread);
@@ -158,8 +158,12 @@ int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait
 	}
 
 	/* A futex that times out was a sleep: that is how many runtimes sleep. */
-	if (wait->polls || (wait->kind == SPAN_TIME_LOCK && wakeup.kind == SPAN_TIME_SLEEP))
+	if (wait->kind == SPAN_TIME_BLOCKED ||
+	    (wait->kind == SPAN_TIME_LOCK && wakeup.kind == SPAN_TIME_SLEEP))
 		wait->kind = wakeup.kind;
+	/* What a thread makes ready by itself is a pipe, an eventfd or a local socket. */
+	if (wait->kind == SPAN_TIME_BLOCKED && wait->polls && wait->waker)
+		wait->kind = SPAN_TIME_PIPE;
 	if (wait->kind == SPAN_TIME_LOCK && wait->waker)
 		claim_earlier_tries(thread, wait);
 
@@ -167,6 +171,25 @@ int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait
 		.from_ns = time_ns, .stack = wait->stack, .cpu = -1, .state = SPAN_TASK_PREEMPTED,
 		.kind = SPAN_TIME_PREEMPTED, .woken = true,
 	});
+}
+
+/* A poll that a signal ends is a lock, as PostgreSQL's latches are. */
+void history_thread__signal(struct history_thread *thread, u64 time_ns,
+			    const struct history_thread *sender)
+{
+	size_t nr = thread->nr;
+	struct history_stretch *wait;
+
+	/* It may be running already. */
+	nr -= nr && !thread->stretches[nr - 1].woken;
+	if (nr < 2 || !thread->stretches[nr - 1].woken)
+		return;
+
+	wait = &thread->stretches[nr - 2];
+	if (wait->polls && wait->waker == sender && time_ns - wait[1].from_ns < RETRY_NS) {
+		wait->kind = SPAN_TIME_LOCK;
+		claim_earlier_tries(thread, wait);
+	}
 }
 
 /* If every wake-up is recorded and none came, it was the one just before the sleep. */
@@ -203,16 +226,24 @@ int history__set_state(struct history *h, struct history_thread *thread, u64 tim
 		stretch.kind = SPAN_TIME_UNKNOWN;
 	stretch.from_ns = time_ns;
 	stretch.state = state;
-	stretch.polls = stretch.kind == SPAN_TIME_BLOCKED;
 	history_thread__forget_next(thread);
 	return add_stretch(thread, stretch);
 }
 
 void history_thread__leave(struct history_thread *thread, const struct span_frame *stack,
-			   enum span_time kind)
+			   enum span_time kind, bool polls)
 {
 	thread->next.stack = stack;
 	thread->next.kind = kind;
+	thread->next.polls = polls;
+}
+
+/* The numbers that no machine has share one place, which nothing reads. */
+static struct history_cpu *history__cpu(struct history *h, int number)
+{
+	u32 index = min_t(u32, number, HISTORY_MAX_CPUS);
+
+	return array__make_room(h->cpus, index, h->alloc_cpus) ? NULL : &h->cpus[index];
 }
 
 static int add_turn(struct history_cpu *cpu, struct history_turn turn)
@@ -233,7 +264,7 @@ static int add_turn(struct history_cpu *cpu, struct history_turn turn)
 int history__take_cpu(struct history *h, struct history_thread *thread, int number, u64 time_ns,
 		      bool sure)
 {
-	struct history_cpu *cpu = intern__findnew(&h->cpus, &number, sizeof(number));
+	struct history_cpu *cpu = history__cpu(h, number);
 	struct history_stretch *last = last_stretch(thread);
 
 	/* A preempted thread waits where it was. Any other is placed as it is woken. */
@@ -246,7 +277,7 @@ int history__take_cpu(struct history *h, struct history_thread *thread, int numb
 int history__leave_cpu(struct history *h, struct history_thread *thread, int number, u64 time_ns,
 		       bool every_switch)
 {
-	struct history_cpu *cpu = intern__findnew(&h->cpus, &number, sizeof(number));
+	struct history_cpu *cpu = history__cpu(h, number);
 	struct history_turn *last;
 
 	thread->next.cpu = number;

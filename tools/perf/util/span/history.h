@@ -13,6 +13,7 @@
 #include "util/text/intern.h"
 
 #define HISTORY_COMM_SIZE	16
+#define HISTORY_MAX_CPUS	16384
 
 struct history_thread;
 
@@ -26,7 +27,7 @@ struct history_thread;
  * @kind:    an enum span_time
  * @ender:   an enum wait_ender
  * @woken:   it is the wait for a CPU after the wake-up that ended the stretch before
- * @polls:   its stack does not show its kind
+ * @polls:   it is in a poll, whose kind only its end shows
  * @retried: it ended in vain; @kind and @ender are of the last try
  */
 struct history_stretch {
@@ -114,10 +115,11 @@ struct history_cpu {
  * @threads:     by tid
  * @processes:   by pid
  * @cpus:        by number
+ * @alloc_cpus:  how many
  * @entries:     the turns of all async spans that threads enter, by id
  * @nr_entries:  how many
  * @alloc:       private
- * @last:        private
+ * @recent:      private
  * @nr_visits:   private
  * @wait_ns:     private
  * @end_ns:      where the last stretches end
@@ -127,11 +129,12 @@ struct history_cpu {
 struct history {
 	struct intern_table	threads;
 	struct intern_table	processes;
-	struct intern_table	cpus;
+	struct history_cpu	*cpus;
+	size_t			alloc_cpus;
 	struct span_turn	*entries;
 	size_t			nr_entries;
 	size_t			alloc;
-	struct history_thread	*last;
+	struct history_thread	*recent[256];
 	u64			nr_visits;
 	u64			(*wait_ns)[SPAN_TIME_FAULT + 1];
 	u64			end_ns;
@@ -148,13 +151,17 @@ struct history_thread *history__thread(struct history *h, pid_t pid, pid_t tid);
 int history__set_state(struct history *h, struct history_thread *thread, u64 time_ns,
 		       enum span_task_state state);
 
-/* It is about to leave its CPU. @kind is what wait_kind__of_sleep() makes of @stack. */
+/* It is about to leave its CPU. @kind and @polls are what @stack shows. */
 void history_thread__leave(struct history_thread *thread, const struct span_frame *stack,
-			   enum span_time kind);
+			   enum span_time kind, bool polls);
 
 /* @current was on the CPU where it happened. */
 int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait_wakeup wakeup,
 			 const struct history_thread *current);
+
+/* Told just after the wake-up, if the signal caused one */
+void history_thread__signal(struct history_thread *thread, u64 time_ns,
+			    const struct history_thread *sender);
 
 /* After history__set_state(). With @sure, the end of its turn will be told. */
 int history__take_cpu(struct history *h, struct history_thread *thread, int cpu, u64 time_ns,

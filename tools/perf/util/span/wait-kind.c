@@ -30,10 +30,10 @@ static const struct kind_names sleeps[] = {
 		"xfs_", "xlog_", "btrfs_", "f2fs_", "vfs_fsync", "do_fsync", "ksys_sync") },
 	{ SPAN_TIME_NETWORK,
 	  NAMES("sk_wait_data", "sk_stream_wait_", "skb_wait_for_more", "sock_", "tcp_", "udp_",
-		"inet_", "unix_", "rpc_wait_", "nfs_", "p9_client_") },
+		"inet_", "rpc_wait_", "nfs_", "p9_client_") },
 	{ SPAN_TIME_PIPE,
 	  NAMES("pipe_", "anon_pipe_", "fifo_open", "eventfd_read", "do_wait", "kernel_wait",
-		"wait_for_vfork_done", "kernel_clone") },
+		"wait_for_vfork_done", "kernel_clone", "unix_") },
 	{ SPAN_TIME_SLEEP, NAMES("do_nanosleep", "hrtimer_nanosleep", "msleep", "timerfd_read") },
 	{ SPAN_TIME_BLOCKED, NULL },
 };
@@ -41,12 +41,14 @@ static const struct kind_names sleeps[] = {
 /* A fault may wait for a lock or the disk, and is a fault all the same. */
 static const char * const *faults = NAMES("handle_mm_fault", "do_user_addr_fault", "do_page_fault");
 
-/* A poll that a signal from another process ends is a lock, as PostgreSQL's latches are. */
+static const char * const *polls =
+	NAMES("ep_poll", "do_epoll_", "do_poll", "do_sys_poll", "do_select", "poll_schedule_");
+
 static const struct kind_names wakeups[] = {
 	{ SPAN_TIME_LOCK, NAMES("futex_", "do_futex", "kill_pid_info", "kill_something_info",
 				"do_send_specific") },
 	{ SPAN_TIME_DISK, NAMES("blk_", "bio_endio", "aio_complete", "iomap_dio_", "jbd2_") },
-	{ SPAN_TIME_NETWORK, NAMES("sock_def_", "sk_stream_", "tcp_", "udp_", "unix_", "net_rx_") },
+	{ SPAN_TIME_NETWORK, NAMES("sock_def_", "sk_stream_", "tcp_", "udp_", "net_rx_") },
 	{ SPAN_TIME_PIPE, NAMES("pipe_", "anon_pipe_", "eventfd_write", "do_notify_parent") },
 	{ SPAN_TIME_BLOCKED, NULL },
 };
@@ -106,6 +108,11 @@ static enum span_time find_kind(const struct span_frame *frame, const struct spa
 enum span_time wait_kind__of_sleep(const struct span_frame *stack)
 {
 	return find(stack, NULL, faults) ? SPAN_TIME_FAULT : find_kind(stack, NULL, sleeps);
+}
+
+bool wait_kind__is_poll(const struct span_frame *stack)
+{
+	return find(stack, NULL, polls);
 }
 
 struct wait_wakeup wait_kind__of_wakeup(const struct span_frame *stack, bool in_interrupt)

@@ -27,6 +27,9 @@ struct wait_wakeup {
 /* From the sleeper's stack. SPAN_TIME_BLOCKED if only the wake-up can tell, as for a poll. */
 enum span_time wait_kind__of_sleep(const struct span_frame *stack);
 
+/* Is it in poll(), select() or epoll_wait()? */
+bool wait_kind__is_poll(const struct span_frame *stack);
+
 /* From the stack on which the wake-up was made */
 struct wait_wakeup wait_kind__of_wakeup(const struct span_frame *stack, bool in_interrupt);
 

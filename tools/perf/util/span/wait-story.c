@@ -195,11 +195,12 @@ static int add_holder(struct intern_table *holders, const struct history_turn *t
 static int add_holders(struct intern_table *holders, const struct history *h,
 		       const struct wait_part *wait)
 {
-	const struct history_cpu none = {}, *cpu;
+	const struct history_cpu none = {}, *cpu = &none;
 	u64 from_ns = wait->from_ns;
 	int err = 0;
 
-	cpu = intern__find(&h->cpus, &wait->stretch->cpu, sizeof(int)) ?: &none;
+	if ((u32)wait->stretch->cpu < min_t(size_t, h->alloc_cpus, HISTORY_MAX_CPUS))
+		cpu = &h->cpus[wait->stretch->cpu];
 	for (size_t i = history__search(cpu->turns, cpu->nr, from_ns);
 	     from_ns < wait->until_ns && !err; i++) {
 		const struct history_turn *turn = i ? &cpu->turns[i - 1] : NULL;
