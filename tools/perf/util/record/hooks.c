@@ -293,6 +293,14 @@ int record_hooks__round(struct record_hooks *hooks)
 	return err;
 }
 
+/* perf reads until a round finds nothing, and leaves the events of a command to end with it. */
+bool record_hooks__never_quiet(struct record_hooks *hooks, bool ending)
+{
+	if (hooks->feeds_itself && ending)
+		evlist__disable(hooks->evlist);
+	return hooks->feeds_itself;
+}
+
 int record_hooks__stop(struct record_hooks *hooks, int status)
 {
 	int err = run_stage(hooks, stop);

@@ -113,6 +113,7 @@ extern const struct record_ops record_waits_ops;
  * @markers:	   --markers; likewise
  * @waits:	   likewise
  * @append:	   --append
+ * @feeds_itself:  the recorder's own writing causes records
  * @divert:	   if a row sets it, takes all that would be written
  * @divert_priv:   for @divert
  * @oldest_ns:	   with @divert, no cut will start earlier
@@ -146,6 +147,7 @@ struct record_hooks {
 	bool			markers;
 	bool			waits;
 	bool			append;
+	bool			feeds_itself;
 	int			(*divert)(void *priv, const void *bytes, size_t size);
 	void			*divert_priv;
 	u64			oldest_ns;
@@ -174,6 +176,8 @@ int record_hooks__begin_file(struct record_hooks *hooks);
 /* Before anything that may disable events. The next round tells the rows what did. */
 void record_hooks__control(struct record_hooks *hooks);
 int record_hooks__round(struct record_hooks *hooks);
+/* After a round: is it to wait or end, though it found records? */
+bool record_hooks__never_quiet(struct record_hooks *hooks, bool ending);
 /* These three return @status, or if that is 0 an error of their own. */
 int record_hooks__stop(struct record_hooks *hooks, int status);
 int record_hooks__drained(struct record_hooks *hooks, int status);

@@ -522,7 +522,8 @@ int span_collector__sample(struct span_collector *c, struct evsel *evsel,
 		struct span_frame *any = frame;
 
 		if (!any)
-			err = span_stacks__resolve_chain(c->stacks, machine, evsel, sample, true, &any);
+			err = span_stacks__resolve_chain(c->stacks, machine, evsel, sample, true,
+							 &any);
 		if (!err && any)
 			err = history__add_sample(c->history, &at, weight, any);
 	}
