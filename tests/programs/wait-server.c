@@ -23,6 +23,7 @@
 #include "burn.h"
 
 #define SLOW_US	200000
+#define NAP_US	10000
 
 #define check(ok)			\
 	do {				\
@@ -33,7 +34,7 @@
 	} while (0)
 
 static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER;
-static sem_t ready;
+static sem_t ready, go;
 static int fds[2], other_tid, stop;
 
 static DISTINCT void sort_table(void)
@@ -96,6 +97,17 @@ static void *spin(void *unused)
 	return NULL;
 }
 
+/* In real time, so that nothing else runs on its CPU */
+static void *take_cpu(void *unused)
+{
+	check(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+	announce();
+	sem_wait(&go);
+	usleep(NAP_US / 2);
+	sort_table();
+	return NULL;
+}
+
 static void hold_lock(void)
 {
 	start(close_batch, "batch");
@@ -108,21 +120,25 @@ static void start_chain(void)
 	start(relay, "relay");
 }
 
-static void share_cpu(void)
+static void stay_on_cpu(void)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(sched_getcpu(), &cpus);
 	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+static void share_cpu(void)
+{
+	stay_on_cpu();
 	start(spin, "spinner");
 }
 
-/* A batch task does not preempt when it wakes. */
-static void yield_cpu(void)
+static void start_hog(void)
 {
-	share_cpu();
-	check(!sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}));
+	stay_on_cpu();
+	start(take_cpu, "hog");
 }
 
 static void fill_file(void)
@@ -183,10 +199,10 @@ static DISTINCT void back_off(void)
 	check(!usleep(SLOW_US));
 }
 
-static DISTINCT void nap_often(void)
+static DISTINCT void nap(void)
 {
-	for (int i = 0; i < 40; i++)
-		usleep(100);
+	sem_post(&go);
+	check(!usleep(NAP_US));
 }
 
 static DISTINCT void commit(void)
@@ -203,18 +219,20 @@ static const struct scene {
 	{ "retry", hold_lock, retry_lock },
 	{ "chain", start_chain, read_reply },
 	{ "sleep", share_cpu, back_off },
-	{ "hog", yield_cpu, nap_often },
+	{ "hog", start_hog, nap },
 	{ "fsync", fill_file, commit },
 	{ "peer", connect_peer, read_reply },
 	{ "poll", connect_peer, poll_reply },
 	{}
 };
 
+/* 0 if the kernel does not count it */
 static double queued_ns(int schedstat)
 {
 	char text[128] = "", *rest;
 
-	check(pread(schedstat, text, sizeof(text) - 1, 0) > 0);
+	if (pread(schedstat, text, sizeof(text) - 1, 0) <= 0)
+		return 0;
 	strtod(text, &rest);
 	return strtod(rest, NULL);
 }
@@ -250,6 +268,7 @@ int main(int argc, char **argv)
 	}
 
 	sem_init(&ready, 0, 0);
+	sem_init(&go, 0, 0);
 	burn_calibrate();
 	for (int i = 1; i <= 21; i++) {
 		char name[32];

@@ -205,7 +205,7 @@ static int waits__prepare(struct record_hooks *hooks, void *priv)
 	struct waits *waits = priv;
 
 	/* A write to a pipe or over a network sleeps and is woken. */
-	hooks->feeds_itself = waits->system_wide || target__has_cpu(target);
+	hooks->feeds_itself = waits->system_wide;
 	for (int i = 0; i < NR_TRACEPOINTS && waits->system_wide; i++) {
 		if (waits->traced[i] && target__none(target) && !target->initial_delay)
 			waits->traced[i]->immediate = true;

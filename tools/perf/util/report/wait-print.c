@@ -53,6 +53,8 @@ void wait_story__fprintf_link(const struct wait_story *story, size_t index, FILE
 		fprintf_activity(link, fp);
 	else if (link->thread)
 		fputs("; what it did was not recorded", fp);
+	else if (!link->ender)
+		fputs(", so a wait for a CPU may be part of it", fp);
 	if (story->goes_on && index + 1 == story->nr_links)
 		fprintf(fp, "; a chain is followed through %d threads", WAIT_MAX_LINKS);
 }

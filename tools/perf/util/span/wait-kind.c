@@ -141,7 +141,8 @@ const char *wait_ender__text(enum wait_ender ender, enum span_time kind)
 	if (ender == WAIT_ENDER_TIMEOUT || ender == WAIT_ENDER_TIMER)
 		return "a timer";
 	if (ender != WAIT_ENDER_DEVICE)
-		return "not recorded";
+		return kind == SPAN_TIME_SLEEP ? "not recorded (its timer, or a signal)" :
+						 "not recorded";
 	if (kind == SPAN_TIME_DISK)
 		return "a disk's interrupt";
 	return kind == SPAN_TIME_NETWORK ? "a network device's interrupt" : "a device's interrupt";
