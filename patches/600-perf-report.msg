@@ -15,9 +15,13 @@ With --log and --match the spans come from a program's log instead of
 markers. With power or energy readings, in the recording or from --csv,
 each span also gets its joules.
 
+With -o, --slowest writes an HTML page. perf diff --spans compares the
+spans of two recordings, and marks the changes that are beyond chance.
+
 Everything is done in the one pass over the records, so pipes work.
 ---
 tools/perf/Documentation/clock-report-options.txt
+tools/perf/Documentation/span-diff.txt
 tools/perf/Documentation/span-filter-options.txt
 tools/perf/Documentation/span-report-options.txt
 tools/perf/Documentation/span-report.txt

@@ -13,9 +13,11 @@
 #include "util/recording/clock-print.h"
 #include "util/recording/profile.h"
 #include "util/recording/session-clocks.h"
+#include "util/report/page.h"
 #include "util/session.h"
 #include "util/sort.h"
 #include "util/symbol_conf.h"
+#include "util/util.h"
 #include "util/walltime/format.h"
 
 static int no_wall_time(void)
@@ -94,6 +96,38 @@ static int report_view__sample(struct run_observer *observer, struct run_sample 
 	return 0;
 }
 
+/* Before the reading, which may take long */
+static int report_view__open_page(struct report_view *view)
+{
+	const struct source_spec *spec;
+	int err;
+
+	if (!view->opts.slowest || view->args.no_profile || symbol_conf.field_sep) {
+		pr_err("-o writes a page of the slowest spans: it needs --slowest, and takes no -t, --stats or --tasks.\n");
+		return -EINVAL;
+	}
+
+	export_file__init(&view->page, view->opts.page);
+	err = export_file__add_input(&view->page, input_name);
+	source_list__for_each(&view->opts.sources, spec) {
+		if (!err)
+			err = export_file__add_input(&view->page, spec->path);
+	}
+	return err ?: export_file__open(&view->page);
+}
+
+static int report_view__write_page(struct report_view *view)
+{
+	int err = page__write(view->page.fp, view->args.session, &view->spans.collector.results,
+			      view->opts.slowest);
+	int close_err = export_file__close(&view->page, !err);
+
+	view->page.fp = NULL;
+	if (err)
+		pr_err("Not enough memory for the page.\n");
+	return err ?: close_err;
+}
+
 int report_view__open(struct report_view *view, const struct report_view_args *args)
 {
 	struct perf_session *session = args->session;
@@ -104,6 +138,9 @@ int report_view__open(struct report_view *view, const struct report_view_args *a
 
 	view->args = *args;
 	time_option__observe(&view->args.time, session);
+	err = view->opts.page ? report_view__open_page(view) : 0;
+	if (err)
+		return err;
 
 	if (!args->no_profile) {
 		err = span_view__open(&view->spans, session, &(struct span_view_args){
@@ -139,11 +176,15 @@ int report_view__read(struct report_view *view)
 int report_view__finish(struct report_view *view)
 {
 	view->err = span_view__finish(&view->spans);
+	if (!view->err && view->page.fp)
+		view->err = report_view__write_page(view);
 	return view->err;
 }
 
 int report_view__close(struct report_view *view)
 {
+	if (view->page.fp)
+		export_file__close(&view->page, /*complete=*/false);
 	span_view__close(&view->spans);
 	span_options__exit(&view->opts);
 	return view->err;

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "util/recording/export-file.h"
 #include "util/recording/recording.h"
 #include "util/recording/time-select.h"
 #include "util/report/merge.h"
@@ -37,6 +38,7 @@ struct report_view_args {
  * @spans:    follows the spans
  * @merge:    makes one profile of the runs
  * @observer: gives each sample its keys for --sort span and time
+ * @page:     the file of -o, while it is open
  * @err:      the first error, for the exit status
  */
 struct report_view {
@@ -46,6 +48,7 @@ struct report_view {
 	struct span_view	spans;
 	struct run_merge	merge;
 	struct run_observer	observer;
+	struct export_file	page;
 	int			err;
 };
 

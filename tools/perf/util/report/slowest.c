@@ -127,8 +127,7 @@ static void print_meanwhile(FILE *fp, const struct span_verdict *v)
 	fprintf(fp, LABEL "'", "Meanwhile:");
 	fprintf_name(fp, other->name);
 	fprintf(fp, "' had thread %d for %s of the %s that this span waited to be resumed",
-		other->tid,
-		figure__ns(other->ns).s, figure__ns(v->ns[SPAN_TIME_SUSPENDED]).s);
+		other->tid, figure__ns(other->ns).s, figure__ns(v->ns[SPAN_TIME_SUSPENDED]).s);
 	if (other->others_ns)
 		fprintf(fp, ", and other spans for %s", figure__ns(other->others_ns).s);
 	fputc('\n', fp);
@@ -158,8 +157,8 @@ static void print_origin(FILE *fp, const struct span_instance *instance)
 
 	if (instance->wall_ns) {
 		wall_format__init(&format, NULL, symbol_conf.nanosecs ? 9 : 6, false);
-		fprintf(fp, LABEL "%s\n", "Began:", wall_format__text(&format, instance->wall_ns,
-			NULL));
+		fprintf(fp, LABEL "%s\n", "Began:",
+			wall_format__text(&format, instance->wall_ns, NULL));
 	}
 	if (line) {
 		fprintf(fp, LABEL, "Line:");

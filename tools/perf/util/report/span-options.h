@@ -19,6 +19,7 @@ struct span_options {
 	/* perf report only */
 	bool			table;
 	unsigned int		slowest;
+	const char		*page;
 	bool			fold;
 	bool			fold_set;
 };
@@ -31,14 +32,19 @@ struct span_options {
 	OPT_SOURCE_LOG(&(opts)->sources),						\
 	OPTS_LOG_MATCH(&(opts)->match)
 
-#define OPTS_SPAN_REPORT(opts)								\
+#define OPTS_SPAN_TABLE(opts)								\
 	OPTS_SPAN_FILTER(opts),								\
 	OPT_BOOLEAN(0, "spans", &(opts)->table, "Show how long spans took, by name"),	\
+	OPT_BOOLEAN_SET(0, "span-fold", &(opts)->fold, &(opts)->fold_set,		\
+			"Treat span names that differ only in numbers as one")
+
+#define OPTS_SPAN_REPORT(opts)								\
+	OPTS_SPAN_TABLE(opts),								\
 	OPT_CALLBACK(0, "slowest", (opts), "n",						\
 		     "Show the n longest spans, each beside a typical one",		\
 		     span_options__parse_slowest),					\
-	OPT_BOOLEAN_SET(0, "span-fold", &(opts)->fold, &(opts)->fold_set,		\
-			"Treat span names that differ only in numbers as one"),		\
+	OPT_STRING_NOEMPTY('o', "output", &(opts)->page, "file",			\
+			   "Write --slowest to this file, as an HTML page"),		\
 	OPT_SOURCE_CSV(&(opts)->sources)
 
 int span_options__parse_slowest(const struct option *opt, const char *arg, int unset);

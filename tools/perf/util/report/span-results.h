@@ -67,4 +67,8 @@ int span_results__print_table(const struct span_results *results, const struct s
 int span_results__print_slowest(const struct span_results *results, const struct span_options *opts,
 				FILE *notes);
 
+/* perf diff --spans, likewise */
+int span_results__print_changes(const struct span_results *old, const struct span_results *new,
+				const struct span_options *opts, unsigned int margin_percent);
+
 #endif /* __PERF_REPORT_SPAN_RESULTS_H */

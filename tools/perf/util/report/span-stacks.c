@@ -24,6 +24,7 @@
 
 struct span_stacks {
 	int			max_depth;
+	bool			by_name;
 	/* By name and file, by function and caller, and pointers to functions by symbol */
 	struct intern_table	functions;
 	struct intern_table	frames;
@@ -56,18 +57,22 @@ static struct span_function *span_stacks__function(struct span_stacks *stacks, s
 	const struct dso *dso = map ? map__dso(map) : NULL;
 	struct span_function **known = intern__findnew_pair(&stacks->symbols, sym, dso);
 	const char *name, *file;
+	bool system;
 
 	if (!known || *known)
 		return known ? *known : NULL;
 
+	system = is_system_dso(dso);
 	name = span_name__intern(sym ? sym->name : "[unknown]");
 	file = span_name__intern(dso ? dso__short_name(dso) : "[unknown]");
-	*known = name && file ? intern__findnew_pair(&stacks->functions, name, file) : NULL;
+	if (name && file)
+		*known = intern__findnew_pair(&stacks->functions, name,
+					      stacks->by_name && sym && !system ? NULL : file);
 	if (*known) {
 		(*known)->name = name;
 		(*known)->dso = file;
 		(*known)->kernel = dso && dso__kernel(dso);
-		(*known)->system = is_system_dso(dso);
+		(*known)->system = system;
 	}
 	return *known;
 }
@@ -161,6 +166,11 @@ int span_stacks__resolve_chain(struct span_stacks *stacks, struct machine *machi
 	err = thread ? span_stacks__follow(stacks, evsel, &copy, thread, frame) : -ENOMEM;
 	thread__put(thread);
 	return err;
+}
+
+void span_stacks__ignore_files(struct span_stacks *stacks)
+{
+	stacks->by_name = true;
 }
 
 void span_stacks__forget_symbols(struct span_stacks *stacks)

@@ -15,6 +15,9 @@ struct span_stacks;
 struct span_stacks *span_stacks__new(int max_depth);
 void span_stacks__delete(struct span_stacks *stacks);
 
+/* Tell functions apart by name alone, as two builds of a program may be two files. */
+void span_stacks__ignore_files(struct span_stacks *stacks);
+
 /* Call when the symbols seen so far may be freed. */
 void span_stacks__forget_symbols(struct span_stacks *stacks);
 

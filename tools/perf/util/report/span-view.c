@@ -321,7 +321,7 @@ static void span_view__show_notes(const struct span_view *view, char *text, bool
 	if (use_browser > 0) {
 		if (urgent)
 			ui__warning("%s", wrap_for_tui(text));
-	} else if (!view->args.is_report || symbol_conf.field_sep) {
+	} else if (!view->args.is_report || symbol_conf.field_sep || view->args.opts->page) {
 		fflush(stdout);
 		pr_warning("%s", text);
 	} else if (span_options__own_report(view->args.opts)) {
@@ -341,7 +341,7 @@ static int span_view__print_reports(const struct span_view *view, FILE *notes)
 				 const struct span_options *opts, FILE *notes);
 	} reports[] = {
 		{ opts->table, span_results__print_table },
-		{ opts->slowest, span_results__print_slowest },
+		{ opts->slowest && !opts->page, span_results__print_slowest },
 	};
 	int nr = 0, err = 0;
 
@@ -377,7 +377,7 @@ int span_view__finish(struct span_view *view)
 	span_results__fprintf_anomalies(results, notes);
 	urgent = ftell(notes) > 0;
 	urgent |= span_results__fprintf_time(results, notes);
-	err = none ? 0 : span_view__print_reports(view, notes);
+	err = none || !view->args.is_report ? 0 : span_view__print_reports(view, notes);
 	if (fclose(notes))
 		err = -ENOMEM;
 

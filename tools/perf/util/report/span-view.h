@@ -22,7 +22,7 @@ struct time_option;
  * struct span_view_args - what the command tells the view
  * @opts:         the user's options
  * @time:         --time, which must observe the recording already
- * @is_report:    false for perf script
+ * @is_report:    false for perf script and perf diff
  * @show_markers: keep marker samples even though there is a profile
  * @max_stack:    as --max-stack
  */
