@@ -220,3 +220,26 @@ class Limits(Case):
                                   status=status)
             self.assertIn(message, result.stderr)
             self.assertFalse(self.data.exists() or (self.dir / "ran").exists())
+
+
+class Guest(Case):
+    def test_whole_cpus_the_kernels_markers_and_clock_steps(self):
+        harness.guest("""
+            slow() {
+                date +%s >$1.began
+                echo "B|$$|$1" >/dev/perf-marker; sleep 1; echo "E|$$" >/dev/perf-marker
+            }
+            (until [ -s /tmp/k.data ]; do sleep 0.2; done; sleep 1
+             slow before; sleep 0.5
+             for i in $(seq 20); do date -s '+1 hour' >/dev/null; done; sleep 2
+             slow after; touch /tmp/done) &
+            perf record -N -B --keep-slow 700ms -a -o /tmp/k.data \\
+                sh -c 'until [ -e /tmp/done ]; do sleep 0.5; done'
+            perf script -i /tmp/k.data -G --tod=%s%0N -F comm,tod,event,marker |
+                grep 'B|' >begins
+        """, cwd=self.dir)
+        found = re.findall(r"sh +(\d+) .*B\|\d+\|(\w+)", (self.dir / "begins").read_text())
+        self.assertEqual([name for _, name in found], ["before", "after"])
+        for seconds, name in found:
+            began = int((self.dir / f"{name}.began").read_text())
+            self.assertIn(int(seconds) - began, range(10))

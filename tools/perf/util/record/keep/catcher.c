@@ -248,8 +248,8 @@ static void haul__describe(const struct haul *haul, const struct catcher *c, u64
 		snprintf(more, sizeof(more), " and %llu more", (unsigned long long)haul->nr - 1);
 
 	if (w)
-		snprintf(job->text, sizeof(job->text), "'%s' (%s%s, thread %d, began %s)%s", w->name,
-			 w->span ? "still open after " : w->end ? "" : "no end after ",
+		snprintf(job->text, sizeof(job->text), "'%s' (%s%s, thread %d, began %s)%s",
+			 w->name, w->span ? "still open after " : w->end ? "" : "no end after ",
 			 duration__text(haul->worst_ns).s, w->tid, when, more);
 	else
 		snprintf(job->text, sizeof(job->text), "the %s up to %s",
@@ -571,7 +571,8 @@ int catcher__finish(struct catcher *c, u64 time_ns)
 u64 catcher__describe(const struct catcher *c, char *buf, size_t size)
 {
 	const u64 nr = c->lengths.total;
-	size_t len = scnprintf(buf, size, "%llu span%s", (unsigned long long)nr, nr == 1 ? "" : "s");
+	size_t len = scnprintf(buf, size, "%llu span%s", (unsigned long long)nr,
+			       nr == 1 ? "" : "s");
 
 	if (nr)
 		len += scnprintf(buf + len, size - len, ", p50 %s, p99 %s, max %s",
@@ -586,7 +587,9 @@ u64 catcher__describe(const struct catcher *c, char *buf, size_t size)
 struct catcher *catcher__new(const struct catcher_opts *opts, struct record_hooks *hooks,
 			     struct keep_output *output)
 {
-	const struct span_ops ops = { .select = select_span, .begun = span_begun, .ended = span_ended };
+	const struct span_ops ops = {
+		.select = select_span, .begun = span_begun, .ended = span_ended,
+	};
 	struct catcher *c = zalloc(sizeof(*c));
 
 	if (!c)

@@ -32,7 +32,7 @@
 #include "util/walltime/duration.h"
 
 #define DEFAULT_FREQUENCY	499
-#define DEFAULT_MAX_SIZE	(1 << 30)
+#define DEFAULT_MAX_SIZE	(1024 << 20)
 #define DEFAULT_MAX_MEMORY	(64 << 20)
 #define MIN_SIZE		(256 << 10)
 /* From taking a record's time to storing it */
@@ -172,7 +172,8 @@ static int check_options(const struct record_hooks *hooks, const char *path)
 		{ opts->mmap_flush > 1, "--mmap-flush" },
 		{ opts->full_auxtrace, "AUX area tracing" },
 		{ opts->ctl_fd >= 0 || opts->target.initial_delay, "--control or --delay" },
-		{ opts->use_clockid && (opts->clockid == CLOCK_REALTIME || opts->clockid == CLOCK_TAI),
+		{ opts->use_clockid &&
+		  (opts->clockid == CLOCK_REALTIME || opts->clockid == CLOCK_TAI),
 		  "a clock that can be set (-k)" },
 	};
 
@@ -257,7 +258,7 @@ static int keep__begin_file(struct record_hooks *hooks, void *priv)
 	return !err && keep_output__totals(&keep->output).nr_failed ? -EIO : err;
 }
 
-/* The last round read all that was older than its start, or where a row was slow, the one before. */
+/* This row runs after the others and before the ring buffers are read, so it looks two back. */
 static int keep__round(struct record_hooks *hooks, void *priv)
 {
 	struct keep *keep = priv;
@@ -269,8 +270,9 @@ static int keep__round(struct record_hooks *hooks, void *priv)
 		asked = 0;
 		catcher__keep_now(keep->catcher, keep->round_ns[1]);
 	}
-	return settled_ns > LATE_NS ? no_memory(catcher__advance(keep->catcher, settled_ns - LATE_NS)) :
-				      0;
+	if (settled_ns <= LATE_NS)
+		return 0;
+	return no_memory(catcher__advance(keep->catcher, settled_ns - LATE_NS));
 }
 
 static int keep__cut(struct record_hooks *hooks, void *priv, const struct record_cut *cut)
@@ -312,7 +314,8 @@ static int keep__drained(struct record_hooks *hooks __maybe_unused, void *priv)
 	totals = keep_output__totals(&keep->output);
 	nr_slow = catcher__describe(keep->catcher, text, sizeof(text));
 	fprintf(stderr, "[ perf record: Saw %s ]\n", text);
-	fprintf(stderr, "[ perf record: Kept %llu slow in %u catch%s, passed over %llu; %s has %.3f MB ]\n",
+	fprintf(stderr,
+		"[ perf record: Kept %llu slow in %u catch%s, passed over %llu; %s has %.3f MB ]\n",
 		(unsigned long long)totals.nr_slow, totals.nr_catches,
 		totals.nr_catches == 1 ? "" : "es", (unsigned long long)(nr_slow - totals.nr_slow),
 		keep->path, totals.size / 1024.0 / 1024.0);

@@ -130,7 +130,7 @@ static void do_job(struct keep_output *out, const struct keep_job *job, struct k
 		run_append__take_back(&out->file);
 		pr_err("Cannot write %s to %s: %s.  Earlier catches are intact.\n",
 		       *job->text ? job->text : "anything", out->file.path,
-		       err == EFBIG ? "it would exceed --keep-max, or the most that a file may hold" :
+		       err == EFBIG ? "it would exceed --keep-max, or what a file may hold" :
 				      strerror(err));
 		totals->nr_failed++;
 		return;

@@ -80,7 +80,7 @@ struct keep_output {
 	u64			last_nr_slow;
 	pthread_t		thread;
 	bool			running;
-	struct mutex		lock;
+	struct mutex		lock;	/* see above */
 	struct cond		changed;
 	struct list_head	jobs;
 	size_t			queued;

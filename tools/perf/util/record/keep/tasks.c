@@ -257,7 +257,8 @@ int kept_tasks__update(struct kept_tasks *tasks, const union perf_event *event)
 			start_process(tasks, thread);
 		return 0;
 	default:
-		if (is_map(event) && (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+		if (is_map(event) &&
+		    (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 			return add_map(tasks, event->mmap.pid, event->mmap.tid, event);
 		return add_map(tasks, KERNEL_PID, KERNEL_PID, event);
 	}
@@ -297,7 +298,8 @@ static void write_body(const struct kept_tasks *tasks, struct body *body, pid_t 
 	header = body->header;
 	header.size += id_size;
 	fwrite(&header, sizeof(header), 1, fp);
-	fwrite((char *)body__event(body) + sizeof(header), body->header.size - sizeof(header), 1, fp);
+	fwrite((char *)body__event(body) + sizeof(header), 1, body->header.size - sizeof(header),
+	       fp);
 	fwrite(no_id, id_size, 1, fp);
 }
 

@@ -49,7 +49,8 @@ static union perf_event *record_at(struct window_chunk *chunk, size_t offset)
 
 #define for_each_record(chunk, event)							\
 	for (union perf_event *event = record_at(chunk, 0);				\
-	     event < record_at(chunk, (chunk)->size); event = (void *)event + event->header.size)
+	     event < record_at(chunk, (chunk)->size);					\
+	     event = (void *)(event) + (event)->header.size)
 
 void keep_window__drop(union perf_event *event)
 {
@@ -135,8 +136,9 @@ static struct window_chunk *chunk__new(const void *first, size_t first_size, con
 int keep_window__add(struct keep_window *window, const void *bytes, size_t size, u64 now_ns)
 {
 	const struct window_chunk *partial = window->partial;
-	struct window_chunk *chunk = partial ? chunk__new(partial->words, partial->size, bytes, size) :
-					       chunk__new(bytes, size, bytes, 0);
+	struct window_chunk *chunk = partial ?
+				     chunk__new(partial->words, partial->size, bytes, size) :
+				     chunk__new(bytes, size, "", 0);
 	size_t whole = 0;
 	int err = 0;
 
@@ -153,7 +155,7 @@ int keep_window__add(struct keep_window *window, const void *bytes, size_t size,
 		whole += event->header.size;
 	}
 	if (!err && whole < chunk->size) {
-		window->partial = chunk__new(record_at(chunk, whole), chunk->size - whole, bytes, 0);
+		window->partial = chunk__new(record_at(chunk, whole), chunk->size - whole, "", 0);
 		err = window->partial ? 0 : -ENOMEM;
 	}
 
