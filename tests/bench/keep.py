@@ -27,18 +27,24 @@ WAYS = {
 
 
 def cpu_seconds(*command):
+    """Of the program and its recorder together, and of the recorder alone."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run(*command)
+    program = float(run(*command, "cpu=1").stdout)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    both = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return both, both - program
 
 
 def cost(server):
-    """CPU seconds of the program and the recorder, less what it takes to start and stop them."""
-    rounds = [{name: cpu_seconds(*way, server, f"pace={RATE * SECONDS}") -
-               cpu_seconds(*way, server, "pace=1") for name, way in WAYS.items()}
-              for _ in range(ROUNDS)]
-    return {name: statistics.median(each[name] for each in rounds) for name in WAYS}
+    """The medians of those two, less what it takes to start and stop."""
+    found = {name: [] for name in WAYS}
+    for _ in range(ROUNDS):
+        for name, way in WAYS.items():
+            whole = cpu_seconds(*way, server, f"pace={RATE * SECONDS}")
+            idle = cpu_seconds(*way, server, "pace=1")
+            found[name].append([a - b for a, b in zip(whole, idle)])
+    return [{name: statistics.median(each[part] for each in found[name]) for name in WAYS}
+            for part in (0, 1)]
 
 
 def watch(server, minutes):
@@ -61,13 +67,16 @@ def watch(server, minutes):
 def main():
     minutes = int(sys.argv[1]) if sys.argv[1:] else 2
     server = compile_c("keep-server", DIR)
-    cpu = cost(server)
+    cpu, recorder = cost(server)
     added = {name: cpu[name] - cpu["alone"] for name in WAYS}
     print(f"CPU time for {RATE * SECONDS} requests in {SECONDS} s; "
           f"the program alone takes {cpu['alone']:.2f} s")
     for name in list(WAYS)[1:]:
         print(f"  {name:16} adds {added[name] / RATE / SECONDS * 1e6:5.1f} us a request, "
-              f"{added[name] / cpu['alone']:.1%} of the program's")
+              f"{added[name] / cpu['alone']:.1%} of the program's; "
+              f"perf itself takes {recorder[name] / RATE / SECONDS * 1e6:.2f} us")
+    if min(added["--keep-slow"], added["plain recording"]) <= 0:
+        sys.exit("The machine is too busy for this: a recording seemed to cost nothing.")
     ratio = added["--keep-slow"] / added["plain recording"]
     print(f"--keep-slow: {ratio:.2f}x a plain recording "
           f"(target 1.10x: {'met' if ratio <= 1.1 else 'MISSED'})")

@@ -14,6 +14,7 @@
  *   overlap=MS   two sleeping requests, of two threads, half of that apart
  *   child=MS     compute=MS in a process that was forked at the start, and then exits
  *   idle=MS      no request
+ *   cpu=1        print the CPU time used so far, in seconds
  *   say=TEXT     print it
  */
 #define _GNU_SOURCE
@@ -256,6 +257,8 @@ int main(int argc, char **argv)
 		amount = atol(value);
 		if (!strcmp(name, "say"))
 			puts(value);
+		if (!strcmp(name, "cpu"))
+			printf("%f\n", clock_us(CLOCK_PROCESS_CPUTIME_ID) / 1e6);
 		for (size_t j = 0; j < sizeof(steps) / sizeof(*steps); j++) {
 			if (!strcmp(name, steps[j].name))
 				steps[j].run();

@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
+#include <malloc.h>
 #include <string.h>
 #include <time.h>
 
@@ -40,7 +41,7 @@
 
 #define MAX_OPEN_SPANS	100000
 #define SWEEP_NS	NSEC_PER_SEC
-#define SEARCH_NS	(30ULL * NSEC_PER_SEC)
+#define SEARCH_NS	(10ULL * NSEC_PER_SEC)
 
 /**
  * struct watched - a span that is open, or has ended in the present catch
@@ -532,6 +533,10 @@ int catcher__advance(struct catcher *c, u64 time_ns)
 	if (c->now_ns - c->searched_ns > SEARCH_NS) {
 		c->searched_ns = c->now_ns;
 		kept_tasks__sweep(&c->window.tasks, record_hooks__now(c->hooks), c->window.from_ns);
+#ifdef __GLIBC__
+		/* Or the heap would stay as large as the worst burst made it. */
+		malloc_trim(0);
+#endif
 	}
 	return err;
 }
