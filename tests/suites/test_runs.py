@@ -56,7 +56,7 @@ cat /dev/zero >/tmp/small/rest 2>/dev/null || true
 try still-full record -A --tod -o /tmp/small/full.data -- touch ran
 cp /tmp/small/full.data still-full.data
 
-record -A -o plain.data --call-graph dwarf -- ./work 100
+record -A -o plain.data --call-graph dwarf -m 16M -- ./work 100
 """
 
 
