@@ -17,9 +17,11 @@ all: perf kernel	## build the guest kernel and build/perf
 perf: build/perf python	## build the tool alone, with libperf_marker.so and its Python module
 kernel: build/images/default	## build the guest kernel alone
 
-demo: deps	## install, build, boot and show the main job
-	$(MAKE) all
-	scripts/demo
+demo: deps	## show the main job on this machine's kernel, then on the patched one
+	$(MAKE) perf
+	scripts/demo host
+	$(MAKE) kernel
+	scripts/demo guest
 
 test-build: deps
 	scripts/deps test

@@ -46,6 +46,10 @@ class Build(harness.Case):
         error = harness.run(*check, env={"PATH": f"{self.dir}"}, status=1).stderr
         self.assertEqual(re.findall(r"^  (\S+)", error, re.M), ["bison", "flex"])
 
+    def test_the_demo_names_the_guilty_function_on_this_kernel(self):
+        self.assertRegex(harness.run(harness.TOP / "scripts/demo", "host").stdout,
+                         r"(To blame|And): +rebuild_index \(demo-server\)")
+
     def test_the_built_tool_can_archive(self):
         harness.perf("record", "-e", "cpu-clock:u", "-o", "perf.data",
                      "sh", "-c", "seq 3000000 >/dev/null", cwd=self.dir)
