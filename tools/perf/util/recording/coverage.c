@@ -699,6 +699,28 @@ int coverage__finish(struct coverage *coverage, struct perf_session *run)
 	return coverage->foreseen ? 0 : coverage__settle(coverage, run, run);
 }
 
+int coverage__gaps(const struct coverage *coverage, enum gap_cause cause, struct loss_windows *set)
+{
+	const struct span_losses *losses = &coverage->losses;
+	const struct loss_source *source;
+
+	/* These pauses are only guessed. */
+	if (cause == GAP_PAUSED && !coverage->has_notes)
+		return 0;
+
+	for_each_source(coverage, source, i) {
+		for (size_t j = 0; source->cause == cause && j < source->missing.nr; j++) {
+			const u64 from_ns = max(source->missing.windows[j].from_ns, losses->start_ns);
+			const u64 until_ns = min(source->missing.windows[j].until_ns, losses->end_ns);
+
+			if (from_ns < until_ns && loss_windows__add(set, from_ns, until_ns, 0))
+				return -ENOMEM;
+		}
+	}
+	loss_windows__merge(set);
+	return 0;
+}
+
 void coverage__exit(struct coverage *coverage)
 {
 	intern__clear(&coverage->entered);

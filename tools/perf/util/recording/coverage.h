@@ -84,6 +84,9 @@ int coverage__record(struct coverage *coverage, struct perf_session *run,
 		     const union perf_event *event, const struct perf_sample *sample);
 int coverage__finish(struct coverage *coverage, struct perf_session *run);
 
+/* After that: adds to @set the times that are missing for @cause from any buffer, in order. */
+int coverage__gaps(const struct coverage *coverage, enum gap_cause cause, struct loss_windows *set);
+
 void coverage__exit(struct coverage *coverage);
 
 /* Does a thread ever enter the span that this async begin of process @pid opens? */

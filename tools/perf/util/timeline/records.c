@@ -384,9 +384,30 @@ static int add_damage(struct reader *reader)
 	return err;
 }
 
+/* Without this, the threads would seem to have done nothing then. */
+static int add_gaps(struct reader *reader, enum gap_cause cause)
+{
+	struct loss_windows gaps = {};
+	int err = coverage__gaps(&reader->feed.coverage, cause, &gaps);
+
+	for (size_t i = 0; !err && i < gaps.nr; i++) {
+		struct timeline_entry entry;
+
+		timeline_entry__init(&entry, TIMELINE_LOST, reader->source,
+				     wall_at(reader, gaps.windows[i].from_ns));
+		entry.end_ns = max(entry.start_ns, wall_at(reader, gaps.windows[i].until_ns));
+		entry.text = gap_causes__text(cause);
+		entry.len = strlen(entry.text);
+		err = add(reader, &entry);
+	}
+	free(gaps.windows);
+	return err;
+}
+
 static void warn_about_run(const struct reader *reader)
 {
 	const struct clock_map *map = perf_session__clocks(reader->session);
+	const u64 nr_unread = reader->feed.coverage.nr_unread;
 	const char *name = reader->source->name;
 
 	if (map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER)
@@ -395,9 +416,12 @@ static void warn_about_run(const struct reader *reader)
 	if (reader->nr_untimed)
 		pr_warning("%s: left out %" PRIu64 " samples that have no time\n", name,
 			   reader->nr_untimed);
-	if (reader->nr_lost_placed)
+	if (nr_unread)
+		pr_warning("%s: %" PRIu64 " markers were written faster than they were read\n",
+			   name, nr_unread);
+	if (reader->nr_lost_placed > nr_unread)
 		pr_warning("%s: the kernel lost %" PRIu64 " records; record with a larger -m\n",
-			   name, reader->nr_lost_placed);
+			   name, reader->nr_lost_placed - nr_unread);
 	if (reader->stepped_back)
 		pr_warning("%s: the clock was set back, so some times occurred twice; the entries of both passes are mixed\n",
 			   name);
@@ -482,7 +506,8 @@ static int follow_waits(struct run_observer *observer, struct perf_session *run,
 static int end_run(struct run_observer *observer, struct perf_session *run __maybe_unused)
 {
 	struct reader *reader = container_of(observer, struct reader, observer);
-	int err = span_feed__finish(&reader->feed) ?: add_steps(reader) ?: add_damage(reader);
+	int err = span_feed__finish(&reader->feed) ?: add_steps(reader) ?: add_damage(reader) ?:
+		  add_gaps(reader, GAP_PAUSED) ?: add_gaps(reader, GAP_OVERWRITTEN);
 
 	if (!err && reader->waits && clock_map__has_wall(perf_session__clocks(reader->session))) {
 		history__finish(reader->history, reader->feed.now_ns);
