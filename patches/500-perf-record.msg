@@ -5,6 +5,9 @@ writes the log of clock steps as anchors. --clock-correlate adds pairs for
 clocks that drift. Each output file gets all that it needs to stand alone.
 HEADER_CLOCK_DATA is still written, for older readers.
 
+A log from a container has the IDs of its pid namespace, which no record
+gives. With --tod, read them from /proc as tasks are forked.
+
 --sample-clock sets PERF_SAMPLE_CLOCK_RAW.
 
 "-e marker" replaces the default event, but markers are nearly always

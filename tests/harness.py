@@ -94,10 +94,11 @@ def compile_c(name, directory, *flags, cc="gcc"):
     return out
 
 
-def node_packages():
-    """The directory that has what tests/browser/package.json lists."""
-    directory = BUILD / "browser"
-    wanted, stamp = (TOP / "tests/browser/package.json").read_text(), directory / "installed.json"
+def node_packages(name="browser"):
+    """The directory that has what tests/NAME/package.json lists."""
+    directory = BUILD / name
+    wanted = (TOP / "tests" / name / "package.json").read_text()
+    stamp = directory / "installed.json"
     if not stamp.exists() or stamp.read_text() != wanted:
         directory.mkdir(exist_ok=True)
         (directory / "package.json").write_text(wanted)
@@ -105,7 +106,7 @@ def node_packages():
         result = run("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund",
                      cwd=directory, env={"HOME": str(Path.home())}, status=None)
         if result.returncode:
-            raise unittest.SkipTest(f"npm could not install the viewers: {result.stderr[-300:]}")
+            raise unittest.SkipTest(f"npm could not install the packages: {result.stderr[-300:]}")
         stamp.write_text(wanted)
     return directory
 

@@ -13,10 +13,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import harness
+import postgres
+from postgres import NOBODY
 from test_spans import rows, states
 
 SLOW = "--span", "request 21"
-NOBODY = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
 
 Truth = collections.namedtuple("Truth", "wall queued cpu other")
 
@@ -183,45 +184,15 @@ class Host(WaitCase):
             self.assertIn(want, result.stderr)
 
 
-class Postgres(WaitCase):
+class Postgres(postgres.Case, WaitCase):
     MATCH = r"\[(?<tid>\d+)\] LOG:  duration: (?<took_ms>[\d.]+) ms  statement: (?<name>.*)"
-
-    @classmethod
-    def setUpClass(cls):
-        needs_tracepoints()
-        cls.bin = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-        if not cls.bin:
-            raise unittest.SkipTest("needs PostgreSQL")
-        cls.bin = cls.bin.parent
-        cls.dir = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, cls.dir)
-        os.chown(cls.dir, 65534, 65534)
-        harness.run(*NOBODY, cls.bin / "initdb", "-N", "-U", "test", "db", cwd=cls.dir)
-
-    def start(self, *argv, **options):
-        process = subprocess.Popen([str(word) for word in argv], cwd=self.dir, text=True,
-                                   env=harness.environment(), **options)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.terminate)
-        return process
-
-    def psql(self):
-        return self.bin / "psql", "-XqAt", "-h", self.dir, "-U", "test", "postgres"
-
-    def wait_until(self, query):
-        deadline = time.monotonic() + 120
-        while harness.run(*self.psql(), "-c", query, status=None).stdout != "t\n":
-            self.assertLess(time.monotonic(), deadline, query)
-            time.sleep(0.05)
 
     def test_a_row_lock_names_the_other_backend(self):
         log = self.dir / "pg.log"
         with log.open("w") as stderr:
             recorder = self.start(
                 harness.PERF, "record", "-qN", "--tod", "--waits=target", "--call-graph=dwarf",
-                "-F200", "-o", "pg.data", *NOBODY, self.bin / "postgres", "-D", "db", "-k",
-                self.dir, "-h", "", "-c", "log_min_duration_statement=0", "-c",
-                "deadlock_timeout=200ms", "-c", "fsync=off", stderr=stderr)
+                "-F200", "-o", "pg.data", *self.server("deadlock_timeout=200ms"), stderr=stderr)
         self.wait_until("select true")
         harness.run(*self.psql(), "-c", "create table accounts as select 1 as n")
 
@@ -233,7 +204,7 @@ class Postgres(WaitCase):
         self.wait_until("select count(*) > 0 from pg_locks where not granted")
         print("select pg_sleep(3); commit;\n\\q", file=holder.stdin, flush=True)
         self.assertEqual((waiter.wait(), holder.wait()), (0, 0))
-        harness.run(*NOBODY, self.bin / "pg_ctl", "-D", "db", "stop", cwd=self.dir)
+        self.stop()
         self.assertEqual(recorder.wait(), 0)
 
         argv = "--log", log, "--match", self.MATCH

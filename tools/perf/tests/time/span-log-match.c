@@ -50,13 +50,14 @@ static const struct line_case {
 static bool check_line(const struct line_case *c)
 {
 	const struct log_span *want = &c->want;
+	const struct log_text in = { text__of(c->line), .resolution_ns = c->resolution_ns };
 	struct log_match *match;
 	struct log_span got;
 	int ret;
 
 	if (log_match__new(&match, &c->opts))
 		return false;
-	ret = log_match__apply(match, c->line, strlen(c->line), c->resolution_ns, &got);
+	ret = log_match__apply(match, &in, &got);
 	log_match__delete(match);
 
 	if (!want->name)

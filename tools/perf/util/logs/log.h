@@ -18,6 +18,7 @@ struct log_entry {
 	size_t len;
 	size_t first_len;	/* of the first line; less than @len if more follow */
 	size_t stamp_at, stamp_len;	/* the timestamp within @text */
+	pid_t pid;		/* process.pid of the OTLP resource around it, or 0 */
 };
 
 /*
@@ -35,6 +36,9 @@ const struct source_info *log_reader__info(const struct log_reader *reader);
  * printing why. Entries of equal time come in the order of the file.
  */
 int log_reader__next(struct log_reader *reader, struct log_entry *entry);
+/* Places another stamp in @entry, @text, relative to its own. Returns false if it is none. */
+bool log_reader__time_of(struct log_reader *reader, const struct log_entry *entry,
+			 struct text text, s64 *after_ns, s64 *resolution_ns);
 int log_reader__rewind(struct log_reader *reader);
 void log_reader__close(struct log_reader *reader);
 

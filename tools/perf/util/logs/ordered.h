@@ -18,7 +18,7 @@ struct item {
 	u64 line;
 	union {
 		struct {
-			u32 first_len, stamp_at, stamp_len;
+			u32 first_len, stamp_at, stamp_len, pid;
 		} entry;
 		struct {
 			s64 start_ns;

@@ -29,6 +29,12 @@ enum source_rows {
 	SOURCE_ROWS_INTERVAL,
 };
 
+enum source_stamp {
+	SOURCE_STAMP_AUTO,
+	SOURCE_STAMP_START,
+	SOURCE_STAMP_END,
+};
+
 #define SOURCE_ALIGN_MAX	2
 #define SOURCE_KEYS_MAX		8
 #define SOURCE_UNITS_MAX	32
@@ -50,6 +56,11 @@ struct source_spec {
 	pid_t pid;
 	s64 unit_ns;
 	s64 offset_ns;
+
+	/* For the spans of a log. */
+	enum source_stamp stamp;
+	u64 took_ns;		/* the unit of a bare duration */
+	pid_t container;	/* a process in it, or -1 for none */
 
 	/* Tables only. */
 	const char *key[SOURCE_KEYS_MAX];

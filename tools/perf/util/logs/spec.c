@@ -123,6 +123,28 @@ static bool set_pid(struct source_spec *spec, const char *value)
 	return !*end && pid > 0 && pid <= INT_MAX;
 }
 
+static bool set_stamp(struct source_spec *spec, const char *value)
+{
+	spec->stamp = !strcmp(value, "start") ? SOURCE_STAMP_START :
+		      !strcmp(value, "end") ? SOURCE_STAMP_END : SOURCE_STAMP_AUTO;
+	return spec->kind == SOURCE_LOG && spec->stamp != SOURCE_STAMP_AUTO;
+}
+
+static bool set_took(struct source_spec *spec, const char *value)
+{
+	spec->took_ns = duration__unit(value, strlen(value));
+	return spec->kind == SOURCE_LOG && spec->took_ns;
+}
+
+static bool set_container(struct source_spec *spec, const char *value)
+{
+	struct source_spec parsed = { .pid = -1 };
+	const bool good = !strcmp(value, "none") || set_pid(&parsed, value);
+
+	spec->container = parsed.pid;
+	return spec->kind == SOURCE_LOG && good;
+}
+
 static bool set_start(struct source_spec *spec, const char *value)
 {
 	const char *end = value + strlen(value);
@@ -226,6 +248,9 @@ static const struct setting {
 	{ "offset", set_offset, "a duration with its unit, such as -1.5s or 2h", false },
 	{ "align", set_align, "MARKER or MARKER@TIME, at most twice", false },
 	{ "name", set_name, "a name to show", false },
+	{ "stamp", set_stamp, "start or end, for a log", false },
+	{ "took", set_took, "s, ms, us or ns, for a log", false },
+	{ "container", set_container, "the PID of a process in it, or none, for a log", false },
 	{ "separator", set_separator, "comma, semicolon, tab, space or a punctuation mark", true },
 	{ "decimal", set_decimal, "point or comma", true },
 	{ "key", set_key, "a column's name or number, or none; at most 8 times", true },

@@ -39,6 +39,8 @@ static const struct record_ops *const table[] = {
 	&record_buffer_size_ops,
 	&record_marker_buffers_ops,
 	&record_pauses_ops,
+	/* Maps a buffer too, so it follows the rows that may need all that is left. */
+	&record_containers_ops,
 	/* These touch the output, so they follow the rows that may refuse. */
 	&record_keep_ops,
 	&record_append_ops,

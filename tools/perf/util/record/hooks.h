@@ -88,6 +88,7 @@ extern const struct record_ops record_append_ops;
 extern const struct record_ops record_keep_ops;
 extern const struct record_ops record_marker_rings_ops;
 extern const struct record_ops record_buffer_size_ops;
+extern const struct record_ops record_containers_ops;
 extern const struct record_ops record_marker_buffers_ops;
 extern const struct record_ops record_markers_ops;
 extern const struct record_ops record_pauses_ops;

@@ -11,16 +11,18 @@
 #include <linux/zalloc.h>
 
 #include "util/text/array.h"
-#include "util/span/log-match.h"
+#include "util/report/log-scan.h"
+#include "util/report/log-tasks.h"
 #include "util/span/matcher.h"
 #include "util/span/name.h"
 #include "util/recording/session-clocks.h"
 #include "util/report/span-format.h"
 #include "util/debug.h"
 #include "util/text/escape.h"
-#include "util/logs/log.h"
 
 #define MAX_KEPT_TEXT	240
+/* So many of a log's lines show which pid namespace it is from. */
+#define MAX_VOTERS	1000
 
 enum line_state {
 	LINE_WAITING,
@@ -30,7 +32,11 @@ enum line_state {
 
 struct line {
 	struct log_line	log;
+	struct log_tasks *source;
+	struct log_who	who;
 	/* In the current run */
+	pid_t		pid;
+	pid_t		tid;
 	enum line_state	state;
 	struct span	*span;
 	/* In any run */
@@ -38,6 +44,7 @@ struct line {
 	bool		cut;
 	bool		ambiguous;
 	bool		task_seen;
+	bool		thread_unknown;
 	bool		no_unit;
 };
 
@@ -51,6 +58,9 @@ struct log_spans {
 	struct line		*lines;
 	size_t			nr_lines;
 	size_t			alloc_lines;
+	struct log_tasks	*sources;
+	size_t			nr_sources;
+	bool			names_tasks;
 	u64			nr_entries;
 	u64			nr_matching;
 	bool			keep_text;
@@ -62,6 +72,7 @@ struct log_spans {
 	/* The current run */
 	struct perf_session	*session;
 	struct span_matcher	*matcher;
+	struct task_ids		ids;
 	struct edge		*edges;
 	size_t			nr_edges;
 	size_t			next_edge;
@@ -70,7 +81,7 @@ struct log_spans {
 	u64			run_start_ns;
 	u64			start_ns;
 	u64			now_ns;
-	const struct log_line	*closing;
+	const struct log_line	*current;
 };
 
 static const char *intern_text(const char *text, size_t len)
@@ -82,85 +93,71 @@ static const char *intern_text(const char *text, size_t len)
 	return name;
 }
 
-static int log_spans__add(struct log_spans *logs, const char *log, const struct log_entry *entry,
-			  const struct log_span *span)
+static int intern_field(struct text text, const char **copy)
 {
-	struct log_line line = {
-		.log		= log,
-		.number		= entry->line,
-		.wall_ns	= entry->time_ns,
-		.before_ns	= span->before_ns,
-		.after_ns	= span->after_ns,
-		.length_ns	= span->length_ns,
-		.slack_ns	= span->slack_ns,
-		.pid		= span->pid,
-		.tid		= span->tid,
+	*copy = text.len ? intern_text(text.s, text.len) : NULL;
+	return text.len && !*copy ? -ENOMEM : 0;
+}
+
+static int log_spans__add(void *ctx, const struct log_entry *entry, const struct log_span *span)
+{
+	struct log_spans *logs = ctx;
+	struct log_tasks *source = &logs->sources[logs->nr_sources - 1];
+	struct line line = {
+		.log = {
+			.number		= entry->line,
+			.wall_ns	= entry->time_ns,
+			.before_ns	= span->before_ns,
+			.after_ns	= span->after_ns,
+			.length_ns	= span->length_ns,
+			.slack_ns	= span->slack_ns,
+			.stops_all	= span->format && span->format->stops_all,
+		},
+		.source		= source,
+		.who		= { .pid = span->pid, .tid = span->tid, .loose_tid = span->loose_tid },
+		.no_unit	= span->no_unit,
 	};
+	struct log_line *log = &line.log;
 
 	logs->nr_matching++;
-	if (line.wall_ns <= 0 || line.wall_ns < logs->first_wall_ns - line.after_ns ||
-	    line.wall_ns - line.before_ns > logs->last_wall_ns)
+	if (log->wall_ns <= 0 || log->wall_ns < logs->first_wall_ns - log->after_ns ||
+	    log->wall_ns - log->before_ns > logs->last_wall_ns)
 		return 0;
 
-	line.name = span->name ? intern_text(span->name, span->name_len) : log;
-	if (!line.name || array__make_room(logs->lines, logs->nr_lines, logs->alloc_lines))
+	source->programs = span->format ? span->format->programs : NULL;
+	logs->names_tasks |= span->pid != -1 || span->tid != -1 || span->comm.len || source->programs;
+	log->log = span_name__intern(source->spec->name);
+	log->name = span->name ? intern_text(span->name, span->name_len) : log->log;
+	if (!log->log || !log->name || intern_field(span->trace, &log->trace) ||
+	    intern_field(span->comm, &line.who.comm) ||
+	    array__make_room(logs->lines, logs->nr_lines, logs->alloc_lines))
 		return -ENOMEM;
 
 	if (logs->keep_text) {
 		char text[MAX_KEPT_TEXT];
 
 		escape__scnprintf(text, sizeof(text), entry->text, entry->first_len, ESCAPE_LINE);
-		line.text = strdup(text);
-		if (!line.text)
+		log->text = strdup(text);
+		if (!log->text)
 			return -ENOMEM;
 	}
-	logs->lines[logs->nr_lines++] = (struct line){ .log = line, .no_unit = span->no_unit };
+	logs->lines[logs->nr_lines++] = line;
 	return 0;
 }
 
-static int detect_numbers(struct log_reader *reader, struct log_match *match)
-{
-	struct log_entry entry;
-	int ret;
-
-	while ((ret = log_reader__next(reader, &entry)) > 0) {
-		ret = log_match__detect(match, entry.text, entry.len);
-		if (ret)
-			break;
-	}
-	return ret < 0 ? ret : log_reader__rewind(reader);
-}
-
 static int log_spans__read(struct log_spans *logs, struct log_reader *reader,
-			   struct log_match *match)
+			   const struct source_spec *spec, struct log_match *match)
 {
 	const struct source_info *info = log_reader__info(reader);
-	const char *log = span_name__intern(info->name);
-	struct log_entry entry;
-	struct log_span span;
-	int ret;
 
-	if (!log)
-		return -ENOMEM;
 	if (!info->on_wall) {
-		pr_err("%s: its times are not wall time, so its lines cannot become spans.\n", log);
+		pr_err("%s: its times are not wall time, so its lines cannot become spans.\n",
+		       info->name);
 		return -EINVAL;
 	}
-
-	ret = detect_numbers(reader, match);
-	if (ret)
-		return ret;
-
-	while ((ret = log_reader__next(reader, &entry)) > 0) {
-		logs->nr_entries++;
-		ret = log_match__apply(match, entry.text, entry.len, info->resolution_ns, &span);
-		if (ret > 0)
-			ret = log_spans__add(logs, log, &entry, &span);
-		if (ret < 0)
-			return ret;
-	}
-	log_match__print_notes(match, log);
-	return ret;
+	logs->nr_entries += info->nr_entries;
+	logs->sources[logs->nr_sources++].spec = spec;
+	return log_scan__read(reader, spec, match, log_spans__add, logs);
 }
 
 static int log_spans__read_all(struct log_spans *logs, const struct source_list *sources,
@@ -178,6 +175,10 @@ static int log_spans__read_all(struct log_spans *logs, const struct source_list 
 		logs->last_wall_ns = INT64_MAX;
 	}
 
+	logs->sources = calloc(sources->nr, sizeof(*logs->sources));
+	if (!logs->sources)
+		return -ENOMEM;
+
 	source_list__for_each(sources, spec) {
 		struct log_reader *reader;
 		int err;
@@ -188,7 +189,7 @@ static int log_spans__read_all(struct log_spans *logs, const struct source_list 
 		err = log_reader__open(&reader, spec, ctx);
 		if (err)
 			return err;
-		err = log_spans__read(logs, reader, match);
+		err = log_spans__read(logs, reader, spec, match);
 		log_reader__close(reader);
 		if (err)
 			return err;
@@ -232,11 +233,13 @@ void log_spans__delete(struct log_spans *logs)
 		free(logs->lines[i].log.text);
 	free(logs->lines);
 	free(logs->edges);
+	free(logs->sources);
+	task_ids__exit(&logs->ids);
 	free(logs);
 }
 
-void log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
-			  struct span_matcher *matcher)
+int log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
+			 struct span_matcher *matcher)
 {
 	logs->session = session;
 	logs->matcher = matcher;
@@ -245,6 +248,16 @@ void log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
 	logs->next_edge = 0;
 	for (size_t i = 0; i < logs->nr_lines; i++)
 		logs->lines[i].state = LINE_WAITING;
+
+	task_ids__exit(&logs->ids);
+	task_ids__init(&logs->ids);
+	return logs->names_tasks ? task_ids__read_ahead(&logs->ids, session) : 0;
+}
+
+int log_spans__record(struct log_spans *logs, const union perf_event *event,
+		      const struct perf_sample *sample)
+{
+	return logs->names_tasks ? task_ids__record(&logs->ids, event, sample) : 0;
 }
 
 /* A span of no length must begin before it ends. */
@@ -270,6 +283,8 @@ static void log_spans__place_line(struct log_spans *logs, struct line *line,
 
 	begin_ns = max_t(s64, stamp_ns - log->before_ns, 0);
 	end_ns = max_t(s64, stamp_ns + log->after_ns, 0);
+	line->who.begin_ns = begin_ns;
+	line->who.end_ns = end_ns;
 	if (line->state == LINE_WAITING) {
 		if (end_ns < logs->start_ns)
 			return;
@@ -282,9 +297,40 @@ static void log_spans__place_line(struct log_spans *logs, struct line *line,
 		line->ambiguous = true;
 }
 
+/* Lines of this run, from all over the log, have a say. */
+static int log_spans__choose_tasks(struct log_spans *logs, struct log_tasks *source)
+{
+	struct log_who *voters = calloc(MAX_VOTERS, sizeof(*voters));
+	const struct clock_map *map = perf_session__clocks(logs->session);
+	const u64 end_ns = map->ended ? clock_map__time(map, map->end_ns) : UINT64_MAX;
+	size_t nr = 0, nr_seen = 0, step = 1;
+	int err;
+
+	if (!voters)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < logs->nr_edges && logs->edges[i].time_ns <= end_ns; i++) {
+		const struct line *line = logs->edges[i].line;
+
+		if (logs->edges[i].is_end || line->source != source || nr_seen++ % step)
+			continue;
+		if (nr == MAX_VOTERS) {
+			for (nr = 0; nr < MAX_VOTERS / 2; nr++)
+				voters[nr] = voters[2 * nr];
+			step *= 2;
+		}
+		voters[nr++] = line->who;
+	}
+	err = log_tasks__choose(source, &logs->ids, voters, nr);
+	free(voters);
+	return err;
+}
+
 /* A pipe tells of clock steps as they come, so this is done again after each. */
 static int log_spans__place(struct log_spans *logs, const struct clock_map *map, u64 time_ns)
 {
+	int err = 0;
+
 	if (!clock_map__has_wall(map)) {
 		ui__error("--log: " NO_WALL_TIME_MSG);
 		return -EINVAL;
@@ -307,20 +353,32 @@ static int log_spans__place(struct log_spans *logs, const struct clock_map *map,
 			log_spans__place_line(logs, &logs->lines[i], map);
 	}
 	qsort(logs->edges, logs->nr_edges, sizeof(*logs->edges), edge_cmp);
-	return 0;
+
+	for (size_t i = 0; logs->ids.has_read && i < logs->nr_sources && !err; i++)
+		err = log_spans__choose_tasks(logs, &logs->sources[i]);
+	return err;
 }
 
 static int log_spans__open(struct log_spans *logs, struct line *line, u64 time_ns)
 {
-	const struct span_stamp at = { max(time_ns, logs->start_ns), line->log.pid, line->log.tid };
+	struct log_who who = line->who;
+	struct span_stamp at;
 
-	line->span = span_matcher__open(logs->matcher, &at, line->log.name);
+	/* Of a pipe, only the tasks so far are known. */
+	if (!logs->ids.has_read && log_tasks__choose(line->source, &logs->ids, &who, 1))
+		return -EINVAL;
+	line->thread_unknown |= !log_tasks__resolve(line->source, &logs->ids, &who);
+	line->pid = who.pid;
+	line->tid = who.tid;
+
+	at = (struct span_stamp){ time_ns, who.pid, who.tid };
+	logs->current = &line->log;
+	line->span = span_matcher__open(logs->matcher, &at, line->log.name, line->log.trace);
 	if (!line->span)
 		return -ENOMEM;
 
 	line->state = LINE_OPEN;
 	line->used = true;
-	line->log.missed_ns = at.time_ns - time_ns;
 	line->cut |= time_ns < logs->start_ns;
 	return 0;
 }
@@ -328,7 +386,7 @@ static int log_spans__open(struct log_spans *logs, struct line *line, u64 time_n
 static int log_spans__close(struct log_spans *logs, struct line *line, u64 time_ns)
 {
 	line->state = LINE_DONE;
-	logs->closing = &line->log;
+	logs->current = &line->log;
 	return span_matcher__close(logs->matcher, line->span, time_ns, SPAN_COMPLETE);
 }
 
@@ -364,23 +422,27 @@ int log_spans__end_run(struct log_spans *logs)
 	if (logs->placed && logs->now_ns > logs->run_start_ns + logs->longest_run_ns)
 		logs->longest_run_ns = logs->now_ns - logs->run_start_ns;
 
-	for (size_t i = 0; i < logs->nr_lines && !err; i++) {
+	for (size_t i = logs->next_edge; i < logs->nr_edges && !err; i++) {
+		const struct edge *edge = &logs->edges[i];
+
+		if (edge->is_end && edge->line->state == LINE_OPEN) {
+			edge->line->cut = true;
+			err = log_spans__close(logs, edge->line, edge->time_ns);
+		}
+	}
+	for (size_t i = 0; i < logs->nr_lines; i++) {
 		struct line *line = &logs->lines[i];
 
-		if (line->state == LINE_OPEN) {
-			line->cut = true;
-			err = log_spans__close(logs, line, logs->now_ns);
-		}
 		if (line->state == LINE_DONE)
-			line->task_seen |= (line->log.pid == -1 && line->log.tid == -1) ||
-				span_matcher__has_seen(logs->matcher, line->log.pid, line->log.tid);
+			line->task_seen |= (line->pid == -1 && line->tid == -1) ||
+				span_matcher__has_seen(logs->matcher, line->pid, line->tid);
 	}
 	return err;
 }
 
-const struct log_line *log_spans__closing(const struct log_spans *logs)
+const struct log_line *log_spans__current(const struct log_spans *logs)
 {
-	return logs->closing;
+	return logs->current;
 }
 
 int log_spans__check(const struct log_spans *logs)
@@ -393,7 +455,7 @@ int log_spans__check(const struct log_spans *logs)
 		any |= line->used;
 		if (line->used && line->no_unit && line->log.length_ns > logs->longest_run_ns) {
 			ui__error("%s:%" PRIu64
-				  ": took has no unit, and as seconds it is longer than the recording (%s).\nGive the unit in the group's name: took_ms, took_us, took_ns or took_s.\n",
+				  ": took has no unit, and as seconds it is longer than the recording (%s).\nGive the unit in the group's name: took_ms, took_us, took_ns or took_s; or as --log FILE,took=ms.\n",
 				  line->log.log, line->log.number,
 				  figure__ns(logs->longest_run_ns).s);
 			return -EINVAL;
@@ -410,7 +472,7 @@ int log_spans__check(const struct log_spans *logs)
 
 void log_spans__fprintf_notes(const struct log_spans *logs, FILE *fp)
 {
-	u64 used = 0, cut = 0, ambiguous = 0, unseen = 0;
+	u64 used = 0, cut = 0, ambiguous = 0, unseen = 0, unknown = 0;
 
 	for (size_t i = 0; i < logs->nr_lines; i++) {
 		const struct line *line = &logs->lines[i];
@@ -418,6 +480,7 @@ void log_spans__fprintf_notes(const struct log_spans *logs, FILE *fp)
 		used += line->used;
 		cut += line->cut;
 		ambiguous += line->used && line->ambiguous;
+		unknown += line->thread_unknown;
 		unseen += line->used && !line->task_seen;
 	}
 
@@ -435,6 +498,11 @@ void log_spans__fprintf_notes(const struct log_spans *logs, FILE *fp)
 	if (unseen)
 		fprintf(fp,
 			"Log spans whose tid or pid is not in the recording: %" PRIu64
-			" (it must be the kernel's, outside any container)\n",
+			" (it must be the kernel's; --tod records those inside containers)\n",
 			unseen);
+	if (unknown)
+		fprintf(fp,
+			"Log spans whose thread's name or number fits no recorded thread, or several: %"
+			PRIu64 " (they cover more threads; the kernel keeps 15 bytes of a name)\n",
+			unknown);
 }

@@ -13,8 +13,10 @@ struct source_context;
 struct source_list;
 struct span;
 struct span_matcher;
+struct perf_sample;
+union perf_event;
 
-/* The spans that --log and --match make, and their replay beside a run's records. */
+/* The spans that --log makes, and their replay beside a run's records. */
 struct log_spans;
 
 /**
@@ -24,7 +26,8 @@ struct log_spans;
  * @number:  its line number
  * @text:    the start of the entry, escaped; NULL unless it was asked for
  * @wall_ns: its stamp
- * @missed_ns: how long before the start of the run its span began, or 0
+ * @trace:   its trace ID, from span_name__intern(); or NULL
+ * @stops_all: it is the work of all the threads that it covers
  *
  * The rest is as in struct log_span.
  */
@@ -34,13 +37,12 @@ struct log_line {
 	u64		number;
 	char		*text;
 	s64		wall_ns;
-	u64		missed_ns;
+	const char	*trace;
 	s64		before_ns;
 	s64		after_ns;
 	u64		length_ns;
 	u64		slack_ns;
-	pid_t		pid;
-	pid_t		tid;
+	bool		stops_all;
 };
 
 /*
@@ -51,14 +53,17 @@ int log_spans__new(struct log_spans **logs, const struct source_list *sources,
 		   const struct log_match_opts *opts, struct source_context *ctx, bool keep_text);
 void log_spans__delete(struct log_spans *logs);
 
-void log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
-			  struct span_matcher *matcher);
+int log_spans__begin_run(struct log_spans *logs, struct perf_session *session,
+			 struct span_matcher *matcher);
+/* Every record, before anything else is done with it */
+int log_spans__record(struct log_spans *logs, const union perf_event *event,
+		      const struct perf_sample *sample);
 /* Opens and closes the spans that are due, before a record of this time is looked at. */
 int log_spans__advance(struct log_spans *logs, u64 time_ns);
 int log_spans__end_run(struct log_spans *logs);
 
-/* For span_ops.ended(): the line of the span that is being closed. */
-const struct log_line *log_spans__closing(const struct log_spans *logs);
+/* For span_ops: the line of the span that is being opened or closed. */
+const struct log_line *log_spans__current(const struct log_spans *logs);
 
 /* After the last run: fails if no span lay within any, or if their unit is in doubt. */
 int log_spans__check(const struct log_spans *logs);

@@ -165,6 +165,11 @@ static void print_origin(FILE *fp, const struct span_instance *instance)
 		fprintf_name(fp, line->log);
 		fprintf(fp, ":%" PRIu64 ": %s\n", line->number, line->text);
 	}
+	if (line && line->trace) {
+		fprintf(fp, LABEL, "Trace:");
+		fprintf_name(fp, line->trace);
+		fputc('\n', fp);
+	}
 }
 
 /* The options that make any report or script show just this span */

@@ -39,8 +39,10 @@ struct span_run {
 static bool span_collector__select(void *ctx, const char *name)
 {
 	const struct span_collector *c = ctx;
+	const struct log_line *line = c->results.logs ? log_spans__current(c->results.logs) : NULL;
 
-	return span_globs__match(&c->opts->globs, name);
+	return span_globs__match(&c->opts->globs, name) ||
+	       (line && line->trace && span_globs__has(&c->opts->globs, line->trace));
 }
 
 static bool is_filtered_out(void *ctx __maybe_unused, pid_t pid, pid_t tid)
@@ -137,6 +139,9 @@ static bool span_collector__is_crowded(const struct span_collector *c, const str
 
 	if (span->marked || span->scope == SPAN_SCOPE_THREAD || !crowd || !crowd->other_ns)
 		return false;
+	if (log_spans__current(c->results.logs)->stops_all &&
+	    (span->scope == SPAN_SCOPE_PROCESS || symbol_conf.pid_list))
+		return false;
 	/* Without switches, a thread can wait through the span and leave no sign. */
 	return crowd->other_ns >= span->begin_ns || !records_switches(c->session->evlist);
 }
@@ -144,7 +149,7 @@ static bool span_collector__is_crowded(const struct span_collector *c, const str
 static int span_collector__keep(struct span_collector *c, const struct span *span, bool chosen)
 {
 	const struct clock_map *map = perf_session__clocks(c->session);
-	const struct log_line *line = span->marked ? NULL : log_spans__closing(c->results.logs);
+	const struct log_line *line = span->marked ? NULL : log_spans__current(c->results.logs);
 	const char *name = line ? line->name : span_name__intern(span->name);
 	struct span_set *set = &c->results.set;
 	u64 wall_ns = clock_map__has_wall(map) ? clock_map__wall(map, span->begin_ns) : 0;
@@ -166,7 +171,7 @@ static int span_collector__keep(struct span_collector *c, const struct span *spa
 		.window_ns	= window_ns,
 		.length_ns	= line ? line->length_ns : window_ns,
 		.slack_ns	= line ? line->slack_ns : 0,
-		.wall_ns	= wall_ns - (line ? line->missed_ns : 0),
+		.wall_ns	= wall_ns,
 		.line		= line,
 		.usage		= usage,
 		.own		= span->own,
@@ -296,8 +301,8 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 	};
 	if (span_options__own_report(c->opts))
 		c->feed.counter = span_collector__counter;
-	if (results->logs)
-		log_spans__begin_run(results->logs, session, matcher);
+	if (results->logs && log_spans__begin_run(results->logs, session, matcher))
+		return -ENOMEM;
 	if (c->stacks)
 		span_stacks__forget_symbols(c->stacks);
 	if (c->wait_stacks)
@@ -460,6 +465,8 @@ int span_collector__record(struct span_collector *c, const union perf_event *eve
 
 	sample_timer__record(&c->timer, event, sample);
 	c->ended_chosen = false;
+	if (c->results.logs && log_spans__record(c->results.logs, event, sample))
+		return -ENOMEM;
 	if (c->results.logs && sample->time && sample->time != (u64)-1) {
 		err = log_spans__advance(c->results.logs, sample->time);
 		if (!err && (event->header.type == PERF_RECORD_SWITCH ||

@@ -32,14 +32,12 @@ static const char *span_options__problem(const struct span_options *opts)
 	const struct log_match_opts *match = &opts->match;
 	bool logs = source_list__count(&opts->sources, SOURCE_LOG);
 
-	if (logs && !match->regexes[0])
-		return "--log needs --match REGEX, to say which lines become spans.";
 	if (logs && opts->pairs.nr)
 		return "Spans come from --log or from --span-events, not from both.";
 	if (!logs && match->regexes[0])
 		return "--match needs --log FILE. To choose among markers, use --span.";
 	if (!logs && (match->before || match->after || match->around))
-		return "--before, --after and --around need --log FILE and --match REGEX.";
+		return "--before, --after and --around need --log FILE.";
 	if (source_list__count(&opts->sources, SOURCE_TABLE) && !span_options__own_report(opts))
 		return "--csv gives the energy of spans, so it needs --spans or --slowest.";
 	return NULL;

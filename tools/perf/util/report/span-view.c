@@ -63,7 +63,7 @@ static int span_view__read_sources(struct span_view *view, struct source_context
 		if (spec->kind == SOURCE_TABLE && !err)
 			err = span_meters__add_table(&results->meters, spec, ctx);
 	}
-	if (!err && opts->match.regexes[0])
+	if (!err && source_list__count(&opts->sources, SOURCE_LOG))
 		err = log_spans__new(&results->logs, &opts->sources, &opts->match, ctx,
 				     opts->slowest);
 	return err;

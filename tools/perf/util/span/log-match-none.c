@@ -7,7 +7,7 @@
 
 static int refuse(void)
 {
-	pr_err("--match needs PCRE2, which this perf was built without. Install pcre2-devel or libpcre2-dev and build it again.\n");
+	pr_err("Spans from logs, and --match, need PCRE2, which this perf was built without. Install pcre2-devel or libpcre2-dev and build it again.\n");
 	return -EOPNOTSUPP;
 }
 
@@ -32,15 +32,24 @@ bool log_match__has_window(const struct log_match *match __maybe_unused)
 	return false;
 }
 
-int log_match__detect(struct log_match *match __maybe_unused, const char *text __maybe_unused,
-		      size_t len __maybe_unused)
+int log_match__vote(struct log_match *match __maybe_unused, struct text entry __maybe_unused)
 {
 	return -EOPNOTSUPP;
 }
 
-int log_match__apply(struct log_match *match __maybe_unused, const char *text __maybe_unused,
-		     size_t len __maybe_unused, s64 resolution_ns __maybe_unused,
-		     struct log_span *span __maybe_unused)
+int log_match__choose(struct log_match *match __maybe_unused,
+		      const struct log_text *in __maybe_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+int log_match__detect(struct log_match *match __maybe_unused, struct text entry __maybe_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+int log_match__apply(struct log_match *match __maybe_unused,
+		     const struct log_text *in __maybe_unused, struct log_span *span __maybe_unused)
 {
 	return -EOPNOTSUPP;
 }

@@ -53,6 +53,7 @@ enum serial_state {
  * @serial:	  its number among those that the thread wrote
  * @serial_state: whether that is known
  * @key:	  of an async span; else the owner is NULL
+ * @nr_akin:	  if it is one of a request's spans, how many of those are open in @home
  * @kind:	  of a span between two events, which is on no stack; else 0
  * @frame:	  the stack pointer at its begin, or 0
  * @written_pid:  the pid in an async begin, which is in its writer's namespace
@@ -76,6 +77,7 @@ struct entry {
 	u32			serial;
 	enum serial_state	serial_state;
 	struct async_key	key;
+	unsigned int		*nr_akin;
 	u32			kind;
 	u64			frame;
 	pid_t			written_pid;
@@ -93,6 +95,7 @@ struct span_matcher {
 	struct hashmap		async_by_key;
 	struct list_head	spare;
 	struct intern_table	names;
+	struct intern_table	requests;
 	const struct gap_edge	*edge;
 	const struct gap_edge	*edges_end;
 	bool			had_gap;
@@ -145,7 +148,7 @@ static void entry__want_samples(struct entry *e, bool wants)
 static void entry__attach(struct entry *e, struct scope *home, u64 time_ns)
 {
 	scope__advance(home, time_ns);
-	if (!entry__is_nested(e))
+	if (!entry__is_nested(e) && (!e->nr_akin || !(*e->nr_akin)++))
 		scope__add_rivals(home, time_ns, 1);
 	e->home = home;
 	e->before = home->usage;
@@ -176,7 +179,7 @@ static void entry__detach(struct entry *e, u64 time_ns)
 		scope__advance(e->extra, time_ns);
 	entry__set_extra(e, NULL);
 	list_del(&e->node);
-	if (!entry__is_nested(e))
+	if (!entry__is_nested(e) && (!e->nr_akin || !--*e->nr_akin))
 		scope__add_rivals(e->home, time_ns, -1);
 }
 
@@ -815,9 +818,10 @@ int span_matcher__lost(struct span_matcher *m, u64 time_ns)
 }
 
 struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp *at,
-				const char *name)
+				const char *name, const void *request)
 {
 	enum span_scope kind = SPAN_SCOPE_ALL;
+	unsigned int *nr_akin = NULL;
 	struct scope *home = &m->tasks.all;
 	struct entry *e;
 
@@ -835,9 +839,16 @@ struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp 
 	if (!home || span_matcher__advance(m, at->time_ns))
 		return NULL;
 
+	if (request) {
+		nr_akin = intern__findnew_pair(&m->requests, home, request);
+		if (!nr_akin)
+			return NULL;
+	}
+
 	e = entry__new(m, at, name, strlen(name), 0);
 	if (!e)
 		return NULL;
+	e->nr_akin = nr_akin;
 	e->span.scope = kind;
 	entry__attach(e, home, at->time_ns);
 	return &e->span;
@@ -1106,6 +1117,7 @@ struct span_matcher *span_matcher__new(const struct span_ops *ops, void *ctx)
 	tasks__init(&m->tasks, ops, ctx);
 	hashmap__init(&m->async_by_key, async_key__hash, async_key__equal, NULL);
 	INIT_LIST_HEAD(&m->spare);
+	intern__init(&m->requests, sizeof(unsigned int));
 	return m;
 }
 
@@ -1149,6 +1161,7 @@ void span_matcher__delete(struct span_matcher *m)
 		free(e);
 	hashmap__clear(&m->async_by_key);
 	intern__clear(&m->names);
+	intern__clear(&m->requests);
 	tasks__exit(&m->tasks);
 	free(m);
 }

@@ -222,10 +222,11 @@ int span_matcher__event(struct span_matcher *m, const struct span_stamp *at,
 /*
  * A span whose bounds are known from elsewhere, such as a log. It covers
  * @at->tid, or if that is -1 the process @at->pid, or if that is -1 too every
- * task. Returns NULL when out of memory.
+ * task. Spans with the same @request, unless that is NULL, do not make each
+ * other's time shared. Returns NULL when out of memory.
  */
 struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp *at,
-				const char *name);
+				const char *name, const void *request);
 int span_matcher__close(struct span_matcher *m, struct span *span, u64 time_ns,
 			enum span_fate fate);
 

@@ -54,6 +54,15 @@ static bool reads_like(const char *name, const char *text)
 	return same;
 }
 
+bool span_globs__has(const struct span_globs *globs, const char *id)
+{
+	for (size_t i = 0; i < globs->nr; i++) {
+		if (!strcasecmp(globs->globs[i], id))
+			return true;
+	}
+	return false;
+}
+
 bool span_globs__match(const struct span_globs *globs, const char *name)
 {
 	for (size_t i = 0; i < globs->nr; i++) {

@@ -26,6 +26,9 @@ void span_globs__exit(struct span_globs *globs);
  */
 bool span_globs__match(const struct span_globs *globs, const char *name);
 
+/* Is one of them just this ID, in any letter case? A pattern for names is not to match IDs. */
+bool span_globs__has(const struct span_globs *globs, const char *id);
+
 /*
  * Programs put an id into a span's name: "request 4711". These make the glob
  * that stands for all such names. The result is never longer than @name, plus

@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include "util/logs/log.h"
 #include "util/logs/table.h"
-#include "util/span/log-match.h"
+#include "util/report/log-scan.h"
 #include "util/timeline/collector.h"
 #include "util/timeline/file.h"
 
@@ -14,9 +14,9 @@
 
 static int log__wants(struct timeline_file *file, const struct log_entry *line)
 {
+	const struct log_text in = { .text = { line->text, line->len } };
 	struct log_span span;
-	int ret = log_match__apply(file->only, line->text, line->len, file->info->resolution_ns,
-				   &span);
+	int ret = log_match__apply(file->only, &in, &span);
 
 	return ret <= 0 ? ret : timeline_filter__wants_thread(file->filter, span.pid, span.tid);
 }
@@ -78,6 +78,7 @@ int timeline_file__open(struct timeline_file *file, const struct source_spec *sp
 
 	*file = (struct timeline_file) {
 		.stream.next	= is_log ? log__next : table__next,
+		.spec		= spec,
 		.source		= source,
 		.filter		= filter,
 	};
@@ -101,13 +102,20 @@ void timeline_file__close(struct timeline_file *file)
 		table_reader__close(file->table);
 }
 
-static int collect_span(const struct timeline_file *file, s64 stamp_ns, const struct log_span *span,
-			struct timeline_collector *collector)
+struct collecting {
+	const struct timeline_file	*file;
+	struct timeline_collector	*collector;
+};
+
+static int collect_span(void *ctx, const struct log_entry *line, const struct log_span *span)
 {
+	const struct timeline_file *file = ((struct collecting *)ctx)->file;
+	struct timeline_collector *collector = ((struct collecting *)ctx)->collector;
+	const s64 stamp_ns = line->time_ns;
 	struct timeline_entry begin;
 	s64 start_ns, end_ns;
 	bool chosen;
-	char *name;
+	char *name, trace[128];
 	int err = 0;
 
 	if (__builtin_sub_overflow(stamp_ns, span->before_ns, &start_ns) ||
@@ -124,7 +132,9 @@ static int collect_span(const struct timeline_file *file, s64 stamp_ns, const st
 	name = strndup(begin.text, begin.len);
 	if (!name)
 		return -ENOMEM;
-	chosen = span_globs__match(collector->globs, name);
+	scnprintf(trace, sizeof(trace), "%.*s", (int)span->trace.len, span->trace.s ?: "");
+	chosen = span_globs__match(collector->globs, name) ||
+		 (*trace && span_globs__has(collector->globs, trace));
 	free(name);
 	collector->nr_spans++;
 	if (!chosen)
@@ -142,27 +152,7 @@ static int collect_span(const struct timeline_file *file, s64 stamp_ns, const st
 int timeline_file__collect_spans(struct timeline_file *file, struct log_match *match,
 				 struct timeline_collector *collector)
 {
-	struct log_entry line;
-	struct log_span span;
-	int ret;
+	struct collecting ctx = { file, collector };
 
-	while ((ret = log_reader__next(file->log, &line)) > 0) {
-		ret = log_match__detect(match, line.text, line.len);
-		if (ret)
-			break;
-	}
-	ret = ret < 0 ? ret : log_reader__rewind(file->log);
-	if (ret)
-		return ret;
-
-	while ((ret = log_reader__next(file->log, &line)) > 0) {
-		ret = log_match__apply(match, line.text, line.len, file->info->resolution_ns,
-				       &span);
-		if (ret > 0)
-			ret = collect_span(file, line.time_ns, &span, collector);
-		if (ret < 0)
-			return ret;
-	}
-	log_match__print_notes(match, file->info->name);
-	return ret ?: log_reader__rewind(file->log);
+	return log_scan__read(file->log, file->spec, match, collect_span, &ctx);
 }

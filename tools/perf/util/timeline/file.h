@@ -21,6 +21,7 @@ struct timeline_file {
 	const struct timeline_filter	*filter;
 	struct log_reader		*log;
 	struct table_reader		*table;
+	const struct source_spec	*spec;
 	/* If set, only the entries of a log that it matches are given. */
 	struct log_match		*only;
 };

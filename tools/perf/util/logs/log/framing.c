@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <linux/kernel.h>
 #include "util/logs/log/framing.h"
 #include "util/text/json-scan.h"
@@ -39,6 +40,24 @@ static int next_block(struct log_framing *framing, struct lines *lines, struct t
 	return ret < 0 ? ret : 1;
 }
 
+/* OTLP says once, ahead of its arrays, which process they are from. */
+static void find_resource(struct log_framing *framing, const char *p, const char *end)
+{
+	static const char resource[] = "\"resource\"", key[] = "\"process.pid\"";
+	const char *next;
+
+	for (; (next = memmem(p, end - p, resource, strlen(resource))); p = next + 1)
+		framing->pid = 0;
+	p = memmem(p, end - p, key, strlen(key));
+	if (!p)
+		return;
+
+	while (p < end && !isdigit(*p) && *p != '}')
+		p++;
+	for (framing->pid = 0; p < end && isdigit(*p) && framing->pid < INT_MAX / 10; p++)
+		framing->pid = 10 * framing->pid + *p - '0';
+}
+
 /* Within a string the name's last quote would be escaped, so it is found without parsing. */
 static bool next_record(struct log_framing *framing, struct lines *lines, struct text *record)
 {
@@ -53,6 +72,8 @@ static bool next_record(struct log_framing *framing, struct lines *lines, struct
 			return true;
 		}
 		p = memmem(rest.s, rest.len, framing->records, len);
+		if (p)
+			find_resource(framing, rest.s, p);
 		for (p = p ? p + len : end; p < end && is_blank(*p); p++)
 			;
 		framing->in_array = p < end && *p == ':';
@@ -72,6 +93,7 @@ int log_framing__next_json(struct log_framing *framing, struct lines *lines, str
 		framing->at = lines__offset(lines, piece->s);
 		framing->end = framing->at + piece->len;
 		framing->in_array = false;
+		framing->pid = 0;
 	}
 	return 1;
 }

@@ -12,6 +12,7 @@ struct log_framing {
 	u64 line;		/* where the last piece starts */
 	u64 at, end;		/* what is left of an object with such arrays */
 	bool in_array;
+	pid_t pid;		/* as in struct log_entry */
 };
 
 int log_framing__rewind(struct log_framing *framing, struct lines *lines);

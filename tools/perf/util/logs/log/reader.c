@@ -71,6 +71,7 @@ static inline void set_head(struct log_reader *reader, struct text line)
 	head->start = lines__offset(&reader->lines, line.s);
 	head->item.line = reader->framing.line;
 	head->item.len = line.len;
+	head->item.entry.pid = reader->framing.pid;
 	head->item.entry.first_len = line.len;
 	if (unlikely(reader->framing.blocks))
 		head->item.entry.first_len = (const char *)(memchr(line.s, '\n', line.len) ?:
@@ -353,8 +354,75 @@ int log_reader__next(struct log_reader *reader, struct log_entry *entry)
 		.first_len	= item.entry.first_len,
 		.stamp_at	= item.entry.stamp_at,
 		.stamp_len	= item.entry.stamp_len,
+		.pid		= item.entry.pid,
 	};
 	return 1;
+}
+
+static bool parse_whole(struct log_reader *reader, struct text text, struct stamp *stamp)
+{
+	struct stamp_parser parser = reader->choice.winner.layout.parser;
+	const char *end = text.s + text.len;
+
+	/* An epoch's unit may differ from that of the log's own stamps. */
+	parser.prefix_len = 0;
+	if (stamp__detect(NULL, FORM_NAMED | FORM_LEADING, text.s, end, &(struct stamp_parser){},
+			  stamp) == end && stamp->kind == STAMP_EPOCH)
+		return true;
+	return stamp__parse(&parser, text.s, end, stamp) == end ||
+	       stamp__detect(NULL, FORM_NAMED, text.s, end, &parser, stamp) == end;
+}
+
+static bool is_dated(const struct stamp *stamp)
+{
+	return stamp->date.year && !(stamp->flags & STAMP_UNORDERED) && date__valid(stamp->date);
+}
+
+static s64 local_ns(const struct stamp *stamp)
+{
+	return date__to_day(stamp->date) * NSEC_PER_DAY + stamp->ns;
+}
+
+/* What a stamp leaves out, it shares with the entry's own. */
+bool log_reader__time_of(struct log_reader *reader, const struct log_entry *entry,
+			 struct text text, s64 *after_ns, s64 *resolution_ns)
+{
+	const struct text own_text = { entry->text + entry->stamp_at, entry->stamp_len };
+	const s64 wall_ns = entry->time_ns - reader->ordered.spec->offset_ns;
+	struct stamp own, it;
+	s64 now_ns;
+
+	*after_ns = 0;
+	*resolution_ns = reader->info.resolution_ns;
+	if (text.s == own_text.s && text.len == own_text.len)
+		return true;
+	if (!text.len || !parse_whole(reader, text, &it) || it.kind == STAMP_DELTA)
+		return false;
+
+	*resolution_ns = it.resolution_ns;
+	if (it.kind == STAMP_EPOCH || (it.flags & STAMP_OFFSET && is_dated(&it))) {
+		*after_ns = it.kind == STAMP_EPOCH ? it.ns - wall_ns :
+			    local_ns(&it) - it.offset_s * (s64)NSEC_PER_SEC - wall_ns;
+		return true;
+	}
+	if (!own_text.len || !parse_whole(reader, own_text, &own))
+		own.kind = STAMP_EPOCH;
+	if (it.kind == STAMP_ELAPSED) {
+		*after_ns = own.kind == STAMP_ELAPSED ? it.ns - own.ns : 0;
+		return own.kind == STAMP_ELAPSED;
+	}
+
+	now_ns = wall_ns + zone__offset_at(&reader->timebase.zone, wall_ns / NSEC_PER_SEC) *
+			   (s64)NSEC_PER_SEC;
+	if (own.kind == STAMP_CIVIL)
+		now_ns = is_dated(&own) ? local_ns(&own) : own.ns;
+	if (is_dated(&it) && (own.kind != STAMP_CIVIL || is_dated(&own))) {
+		*after_ns = local_ns(&it) - now_ns;
+		return true;
+	}
+	*after_ns = it.ns - now_ns;
+	*after_ns -= div_floor(*after_ns + NSEC_PER_DAY / 2, NSEC_PER_DAY) * NSEC_PER_DAY;
+	return true;
 }
 
 int log_reader__rewind(struct log_reader *reader)
