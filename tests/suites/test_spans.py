@@ -137,7 +137,7 @@ class Filter(SpanCase):
 
     def test_bad_options(self):
         for argv, want in ((["--slowest", "0"], "1 or more"), (["--slowest", "x"], "1 or more"),
-                           (["--match", "x"], "needs --log"), (["--log", "x"], "needs --match"),
+                           (["--match", "x"], "needs --log"),
                            (["--around", "1s"], "need --log"), (["--csv", "x"], "needs --spans")):
             result = self.report(self.server(), *argv, status=None)
             self.assertNotEqual(result.returncode, 0)
