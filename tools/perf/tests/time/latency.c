@@ -200,11 +200,11 @@ static int test__histogram(struct test_suite *test __maybe_unused, int subtest _
 
 		for (unsigned int permille = 1; permille <= 1000; permille += 37) {
 			u64 exact = values[DIV_ROUND_UP(nr * permille, 1000) - 1];
-			u64 got = latency_histogram__percentile(&hist, permille);
+			u64 got = length_histogram__percentile(&hist.lengths, permille);
 
 			TEST_ASSERT_VAL("percentile", got >= exact && got <= exact + exact / 100);
 		}
-		latency_histogram__exit(&hist);
+		length_histogram__exit(&hist.lengths);
 	}
 	return TEST_OK;
 }
@@ -284,7 +284,7 @@ static int test__cap(struct test_suite *test __maybe_unused, int subtest __maybe
 		add_gap(&result, 0, i * MS + between(0, MS / 2), i * 7919 % total + 1);
 	TEST_ASSERT_VAL("finish", !latency_result__analyze(&result));
 
-	TEST_ASSERT_VAL("counted", result.cpus[0].histogram.total == total);
+	TEST_ASSERT_VAL("counted", result.cpus[0].histogram.lengths.total == total);
 	TEST_ASSERT_VAL("listed", result.nr_gaps == LATENCY_MAX_LISTED);
 	for (unsigned int i = 0; i < result.nr_gaps; i++) {
 		TEST_ASSERT_VAL("longest", result.gaps[i].duration_ns > total - LATENCY_MAX_LISTED);

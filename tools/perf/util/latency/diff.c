@@ -22,9 +22,9 @@ static double per_second(const struct latency_cpu *cpu, bool known, u64 count)
 
 static double percentile(const struct latency_cpu *cpu, unsigned int permille)
 {
-	if (!cpu->histogram.total)
+	if (!cpu->histogram.lengths.total)
 		return UNKNOWN;
-	return latency_histogram__percentile(&cpu->histogram, permille);
+	return length_histogram__percentile(&cpu->histogram.lengths, permille);
 }
 
 static double get_watched(const struct latency_cpu *cpu)

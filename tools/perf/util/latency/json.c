@@ -59,8 +59,9 @@ static void put_lengths(struct json_writer *json, const struct latency_histogram
 {
 	json__begin_object(json, "percentiles");
 	for (int i = 0; i < LATENCY_NR_PERCENTILES; i++)
-		number_if(json, latency_percentiles[i].key, hist->total,
-			  latency_histogram__percentile(hist, latency_percentiles[i].permille));
+		number_if(json, latency_percentiles[i].key, hist->lengths.total,
+			  length_histogram__percentile(&hist->lengths,
+						       latency_percentiles[i].permille));
 	json__end_object(json);
 
 	json__begin_array(json, "histogram");
@@ -101,7 +102,8 @@ static void put_cpu(struct json_writer *json, const struct latency_result *resul
 	json__u64(json, "windows", cpu->windows);
 	json__u64(json, "missed_turns", cpu->missed_turns);
 	json__string(json, "obstacle", latency_obstacle__name(cpu->obstacle));
-	json__u64(json, "gaps_overflowed", cpu->gaps - min(cpu->gaps, cpu->histogram.total));
+	json__u64(json, "gaps_overflowed",
+		  cpu->gaps - min(cpu->gaps, cpu->histogram.lengths.total));
 
 	json__begin_object(json, "causes");
 	for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)

@@ -148,7 +148,7 @@ int latency_result__init(struct latency_result *result, const struct latency_set
 void latency_result__exit(struct latency_result *result)
 {
 	while (result->nr_cpus)
-		latency_histogram__exit(&result->cpus[--result->nr_cpus].histogram);
+		length_histogram__exit(&result->cpus[--result->nr_cpus].histogram.lengths);
 	intern__clear(&result->tallies);
 	zfree(&result->cpus);
 	zfree(&result->gaps);
@@ -324,7 +324,7 @@ struct latency_totals latency_result__totals(const struct latency_result *result
 		all.kernel_ns += cpu->kernel_ns;
 		all.watchdog_gaps += cpu->watchdog_gaps;
 		all.counter_hz = all.counter_hz ?: cpu->counter_hz;
-		all.binned += cpu->histogram.total;
+		all.binned += cpu->histogram.lengths.total;
 		for (int cause = 0; cause < LATENCY_NR_CAUSES; cause++)
 			all.causes[cause] += cpu->causes[cause];
 		for (int bin = 0; bin < LATENCY_BINS; bin++)

@@ -149,12 +149,12 @@ static void print_percentiles(FILE *out, const struct latency_result *result)
 	for (unsigned int idx = 0; idx < result->nr_cpus; idx++) {
 		const struct latency_cpu *cpu = &result->cpus[idx];
 
-		if (!cpu->histogram.total)
+		if (!cpu->histogram.lengths.total)
 			continue;
 		fprintf(out, "%4u", cpu->cpu);
 		for (int i = 0; i < LATENCY_NR_PERCENTILES; i++) {
-			u64 ns = latency_histogram__percentile(&cpu->histogram,
-							       latency_percentiles[i].permille);
+			u64 ns = length_histogram__percentile(&cpu->histogram.lengths,
+							      latency_percentiles[i].permille);
 
 			fprintf(out, " %9s", duration__text(ns).s);
 		}
@@ -195,7 +195,7 @@ static void print_cpu_histograms(FILE *out, const struct latency_result *result,
 	for (unsigned int idx = 0; idx < result->nr_cpus; idx++) {
 		const struct latency_cpu *cpu = &result->cpus[idx];
 
-		if (!cpu->histogram.total)
+		if (!cpu->histogram.lengths.total)
 			continue;
 		fprintf(out, "%4u", cpu->cpu);
 		for (unsigned int bin = all->first_bin; bin < all->end_bin; bin++) {
