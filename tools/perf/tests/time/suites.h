@@ -10,6 +10,7 @@ DECLARE_SUITE(duration);
 DECLARE_SUITE(escape);
 DECLARE_SUITE(latency);
 DECLARE_SUITE(marker_grammar);
+DECLARE_SUITE(record_hardware);
 DECLARE_SUITE(sensor);
 DECLARE_SUITE(source_log);
 DECLARE_SUITE(source_sorter);
@@ -30,6 +31,7 @@ DECLARE_SUITE(wall_range);
 	&suite__escape, \
 	&suite__latency, \
 	&suite__marker_grammar, \
+	&suite__record_hardware, \
 	&suite__sensor, \
 	&suite__source_log, \
 	&suite__source_sorter, \
