@@ -360,7 +360,7 @@ class Anomalies(SpanCase):
         r.fork(90, 102, 101)
         r.span(100, 130, 102, "c")
         notes = (r"open at the start.*: 1\n", r"Ends with no begin: 2\n",
-                 r"open at the end.*: 1 .*'hung', 100 ns", r"thread exited.*: 1\n")
+                 r"open at the end.*: 1 .*'hung', 100 ns", r"thread exited.*: 1 .*'dies', 10 ns")
         self.check(r, {"a": 10, "b": 15, "c": 30}, *notes)
         for note in notes:
             self.assertRegex(self.perf("script", r, "--span", "*").stderr, note)

@@ -228,10 +228,10 @@ static int span_collector__ended(void *ctx, struct span *span)
 	if (!c->nr_matching && c->nr_spans <= EXAMPLE_SPANS)
 		span_collector__add_example(c, span->name);
 
-	if (matches && span->fate == SPAN_OPEN_AT_END &&
-	    span->end_ns - span->begin_ns > results->longest_open_ns) {
-		results->longest_open = span_name__intern(span->name);
-		results->longest_open_ns = span->end_ns - span->begin_ns;
+	if (matches && span->fate != SPAN_COMPLETE &&
+	    span->end_ns - span->begin_ns > results->longest_ns[span->fate]) {
+		results->longest[span->fate] = span_name__intern(span->name);
+		results->longest_ns[span->fate] = span->end_ns - span->begin_ns;
 	}
 	if (matches && span->fate == SPAN_NEVER_ENDED &&
 	    results->nr_unended < ARRAY_SIZE(results->unended))

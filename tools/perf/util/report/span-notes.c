@@ -12,18 +12,19 @@ static void fprintf_count(FILE *fp, const char *what, u64 count)
 		fprintf(fp, "%s: %" PRIu64 "\n", what, count);
 }
 
-static void fprintf_open_at_end(const struct span_results *results, FILE *fp)
+static void fprintf_cut_short(const struct span_results *results, enum span_fate fate,
+			      const char *what, FILE *fp)
 {
-	u64 count = results->counts.fates[SPAN_OPEN_AT_END];
+	u64 count = results->counts.fates[fate];
 
 	if (!count)
 		return;
 
-	fprintf(fp, "Spans open at the end of the recording: %" PRIu64, count);
-	if (results->longest_open) {
+	fprintf(fp, "%s: %" PRIu64, what, count);
+	if (results->longest[fate]) {
 		fputs(" (the longest is '", fp);
-		fprintf_name(fp, results->longest_open);
-		fprintf(fp, "', %s so far)", figure__ns(results->longest_open_ns).s);
+		fprintf_name(fp, results->longest[fate]);
+		fprintf(fp, "', %s so far)", figure__ns(results->longest_ns[fate]).s);
 	}
 	fputc('\n', fp);
 }
@@ -53,9 +54,8 @@ void span_results__fprintf_anomalies(const struct span_results *results, FILE *f
 	fprintf_count(fp, "Spans open at the start of the recording (an end with no begin)",
 		      counts->open_at_start);
 	fprintf_count(fp, "Ends with no begin", counts->no_begin);
-	fprintf_open_at_end(results, fp);
-	fprintf_count(fp, "Spans whose thread exited inside them",
-		      counts->fates[SPAN_THREAD_EXITED]);
+	fprintf_cut_short(results, SPAN_OPEN_AT_END, "Spans open at the end of the recording", fp);
+	fprintf_cut_short(results, SPAN_THREAD_EXITED, "Spans whose thread exited inside them", fp);
 	fprintf_count(fp, "Async spans begun again before their end",
 		      counts->fates[SPAN_BEGUN_AGAIN]);
 	fprintf_unended(results, fp);

@@ -19,8 +19,8 @@ struct span_options;
  * @counts:          what became of the markers
  * @nr_lost:         records that the kernel lost
  * @nr_unread:       markers that were written faster than they were read
- * @longest_open:    the longest chosen span of those open at the end, or NULL
- * @longest_open_ns: its length by then
+ * @longest:         by fate, the longest chosen span that is not complete, or NULL
+ * @longest_ns:      its length by then
  * @unended:         the names of some spans that were never ended
  * @nr_unended:      how many names
  * @kept:            if only slow spans were kept, what the recorder last said of all; else NULL
@@ -37,8 +37,8 @@ struct span_results {
 	struct span_counts	counts;
 	u64			nr_lost;
 	u64			nr_unread;
-	const char		*longest_open;
-	u64			longest_open_ns;
+	const char		*longest[SPAN_NR_FATES];
+	u64			longest_ns[SPAN_NR_FATES];
 	const char		*unended[3];
 	size_t			nr_unended;
 	const char		*kept;
