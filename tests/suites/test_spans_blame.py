@@ -44,6 +44,15 @@ class Typical(BlameCase):
         self.assertRegex(out, r"150\.0 ms +0 +150\.0 ms +rebuild")
         self.assertRegex(out, r"350\.0 ms +200\.0 ms +150\.0 ms +sampled")
 
+    def test_running_time_that_is_mostly_one_function_names_it(self):
+        """Running is over a fifth of the span, and rebuild() alone just under."""
+        r = self.recording(switches=True)
+        r.span(0, 1000 * MS, 101, "request")
+        r.work(0, 180 * MS, 101, "rebuild")
+        r.work(180 * MS, 220 * MS, 101, "parse")
+        r.away(220 * MS, 1000 * MS - 1, 101, preempted=True)
+        self.assertRegex(self.slowest(r), r"To blame: +preempted.*\n +And: +rebuild .*: 180.0 ms")
+
     def test_it_leaves_out_what_was_not_recorded(self):
         """Each request works for 50 ms, and the last then waits for 30."""
         for nr_recorded, typical in (2, "the mean of 2 of the 10"), (0, "none; .* of the 10"):
@@ -151,6 +160,24 @@ class Shared(BlameCase):
             self.assertAlmostEqual(int(row["unknown_ns"]), 400 * MS, delta=10)
             for argv in ["--slowest", "1"], ["--spans"]:
                 self.assertIn("perf_marker_async_enter()", self.report(r, *argv).stdout)
+
+    def beside_nested_spans(self, tid, first):
+        r = self.recording(switches=True)
+        r.marker(10 * MS, 101, "S|100|db|1")
+        r.marker(420 * MS, 101, "F|100|db|1")
+        if tid != 101:
+            r.away(10 * MS + 1, 420 * MS - 1, 101)
+        r.span(first, first + 5 * MS, tid, "compute", "rebuild")
+        r.span(20 * MS, 400 * MS, tid, "compute", "rebuild")
+        return self.verdicts(r)["db"]
+
+    def test_nor_for_another_threads_own_requests(self):
+        row = self.beside_nested_spans(102, first=MS)
+        self.assertEqual((row["function"], row["cause"]), ("", "unknown"))
+
+    def test_but_nested_spans_may_be_its_steps(self):
+        for tid, first in (102, 11 * MS), (101, MS):
+            self.assertEqual(self.beside_nested_spans(tid, first)["function"], "rebuild")
 
 
 class Cycles(span_recording.Recording):

@@ -16,6 +16,7 @@ THROTTLE, UNTHROTTLE, PAUSE_ID = 5, 6, 0x5041555345000000
 UNIQUE = 0x7065 << 48
 MATCH = r"tid=(?<tid>\d+) req=(?<name>\S+) took=(?<took>\S+)"
 STATES = ("running", "preempted", "blocked")
+PYTHON = {"PYTHONPATH": str(harness.BUILD / "python")}
 
 
 def pause(r, begin, end):
@@ -78,6 +79,13 @@ class Losses(Synthetic):
             self.assertEqual(self.samples(r, "span,sym", "--span", "request"), {"request serve": 9})
             script = self.perf("script", r, "--span", "request", "-F", "ip,sym").stdout
             self.assertEqual(script.split()[1::2], ["serve"] * 9)
+
+    def test_markers_after_the_last_of_a_thread_show_no_running(self):
+        """The kernel stops following a thread that runs a set-uid program."""
+        r = self.recording(switches=True)
+        r.exit(MS, 100)
+        r.span(2 * MS, 102 * MS, 100, "nap")
+        self.assertEqual(self.slowest(r)["nap"]["unknown_ns"], str(100 * MS))
 
     def test_a_pipe_invents_no_span(self):
         r = self.recording()
@@ -324,22 +332,43 @@ class Host(Real):
         os.close(from_ack)
         self.assertGreater(self.check_lengths(printed), 0)
 
+    def test_nor_do_the_ranges_of_a_delay(self):
+        printed = self.record("--markers", "-D", "1-300,800-60000", "sh", "-c",
+                              f"sleep 1.5 | {self.program} steady")
+        self.assertGreater(self.check_lengths(printed), 0)
+
     def test_overwritten_time_is_not_blocked(self):
         log = self.record("--tod", "-g", "--overwrite", "-m", 8, self.program, "log")
         row = self.ask_log(log)["r-10"]
         self.assertEqual((row["blocked_ns"], row["cause"]), ("0", "unknown"))
 
     def test_a_thread_that_was_not_recorded_is_not_blocked(self):
-        log = self.record("--tod", "unshare", "--map-root-user", "--pid", "--fork", self.program,
-                          "log")
+        log = self.record("--tod", "--no-inherit", "sh", "-c", f"{self.program} log; true")
         row = self.ask_log(log)["r-10"]
         self.assertEqual(row["unknown_ns"], row["wall_ns"])
+
+    def test_nor_is_one_that_logs_the_id_of_its_pid_namespace(self):
+        log = self.record("--tod", "unshare", "--map-root-user", "--pid", "--fork", self.program,
+                          "log")
+        self.assertGreater(int(self.ask_log(log)["r-10"]["running_ns"]), 100 * MS)
 
     def test_a_child_that_is_not_recorded_does_not_wait_for_a_cpu(self):
         for options in ["--no-inherit"], ["--per-thread"], ["--no-inherit", "--overwrite"]:
             self.record("--markers", *options, harness.PERF, "mark", "--span", "nap", "sleep", 0.3)
             row = rows(self.report("--slowest", 1, "-t,"))["nap"]
             self.assertGreater(int(row["blocked_ns"]), 100 * MS, options)
+
+    def test_a_thread_of_which_there_are_only_markers_is_not_running(self):
+        """The threads that a program starts do not inherit a group that is read in samples."""
+        code = """if 1:
+            import threading, time, perf_marker
+            threading.Thread(target=perf_marker.span("nap")(time.sleep), args=[0.1]).start()
+            """
+        harness.perf("record", "-o", self.data, "-e", "{cpu-clock,page-faults}:uS", "--markers",
+                     "--switch-events", sys.executable, "-c", code, env=PYTHON)
+        row = rows(self.report("--slowest", 1, "-t,"))["nap"]
+        self.assertEqual(row["unknown_ns"], row["wall_ns"])
+        self.assertIn("its thread was not recorded", self.report("--slowest", 1))
 
     def test_the_time_before_attaching_is_not_blocked(self):
         code = """if 1:
@@ -386,8 +415,7 @@ class Host(Real):
                 await asyncio.gather(wait(done), work(done))
             asyncio.run(main())
             """
-        self.record("--markers", sys.executable, "-c", code,
-                    env={"PYTHONPATH": str(harness.BUILD / "python")})
+        self.record("--markers", sys.executable, "-c", code, env=PYTHON)
         found = rows(self.report("--slowest", 3, "-t,"))
         self.assertEqual((found["db"]["cause"], found["db"]["meanwhile"]), ("suspended", "zip"))
         self.assertGreaterEqual(int(found["db"]["suspended_ns"]), int(found["zip"]["wall_ns"]))

@@ -290,9 +290,17 @@ static bool is_off_cpu(const struct loss_record *record)
 	       record->kind == LOSS_BORN;
 }
 
-/* A thread that is older than the run has been, since its start, as its first record finds it. */
-static int span_losses__start_thread(struct span_losses *losses, struct loss_record *first)
+/* Markers can reach the recorder from a thread that none of the kernel's events follows. */
+static bool span_losses__has_only_markers(const struct span_losses *losses,
+					  const struct loss_thread *thread)
 {
+	return losses->has_switches && thread->marker_ns && !thread->places;
+}
+
+/* A thread that is older than the run has been, since its start, as its first record finds it. */
+static int span_losses__start_thread(struct span_losses *losses, struct loss_thread *thread)
+{
+	struct loss_record *first = &thread->last;
 	const bool asleep = first->kind == LOSS_SWITCH_IN;
 	const struct gap_edge edge = {
 		.time_ns	= losses->start_ns,
@@ -306,6 +314,8 @@ static int span_losses__start_thread(struct span_losses *losses, struct loss_rec
 	first->time_ns = losses->start_ns;
 	first->kind = asleep ? LOSS_BLOCKS : LOSS_RUNS;
 	first->buffer = NULL;
+	if (span_losses__has_only_markers(losses, thread))
+		return 0;
 	return span_losses__add_edge(losses, first, edge);
 }
 
@@ -333,11 +343,8 @@ int span_losses__settle(struct span_losses *losses)
 	}
 	loss_windows__merge(&losses->all);
 
-	for (size_t i = 0; i < losses->threads.nr && !err; i++) {
-		struct loss_thread *thread = losses->threads.items[i];
-
-		err = span_losses__start_thread(losses, &thread->last);
-	}
+	for (size_t i = 0; i < losses->threads.nr && !err; i++)
+		err = span_losses__start_thread(losses, losses->threads.items[i]);
 	return err;
 }
 
@@ -475,6 +482,13 @@ static int span_losses__bridge(struct span_losses *losses, struct loss_thread *t
 	    span_losses__touch(losses, switches, thread, next, &time, &markers) & HIDES_SWITCHES &&
 	    switches)
 		span_losses__touch(losses, false, thread, next, &time, &markers);
+
+	if (span_losses__has_only_markers(losses, thread))
+		time = (struct thread_gap){
+			.from_ns	= last->time_ns,
+			.until_ns	= next->time_ns,
+			.causes		= time.causes ?: GAP_NO_THREAD,
+		};
 
 	span_losses__end_gap(losses, &time, last, next);
 	return span_losses__queue_gap(losses, thread, &thread->time, &time) ?:

@@ -610,25 +610,31 @@ static struct task *running_task(struct span_matcher *m, const struct span_stamp
 	if (!task || task->state == SPAN_TASK_RUNNING || task->blind)
 		return task;
 
-	/* When a thread execs it takes over the tid of the leader, which has exited. */
-	task->exited = false;
 	*err = tasks__set_state(&m->tasks, task, at->time_ns, SPAN_TASK_RUNNING, 0);
 	return *err ? NULL : task;
 }
 
-int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
-			 const struct marker *marker, bool will_enter)
+/*
+ * Nested spans may be steps of their process's async ones. Once one of a thread's
+ * lies outside those, and it has no hand in them, it serves requests of its own.
+ */
+static void task__update_rivalry(struct task *task, u64 time_ns)
 {
-	struct task *task;
-	int err;
+	struct scope *process = &task->process->scope;
+	struct entry *outer = list_first_entry_or_null(&task->stack, struct entry, stack_node);
+	struct entry *async = list_first_entry_or_null(&process->open, struct entry, node);
+	bool rival;
 
-	if (marker->kind == MARKER_INSTANT || marker->kind == MARKER_COUNTER)
-		return 0;
-	task = running_task(m, at, &err);
-	if (!task)
-		return err;
+	task->apart |= outer && (!async || async->span.begin_ns > outer->span.begin_ns);
+	rival = outer && task->apart && !task->writes_async;
+	if (rival != task->rival)
+		scope__add_rivals(process, time_ns, rival - task->rival);
+	task->rival = rival;
+}
 
-	task->process->nr_markers++;
+static int task__marker(struct task *task, struct span_matcher *m, const struct span_stamp *at,
+			const struct marker *marker, bool will_enter)
+{
 	switch (marker->kind) {
 	case MARKER_BEGIN:
 		return nested_begin(m, task, at, marker);
@@ -647,6 +653,26 @@ int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
 	default:
 		return 0;
 	}
+}
+
+int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
+			 const struct marker *marker, bool will_enter)
+{
+	struct task *task;
+	int err;
+
+	if (marker->kind == MARKER_INSTANT || marker->kind == MARKER_COUNTER)
+		return 0;
+	task = running_task(m, at, &err);
+	if (!task)
+		return err;
+
+	task->process->nr_markers++;
+	task->writes_async |= marker->kind != MARKER_BEGIN && marker->kind != MARKER_END;
+	task__update_rivalry(task, at->time_ns);
+	err = task__marker(task, m, at, marker, will_enter);
+	task__update_rivalry(task, at->time_ns);
+	return err;
 }
 
 /* The innermost of @kinds. A return is that of the call with its @frame, if both have one. */
@@ -911,6 +937,7 @@ static int task__exit(struct task *task, struct span_matcher *m, u64 time_ns)
 	err = task__leave(task, time_ns) ?: err;
 	err = tasks__set_state(&m->tasks, task, time_ns, SPAN_TASK_ABSENT, 0) ?: err;
 	task__set_adrift(task, time_ns, false);
+	task__update_rivalry(task, time_ns);
 	task->exited = true;
 	return err;
 }
@@ -985,6 +1012,8 @@ int span_matcher__fork(struct span_matcher *m, const struct span_stamp *child,
 	task->numbering = (struct numbering){ .holds = task->hidden.depth <= 0 };
 	task->exited = false;
 	task->enters = false;
+	task->writes_async = false;
+	task->apart = false;
 	task->young = true;
 
 	if (child->pid != parent_pid)
@@ -994,11 +1023,16 @@ int span_matcher__fork(struct span_matcher *m, const struct span_stamp *child,
 
 int span_matcher__exec(struct span_matcher *m, const struct span_stamp *at)
 {
-	int err;
-	struct task *task = running_task(m, at, &err);
+	struct task *task = tasks__see(&m->tasks, at);
 	struct entry *e;
+	int err;
 
 	if (!task)
+		return -ENOMEM;
+
+	/* When a thread execs it takes over the tid of the leader, which has exited. */
+	task->exited = false;
+	if (!running_task(m, at, &err))
 		return err;
 
 	/* The new program counts from 1, and what the old one began comes before that. */

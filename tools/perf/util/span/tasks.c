@@ -118,7 +118,7 @@ static void scope__move_task(struct scope *scope, u64 time_ns, enum span_task_st
 	scope->nr_in[from]--;
 	scope->causes = (scope->nr_in[SPAN_TASK_UNKNOWN] ? scope->causes : 0) | causes;
 	scope->nr_in[to]++;
-	scope->seen = true;
+	scope->seen |= causes != GAP_NO_THREAD;
 }
 
 /* A thread's turns end in task__leave(), so only its other ties are let go here. */

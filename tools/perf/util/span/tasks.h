@@ -136,7 +136,10 @@ struct numbering {
  * @blind:     in a gap, where its records do not tell its state
  * @ignored:   it counts towards no scope
  * @young:     born, or given a new program, while the recording ran
- * @exited:    it has no state any more
+ * @exited:    it has no state any more. After a set-uid exec it may still write markers.
+ * @writes_async: it has begun, ended or entered an async span
+ * @apart:     it has had a nested span that lay in no async one
+ * @rival:     it counts in its process's nr_rivals
  * @enters:    it has entered a span
  * @adrift:    it counts in its process's nr_adrift
  * @kinds:     at least those of its open spans between two events
@@ -153,6 +156,9 @@ struct task {
 	bool			ignored;
 	bool			young;
 	bool			exited;
+	bool			writes_async;
+	bool			apart;
+	bool			rival;
 	bool			enters;
 	bool			adrift;
 	u32			kinds;

@@ -237,12 +237,16 @@ static double span_verdict__extra_ns(const struct span_verdict *v, enum span_tim
 /* Returns the time that it accounts for. */
 static double span_verdict__add_cause(struct span_verdict *v, const struct span_cause *cause)
 {
+	const double kind_ns = span_verdict__extra_ns(v, cause->time);
+	/* A function that has most of its kind of time is as notable as that kind. */
+	const double worth_ns = cause->function && cause->extra * 2 > kind_ns ?
+				fmax(kind_ns, cause->extra) : cause->extra;
 	double extra_ns = 0;
 	size_t at;
 
 	for (int time = 0; time < SPAN_NR_TIMES; time++)
 		extra_ns += span_verdict__extra_ns(v, time);
-	if (cause->extra <= 0 || cause->extra * SPAN_MAX_CAUSES < extra_ns ||
+	if (cause->extra <= 0 || worth_ns * SPAN_MAX_CAUSES < extra_ns ||
 	    v->nr_causes == SPAN_MAX_CAUSES)
 		return 0;
 
