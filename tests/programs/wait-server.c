@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@
 static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER;
 static sem_t ready, go;
 static int fds[2], other_tid, stop;
+static pthread_t last_thread;
 
 static DISTINCT void sort_table(void)
 {
@@ -49,10 +51,8 @@ static DISTINCT void lock_table(void)
 
 static void start(void *(*thread)(void *), const char *name)
 {
-	pthread_t id;
-
-	check(!pthread_create(&id, NULL, thread, NULL));
-	pthread_setname_np(id, name);
+	check(!pthread_create(&last_thread, NULL, thread, NULL));
+	pthread_setname_np(last_thread, name);
 	sem_wait(&ready);
 }
 
@@ -89,6 +89,25 @@ static void *peer(void *unused)
 	return NULL;
 }
 
+static void *work(void *unused)
+{
+	announce();
+	sort_table();
+	return NULL;
+}
+
+static void *interrupt(void *unused)
+{
+	announce();
+	sort_table();
+	kill(getpid(), SIGUSR1);
+	return NULL;
+}
+
+static void ignore(int sig)
+{
+}
+
 static void *spin(void *unused)
 {
 	announce();
@@ -97,10 +116,15 @@ static void *spin(void *unused)
 	return NULL;
 }
 
-/* In real time, so that nothing else runs on its CPU */
-static void *take_cpu(void *unused)
+/* So that nothing else runs on its CPU */
+static void go_real_time(void)
 {
 	check(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+}
+
+static void *take_cpu(void *unused)
+{
+	go_real_time();
 	announce();
 	sem_wait(&go);
 	usleep(NAP_US / 2);
@@ -111,6 +135,21 @@ static void *take_cpu(void *unused)
 static void hold_lock(void)
 {
 	start(close_batch, "batch");
+}
+
+static void nothing(void)
+{
+}
+
+static void start_worker(void)
+{
+	start(work, "worker");
+}
+
+static void start_killer(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	start(interrupt, "killer");
 }
 
 static void start_chain(void)
@@ -170,16 +209,42 @@ static DISTINCT void update_account(void)
 	pthread_mutex_unlock(&table);
 }
 
-/* Gives up after 20 ms, and tries again. */
+static const struct timespec *in_us(long us)
+{
+	static struct timespec until;
+
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_sec += (until.tv_nsec + us * 1000) / 1000000000;
+	until.tv_nsec = (until.tv_nsec + us * 1000) % 1000000000;
+	return &until;
+}
+
+/* Gives up after 60 ms, and tries again at once: a release between tries would wake nobody. */
 static DISTINCT void retry_lock(void)
 {
-	struct timespec until;
+	go_real_time();
+	while (pthread_mutex_timedlock(&table, in_us(60000)))
+		continue;
+}
 
-	do {
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec += (until.tv_nsec + 20000000) / 1000000000;
-		until.tv_nsec = (until.tv_nsec + 20000000) % 1000000000;
-	} while (pthread_mutex_timedlock(&table, &until));
+static DISTINCT void give_up(void)
+{
+	check(sem_timedwait(&go, in_us(SLOW_US)));
+}
+
+static DISTINCT void poll_nothing(void)
+{
+	check(!poll(NULL, 0, SLOW_US / 1000));
+}
+
+static DISTINCT void hang(void)
+{
+	check(sem_wait(&go));
+}
+
+static DISTINCT void join(void)
+{
+	check(!pthread_join(last_thread, NULL));
 }
 
 static DISTINCT void read_reply(void)
@@ -205,6 +270,12 @@ static DISTINCT void nap(void)
 	check(!usleep(NAP_US));
 }
 
+static DISTINCT void compute(void)
+{
+	sem_post(&go);
+	burn_us(2 * NAP_US);
+}
+
 static DISTINCT void commit(void)
 {
 	check(!fsync(fds[0]));
@@ -220,6 +291,11 @@ static const struct scene {
 	{ "chain", start_chain, read_reply },
 	{ "sleep", share_cpu, back_off },
 	{ "hog", start_hog, nap },
+	{ "preempt", start_hog, compute },
+	{ "timeout", nothing, give_up },
+	{ "idle", nothing, poll_nothing },
+	{ "join", start_worker, join },
+	{ "signal", start_killer, hang },
 	{ "fsync", fill_file, commit },
 	{ "peer", connect_peer, read_reply },
 	{ "poll", connect_peer, poll_reply },
@@ -263,7 +339,9 @@ int main(int argc, char **argv)
 	while (scene->name && (argc != 2 || strcmp(scene->name, argv[1])))
 		scene++;
 	if (!scene->name) {
-		fputs("usage: wait-server mutex|retry|chain|sleep|hog|fsync|peer|poll\n", stderr);
+		fputs("usage: wait-server SCENE, which is one of:\n", stderr);
+		for (scene = scenes; scene->name; scene++)
+			fprintf(stderr, "  %s\n", scene->name);
 		return 2;
 	}
 

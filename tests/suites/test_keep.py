@@ -152,6 +152,8 @@ class Hangs(Case):
         self.assertEqual((hang["span"], hang["at_least"]), ("request 2", "1"))
         self.assertEqual((first["span"], first["at_least"]), ("request 1", "0"))
         self.assertEqual(hang["unknown_ns"], "0")
+        if not os.geteuid():
+            self.assertEqual(hang["other"], "nothing, up to the end of the recording")
 
     def test_one_that_ends_late_is_one_whole_catch(self):
         errors = self.record("pace=100 sleep=2500 pace=100")

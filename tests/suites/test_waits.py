@@ -4,17 +4,12 @@ import collections
 import json
 import os
 import re
-import shutil
 import subprocess
-import tempfile
-import time
 import unittest
-from pathlib import Path
 from xml.etree import ElementTree
 
 import harness
 import postgres
-from postgres import NOBODY
 from test_spans import rows, states
 
 SLOW = "--span", "request 21"
@@ -99,6 +94,7 @@ class Host(WaitCase):
     def test_a_lock_that_is_tried_again_after_each_timeout(self):
         name = self.record("retry", "--call-graph=dwarf", "-F500")
         self.assertRegex(self.verdict(name), r"lock, in retry_lock .*\n.*\n +Woken by: +batch ")
+        self.check_wait(self.record("retry"), "lock")
 
     def test_a_chain_through_a_pipe_and_a_lock(self):
         name = self.record("chain")
@@ -109,9 +105,31 @@ class Host(WaitCase):
 
     def test_a_timer_is_not_the_thread_that_it_interrupted(self):
         name = self.record("sleep")
-        self.check_wait(name, "sleep", wakeup_seen=False)
-        self.assertRegex(self.verdict(name), r"sleep or timeout, in .*\n.*\n"
-                                             r" +Woken by: +(a timer\n|not recorded)")
+        self.check_wait(name, "sleep")
+        self.assertRegex(self.verdict(name), r"sleep or timeout, in .*\n.*\n +Woken by: +a timer\n")
+
+    def test_a_timeout_is_no_lock_though_its_interrupt_is_not_seen(self):
+        for scene in "timeout", "idle":
+            name = self.record(scene)
+            self.assertAlmostEqual(int(self.times(name)["sleep_ns"]) / 2e8, 1, delta=0.05)
+            self.assertRegex(self.verdict(name), r"Woken by: +a timer\n")
+
+    def test_a_hog_that_is_not_recorded(self):
+        for scene, behind in (("hog", "tasks that were not recorded"),
+                              ("preempt", r".*\(or tasks after it\)")):
+            name = self.record(scene, "--no-inherit")
+            row = self.times(name)
+            self.assertAlmostEqual(int(row["preempted_ns"]) / self.truth(name).queued, 1,
+                                   delta=0.05)
+            self.assertRegex(self.verdict(name), rf"Behind: +{behind}.*\n.*--waits=all")
+
+    def test_a_thread_that_is_joined(self):
+        name = self.record("join")
+        self.assertRegex(self.verdict(name),
+                         rf"Woken by: +worker {self.truth(name).other} .*running sort_table ")
+
+    def test_who_sends_a_signal_did_not_hold_the_lock(self):
+        self.assertRegex(self.verdict(self.record("signal")), r"Woken by: +a signal\n")
 
     def test_fsync(self):
         name = self.record("fsync")
@@ -171,6 +189,9 @@ class Host(WaitCase):
         self.assertTrue(any(e["name"] == "running" and e["tid"] == tail["tid"] != wait["tid"]
                             and e["ts"] <= tail["ts"] <= e["ts"] + e["dur"] for e in events))
 
+        firefox = harness.perf(*argv, "--format", "firefox").stdout
+        self.assertRegex(firefox, rf"blocked: lock, in \w+, woken by batch {truth.other}")
+
         picture = ElementTree.fromstring(harness.perf(*argv, "--format", "svg").stdout)
         self.assertLessEqual({"running", "blocked"}, {e.get("class") for e in picture.iter()})
 
@@ -211,7 +232,10 @@ class Postgres(postgres.Case, WaitCase):
         self.assertRegex(self.report("pg", *argv, "--slowest", "1", "--span", "*n = 3"),
                          r"To blame: +waiting for a lock, in .*\n.*XactLockTableWait.*\n"
                          rf" +Woken by: +postgres {pid}, in span 'select pg_sleep\(3\);', itself")
-        row = rows(self.report("pg", *argv, "--spans", "-t,"))["update accounts set n = 3"]
+        spans = rows(self.report("pg", *argv, "--spans", "-t,"))
+        self.assertAlmostEqual(int(spans["select pg_sleep(3);"]["sleep_ns"]) / 3e9, 1, delta=0.05)
+        self.assertNotIn("async_enter", self.report("pg", *argv, "--spans"))
+        row = spans["update accounts set n = 3"]
         running, cpu, _, _ = states(row)
         self.assertAlmostEqual(int(row["lock_ns"]) / (int(row["total_ns"]) - running - cpu), 1,
                                delta=0.05)

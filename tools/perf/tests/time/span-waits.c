@@ -119,13 +119,14 @@ static int tell_chain(int nr, struct wait_story *story, pid_t *root)
 
 static int test__chain(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	for (int nr = 1; nr <= WAIT_MAX_LINKS + 1; nr++) {
-		bool whole = nr <= WAIT_MAX_LINKS;
+	for (int nr = 1; nr <= WAIT_MAX_DEPTH + 1; nr++) {
+		bool whole = nr <= WAIT_MAX_DEPTH;
 		struct wait_story story;
 		pid_t root;
 
 		TEST_ASSERT_VAL("no memory", !tell_chain(nr, &story, &root));
 		TEST_ASSERT_EQUAL("root", root, whole + nr);
+		TEST_ASSERT_VAL("length", (int)(story.nr_links + story.nr_omitted) == nr - !whole);
 		TEST_ASSERT_VAL("its end", story.goes_on == !whole &&
 				story.links[story.nr_links - 1].doing ==
 				(whole ? SPAN_TIME_RUNNING : SPAN_TIME_LOCK));

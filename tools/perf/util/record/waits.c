@@ -6,9 +6,11 @@
  *
  * A wake-up is recorded under whoever runs then, and any task may hold a CPU.
  * Still, other tasks are traced only when the user asks: the recording of one
- * command should neither tell of them nor slow them down.
+ * command should neither follow them nor slow them down. What the target itself
+ * shows of them is taken: its timeouts, and who preempts it.
  */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <linux/stringify.h>
@@ -35,10 +37,13 @@
 /* TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI */
 #define IN_INTERRUPT	"common_flags & 0x58"
 
+/* None of the states of sleep or death */
+#define PREEMPTED	"!(prev_state & 0xff)"
+
 /* PROC_PID_INIT_INO */
 #define FIRST_PID_NAMESPACE	0xeffffffc
 
-enum { SWITCH, THREAD_WAKES, INTERRUPT_WAKES, SIGNAL, NR_TRACEPOINTS };
+enum { SWITCH, THREAD_WAKES, INTERRUPT_WAKES, SIGNAL, TIMEOUT, NR_TRACEPOINTS };
 
 static const struct {
 	const char	*name;
@@ -50,6 +55,8 @@ static const struct {
 	[INTERRUPT_WAKES] = { "sched:sched_waking", IN_INTERRUPT },
 	/* Tells a poll that waits for a latch from one that waits for a pipe. */
 	[SIGNAL]	  = { "signal:signal_generate", "sig != " __stringify(SIGCHLD) },
+	/* Gives the end of a wait whose timer finds the CPU idle, or with another task. */
+	[TIMEOUT]	  = { "timer:hrtimer_start", NULL },
 };
 
 struct waits {
@@ -138,22 +145,40 @@ static bool ids_differ(void)
 	return stat("/proc/self/ns/pid", &st) || st.st_ino != FIRST_PID_NAMESPACE;
 }
 
+/* The filter for the timers that end a wait, or NULL if the kernel's addresses are hidden */
+static const char *sleepers_timers(char *text, size_t size)
+{
+	u64 addr;
+
+	if (kallsyms__get_function_start("/proc/kallsyms", "hrtimer_wakeup", &addr) || !addr)
+		return NULL;
+
+	snprintf(text, size, "function == %#" PRIx64, addr);
+	return text;
+}
+
 static int add_tracepoints(struct waits *waits, struct evlist *evlist)
 {
 	for (int i = 0; i < NR_TRACEPOINTS; i++) {
+		const char *filter = tracepoints[i].filter;
 		struct evsel *evsel;
+		char text[48];
 
-		/* The target has switch records. All that this would add is its threads' ids. */
+		/* The target has switch records, which lack only the next task and the ids. */
 		if (i == SWITCH && !waits->system_wide && !ids_differ())
+			filter = PREEMPTED;
+		if (i == TIMEOUT)
+			filter = sleepers_timers(text, sizeof(text));
+		if (i == TIMEOUT && !filter)
 			continue;
 
 		evsel = add_event(evlist, tracepoints[i].name);
 		if (!evsel)
 			return -ENOENT;
-		if (tracepoints[i].filter && evsel__set_filter(evsel, tracepoints[i].filter))
+		if (filter && evsel__set_filter(evsel, filter))
 			return -ENOMEM;
 
-		evsel->core.system_wide = waits->system_wide;
+		evsel->core.system_wide = waits->system_wide && i != TIMEOUT;
 		evsel->no_aux_samples = true;
 		waits->traced[i] = evsel;
 	}
@@ -206,8 +231,8 @@ static int waits__prepare(struct record_hooks *hooks, void *priv)
 
 	/* A write to a pipe or over a network sleeps and is woken. */
 	hooks->feeds_itself = waits->system_wide;
-	for (int i = 0; i < NR_TRACEPOINTS && waits->system_wide; i++) {
-		if (waits->traced[i] && target__none(target) && !target->initial_delay)
+	for (int i = 0; i < NR_TRACEPOINTS && target__none(target) && !target->initial_delay; i++) {
+		if (waits->traced[i] && waits->traced[i]->core.system_wide)
 			waits->traced[i]->immediate = true;
 	}
 	return 0;

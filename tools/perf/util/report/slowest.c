@@ -61,7 +61,9 @@ static void print_story(FILE *fp, const struct wait_story *story, const struct h
 	const char *remedy = wait_story__remedy(story, history);
 
 	for (size_t i = 0; i < story->nr_links; i++) {
-		fprintf(fp, LABEL "%s", i ? "" : "Woken by:", i ? "woken by " : "");
+		if (story->nr_omitted && i == WAIT_MAX_LINKS / 2)
+			fprintf(fp, LABEL "and so on, through %zu more\n", "", story->nr_omitted);
+		fprintf(fp, LABEL, i ? "" : "Woken by:");
 		wait_story__fprintf_link(story, i, fp);
 		fputc('\n', fp);
 	}
@@ -350,7 +352,7 @@ static void print_csv_other(const struct wait_story *story, const char *sep)
 	/* A timer or device is the root only of a chain that has no thread. */
 	for (size_t i = 0; i < story->nr_links && (!i || story->links[i].thread); i++)
 		root = &story->links[i];
-	thread = root->thread ?: story->holders[0].thread;
+	thread = root->thread ?: story->holders->sure ? story->holders->thread : NULL;
 
 	print_csv_name(thread ? thread->comm :
 		       root->ender ? wait_ender__text(root->ender, root->kind) : NULL, sep);

@@ -399,7 +399,7 @@ static int span_collector__begin_waits(struct span_collector *c)
 	c->history = history__new();
 	c->runs[c->results.nr_runs - 1].history = c->history;
 	if (c->history)
-		c->waits = wait_feed__new(c->history, c->session->evlist,
+		c->waits = wait_feed__new(c->history, c->session,
 					  c->stacks ?: c->wait_stacks, c->stacks);
 	return c->waits ? 0 : -ENOMEM;
 }

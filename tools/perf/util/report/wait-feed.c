@@ -13,8 +13,11 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/recording/session-clocks.h"
+#include "util/recording/wait-event.h"
 #include "util/report/span-stacks.h"
 #include "util/sample.h"
+#include "util/session.h"
 #ifdef HAVE_LIBTRACEEVENT
 #include <traceevent/event-parse.h>
 #endif
@@ -28,8 +31,8 @@
 /* Longer call chains are resolved each time. */
 #define MAX_KNOWN_CHAIN	160
 
-enum role { ROLE_NONE, ROLE_SLEEP, ROLE_SWITCH, ROLE_WAKING, ROLE_SIGNAL };
-enum field { FLAGS, OWN_ID, OWN_COMM, STATE, OTHER_ID, OTHER_COMM, NR_FIELDS };
+enum role { ROLE_NONE, ROLE_SLEEP, ROLE_SWITCH, ROLE_WAKING, ROLE_SIGNAL, ROLE_TIMEOUT };
+enum field { FLAGS, OWN_ID, OWN_COMM, STATE, OTHER_ID, OTHER_COMM, SOFT_NS, HARD_NS, NR_FIELDS };
 
 /* How to read the samples of one event */
 struct layout {
@@ -53,6 +56,7 @@ struct known_chain {
 /**
  * struct wait_feed - the state of one run
  * @h:           the outcome
+ * @run:         for its clocks
  * @stacks:      or NULL
  * @user_stacks: unwind them
  * @layouts:     by the index of an event
@@ -63,6 +67,7 @@ struct known_chain {
  */
 struct wait_feed {
 	struct history		*h;
+	struct perf_session	*run;
 	struct span_stacks	*stacks;
 	bool			user_stacks;
 	struct layout		*layouts;
@@ -79,6 +84,7 @@ static const char * const field_names[][NR_FIELDS] = {
 	},
 	[ROLE_WAKING] = { "common_flags", "common_pid", NULL, NULL, "pid", "comm" },
 	[ROLE_SIGNAL] = { "common_flags", "common_pid", NULL, NULL, "pid", NULL },
+	[ROLE_TIMEOUT] = { [SOFT_NS] = "softexpires", [HARD_NS] = "expires" },
 };
 
 static enum role tracepoint_role(const struct evsel *evsel)
@@ -87,6 +93,9 @@ static enum role tracepoint_role(const struct evsel *evsel)
 
 	if (evsel->core.attr.type != PERF_TYPE_TRACEPOINT || !format)
 		return ROLE_NONE;
+	/* Only ours is filtered to the timers of waits. */
+	if (!strcmp(format->name, "hrtimer_start"))
+		return evsel__explains_waits(evsel) ? ROLE_TIMEOUT : ROLE_NONE;
 	if (!strcmp(format->name, "signal_generate"))
 		return ROLE_SIGNAL;
 	if (!strcmp(format->name, "sched_switch"))
@@ -179,9 +188,10 @@ static bool is_system_wide(struct evlist *evlist, const struct evsel *evsel)
 	return sid && sid->tid == -1;
 }
 
-struct wait_feed *wait_feed__new(struct history *h, struct evlist *evlist,
+struct wait_feed *wait_feed__new(struct history *h, struct perf_session *run,
 				 struct span_stacks *stacks, bool user_stacks)
 {
+	struct evlist *evlist = run->evlist;
 	struct wait_feed *feed = zalloc(sizeof(*feed));
 	struct evsel *evsel;
 
@@ -192,6 +202,7 @@ struct wait_feed *wait_feed__new(struct history *h, struct evlist *evlist,
 		return NULL;
 	}
 	feed->h = h;
+	feed->run = run;
 	feed->stacks = stacks;
 	feed->user_stacks = user_stacks;
 	intern__init(&feed->chains, sizeof(struct known_chain));
@@ -274,6 +285,11 @@ int wait_feed__record(struct wait_feed *feed, const union perf_event *event,
 		intern__clear(&feed->chains);
 		return history__fork(feed->h, thread, event->fork.pid, event->fork.tid,
 				     sample->time);
+	case PERF_RECORD_EXIT:
+		thread = history__thread(feed->h, event->fork.pid, event->fork.tid);
+		if (thread)
+			history__exit(feed->h, thread, sample->time);
+		return thread ? 0 : -ENOMEM;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		intern__clear(&feed->chains);
@@ -368,6 +384,34 @@ static int wait_feed__hand_over(struct wait_feed *feed, const struct layout *lay
 	return err ?: history__take_cpu(h, next, sample->cpu, time_ns, layout->system_wide);
 }
 
+/* The tracepoint does not name the timer's clock. It is the latest that has yet to get there. */
+static int wait_feed__timeout(struct wait_feed *feed, const struct layout *layout,
+			      struct perf_sample *sample)
+{
+	static const int clocks[] = { MAP_CLOCK_REALTIME, MAP_CLOCK_MONOTONIC };
+	struct history_thread *thread = history__thread(feed->h, sample->pid, sample->tid);
+	const struct clock_map *map = perf_session__clocks(feed->run);
+	u64 soft_ns = read_number(layout, SOFT_NS, sample), time_ns = sample->time;
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks) && thread; i++) {
+		u64 now_ns;
+
+		if (!clock_map__has(map, clocks[i]))
+			continue;
+		now_ns = clock_map__to_clock(map, clocks[i], time_ns) -
+			 map->clocks[clocks[i]].namespace_ns;
+		if (now_ns > soft_ns)
+			continue;
+
+		thread->timeout = (struct history_timeout){
+			time_ns, time_ns + soft_ns - now_ns,
+			time_ns + read_number(layout, HARD_NS, sample) - now_ns
+		};
+		break;
+	}
+	return thread ? 0 : -ENOMEM;
+}
+
 int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_sample *sample,
 		      struct machine *machine)
 {
@@ -389,6 +433,8 @@ int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_s
 	}
 	if (layout->role == ROLE_SLEEP)
 		return 0;
+	if (layout->role == ROLE_TIMEOUT)
+		return wait_feed__timeout(feed, layout, sample);
 
 	current = wait_feed__current(feed, read_number(layout, OWN_ID, sample), sample);
 	other = wait_feed__thread_by_id(feed, read_number(layout, OTHER_ID, sample));

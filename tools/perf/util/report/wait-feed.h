@@ -8,6 +8,7 @@ struct evlist;
 struct evsel;
 struct machine;
 struct perf_sample;
+struct perf_session;
 struct span_stacks;
 union perf_event;
 
@@ -24,7 +25,7 @@ bool evsel__samples_sleeps(const struct evsel *evsel);
  * Without @stacks, waits have no kind. DWARF stacks are unwound only for
  * @user_stacks. Returns NULL when out of memory.
  */
-struct wait_feed *wait_feed__new(struct history *h, struct evlist *evlist,
+struct wait_feed *wait_feed__new(struct history *h, struct perf_session *run,
 				 struct span_stacks *stacks, bool user_stacks);
 void wait_feed__delete(struct wait_feed *feed);
 

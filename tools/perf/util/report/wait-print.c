@@ -36,8 +36,10 @@ static void fprintf_activity(const struct wait_link *link, FILE *fp)
 void wait_story__fprintf_link(const struct wait_story *story, size_t index, FILE *fp)
 {
 	const struct wait_link *link = &story->links[index];
-	u64 all_ns = index ? link[-1].doing_ns : story->ns;
+	u64 all_ns = link->all_ns;
 
+	if (index)
+		fputs(link->ender ? "woken by " : "its waker was ", fp);
 	if (link->thread)
 		fprintf_thread(fp, link->thread);
 	else
@@ -45,7 +47,7 @@ void wait_story__fprintf_link(const struct wait_story *story, size_t index, FILE
 	if (all_ns - link->ns > all_ns / SLIGHT)
 		fprintf(fp, " (%s of the %s)", figure__ns(link->ns).s, figure__ns(all_ns).s);
 	if (link->span) {
-		fputs(", in span '", fp);
+		fputs(link->partly ? ", partly in span '" : ", in span '", fp);
 		fprintf_name(fp, link->span);
 		fputc('\'', fp);
 	}
@@ -56,7 +58,7 @@ void wait_story__fprintf_link(const struct wait_story *story, size_t index, FILE
 	else if (!link->ender)
 		fputs(", so a wait for a CPU may be part of it", fp);
 	if (story->goes_on && index + 1 == story->nr_links)
-		fprintf(fp, "; a chain is followed through %d threads", WAIT_MAX_LINKS);
+		fprintf(fp, "; a chain is followed through %d threads", WAIT_MAX_DEPTH);
 }
 
 void wait_story__fprintf_holders(const struct wait_story *story, FILE *fp)
@@ -66,7 +68,8 @@ void wait_story__fprintf_holders(const struct wait_story *story, FILE *fp)
 
 		fputs(i ? ", " : "", fp);
 		if (!holder->thread)
-			fputs("tasks that were not recorded", fp);
+			fprintf(fp, "tasks that were not recorded%s",
+				holder->woken ? " (or the CPU was slow to wake)" : "");
 		else if (!holder->thread->tid)
 			fputs("nothing (the CPU was idle: waking up, or the task throttled)", fp);
 		else

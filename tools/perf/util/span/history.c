@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/span/history.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -13,6 +14,8 @@
 #define RETRY_NS	(2 * NSEC_PER_MSEC)
 /* A wake-up can be traced this long before its sleeper has left the CPU. */
 #define EARLY_WAKE_NS	(50 * NSEC_PER_USEC)
+/* A thread that joins another is taken to run within this long of the exit. */
+#define JOIN_NS		(100 * NSEC_PER_MSEC)
 
 struct history *history__new(void)
 {
@@ -102,7 +105,8 @@ static int add_stretch(struct history_thread *thread, struct history_stretch str
 
 /*
  * Is @earlier the same wait as @wait, cut short by a timer? Without the program's
- * frames all futexes look alike, and only a poll that a signal broke is taken for one.
+ * frames all futexes look alike, so they must have the same timeout; and only a poll
+ * that a signal broke is taken for one.
  */
 static bool is_earlier_try(const struct history_stretch *earlier,
 			   const struct history_stretch *wait)
@@ -112,8 +116,11 @@ static bool is_earlier_try(const struct history_stretch *earlier,
 	if (!wait->stack || earlier->stack != wait->stack || earlier->ender == WAIT_ENDER_THREAD ||
 	    earlier->ender == WAIT_ENDER_DEVICE)
 		return false;
-	return (site && !site->function->system) ||
-	       (earlier->polls && earlier->ender != WAIT_ENDER_TIMEOUT);
+	if (site && !site->function->system)
+		return true;
+	if (earlier->polls)
+		return earlier->ender != WAIT_ENDER_TIMEOUT;
+	return llabs((s64)earlier->limit_us - wait->limit_us) < wait->limit_us / 4;
 }
 
 /* Locks are often waited for in rounds: PostgreSQL's after a second, Python's GIL every 5 ms. */
@@ -173,7 +180,10 @@ int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait
 	});
 }
 
-/* A poll that a signal ends is a lock, as PostgreSQL's latches are. */
+/*
+ * A poll that a signal ends is a lock, as PostgreSQL's latches are. Whoever kills a
+ * thread that waits for a real lock, though, was not its holder.
+ */
 void history_thread__signal(struct history_thread *thread, u64 time_ns,
 			    const struct history_thread *sender)
 {
@@ -186,23 +196,69 @@ void history_thread__signal(struct history_thread *thread, u64 time_ns,
 		return;
 
 	wait = &thread->stretches[nr - 2];
-	if (wait->polls && wait->waker == sender && time_ns - wait[1].from_ns < RETRY_NS) {
+	if (wait->waker != sender || time_ns - wait[1].from_ns >= RETRY_NS)
+		return;
+
+	if (wait->polls) {
 		wait->kind = SPAN_TIME_LOCK;
 		claim_earlier_tries(thread, wait);
+	} else if (wait->kind == SPAN_TIME_LOCK || wait->kind == SPAN_TIME_SLEEP) {
+		wait->ender = WAIT_ENDER_SIGNAL;
+		wait->waker = NULL;
 	}
 }
 
-/* If every wake-up is recorded and none came, it was the one just before the sleep. */
-static int use_early_wakeup(struct history *h, struct history_thread *thread)
+/* A thread's events are closed before it wakes the one that joins it. */
+static const struct history_thread *joined(struct history *h, const struct history_thread *thread,
+					   u64 time_ns)
+{
+	const struct history_stretch *wait = last_stretch(thread);
+	const struct history_process *process;
+
+	if (wait->kind != SPAN_TIME_LOCK)
+		return NULL;
+
+	process = intern__find(&h->processes, &thread->pid, sizeof(thread->pid));
+	if (!process || process->exited_ns < wait->from_ns)
+		return NULL;
+	return time_ns - process->exited_ns <= JOIN_NS ? process->exited : NULL;
+}
+
+/* Its wait is over, and no wake-up was recorded during it. */
+static int deduce_wakeup(struct history *h, struct history_thread *thread, u64 time_ns, bool runs)
 {
 	struct history_stretch *wait = last_stretch(thread);
 	struct wait_wakeup wakeup = { wait->ender, wait->kind };
+	const struct history_thread *waker = wait->waker;
 
 	wait->ender = WAIT_ENDER_UNKNOWN;
-	if (h->system_wide)
-		return history_thread__wake(thread, wait->from_ns, wakeup, wait->waker);
 	wait->waker = NULL;
-	return 0;
+	/* If every wake-up is recorded, it was the one just before the sleep. */
+	if (h->system_wide && wakeup.ender)
+		return history_thread__wake(thread, wait->from_ns, wakeup, waker);
+	if (h->system_wide || !h->has_wakeups || !runs)
+		return 0;
+
+	if (wait->limit_us && time_ns >= thread->timeout.soft_ns) {
+		wakeup = (struct wait_wakeup){ WAIT_ENDER_TIMEOUT, SPAN_TIME_SLEEP };
+		return history_thread__wake(thread, min(time_ns, thread->timeout.hard_ns), wakeup,
+					    NULL);
+	}
+	wakeup.ender = WAIT_ENDER_THREAD;
+	waker = joined(h, thread, time_ns);
+	return waker ? history_thread__wake(thread, time_ns, wakeup, waker) : 0;
+}
+
+/* The timeout of a wait that begins. A timer set earlier was for one that never slept. */
+static u32 limit_us(const struct history_thread *thread, u64 time_ns)
+{
+	const struct history_timeout *timeout = &thread->timeout;
+
+	if (!thread->nr || timeout->set_ns <= last_stretch(thread)->from_ns ||
+	    time_ns - timeout->set_ns > RETRY_NS || thread->next.kind == SPAN_TIME_DISK ||
+	    thread->next.kind == SPAN_TIME_FAULT)
+		return 0;
+	return min_t(u64, (timeout->soft_ns - timeout->set_ns) / NSEC_PER_USEC + 1, UINT32_MAX);
 }
 
 int history__set_state(struct history *h, struct history_thread *thread, u64 time_ns,
@@ -213,7 +269,8 @@ int history__set_state(struct history *h, struct history_thread *thread, u64 tim
 
 	if (last && last->state == state)
 		return 0;
-	if (last && last->state == SPAN_TASK_BLOCKED && last->ender && use_early_wakeup(h, thread))
+	if (last && last->state == SPAN_TASK_BLOCKED &&
+	    deduce_wakeup(h, thread, time_ns, state == SPAN_TASK_RUNNING))
 		return -ENOMEM;
 
 	if (state != SPAN_TASK_BLOCKED || time_ns - stretch.from_ns > EARLY_WAKE_NS) {
@@ -224,6 +281,8 @@ int history__set_state(struct history *h, struct history_thread *thread, u64 tim
 		stretch.kind = state == SPAN_TASK_RUNNING ? SPAN_TIME_RUNNING : SPAN_TIME_PREEMPTED;
 	else if (state != SPAN_TASK_BLOCKED)
 		stretch.kind = SPAN_TIME_UNKNOWN;
+	else
+		stretch.limit_us = limit_us(thread, time_ns);
 	stretch.from_ns = time_ns;
 	stretch.state = state;
 	history_thread__forget_next(thread);
@@ -322,6 +381,17 @@ int history__fork(struct history *h, struct history_thread *parent, pid_t pid, p
 	if (pid == parent->pid)
 		return 0;
 	return add_mark(&parent->forks, (struct history_mark){ .until_ns = time_ns, .pid = pid });
+}
+
+void history__exit(struct history *h, struct history_thread *thread, u64 time_ns)
+{
+	struct history_process *process;
+
+	process = intern__find(&h->processes, &thread->pid, sizeof(thread->pid));
+	if (process) {
+		process->exited = thread;
+		process->exited_ns = time_ns;
+	}
 }
 
 void history__lost(struct history *h)

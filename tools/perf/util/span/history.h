@@ -19,22 +19,24 @@ struct history_thread;
 
 /**
  * struct history_stretch - a thread's time in one state, until its next stretch
- * @from_ns: when it began
- * @stack:   where the thread left its CPU, or NULL
- * @waker:   for WAIT_ENDER_THREAD
- * @cpu:     the CPU that it waited for, if preempted; or -1
- * @state:   an enum span_task_state; preempted is any wait for a CPU
- * @kind:    an enum span_time
- * @ender:   an enum wait_ender
- * @woken:   it is the wait for a CPU after the wake-up that ended the stretch before
- * @polls:   it is in a poll, whose kind only its end shows
- * @retried: it ended in vain; @kind and @ender are of the last try
+ * @from_ns:  when it began
+ * @stack:    where the thread left its CPU, or NULL
+ * @waker:    for WAIT_ENDER_THREAD
+ * @cpu:      the CPU that it waited for, if preempted; or -1
+ * @limit_us: its timeout, or 0 if none is known
+ * @state:    an enum span_task_state; preempted is any wait for a CPU
+ * @kind:     an enum span_time
+ * @ender:    an enum wait_ender
+ * @woken:    it is the wait for a CPU after the wake-up that ended the stretch before
+ * @polls:    it is in a poll, whose kind only its end shows
+ * @retried:  it ended in vain; @kind and @ender are of the last try
  */
 struct history_stretch {
 	u64				from_ns;
 	const struct span_frame		*stack;
 	const struct history_thread	*waker;
 	int				cpu;
+	u32				limit_us;
 	u8				state;
 	u8				kind;
 	u8				ender;
@@ -57,6 +59,13 @@ struct history_marks {
 	size_t			alloc;
 };
 
+/* A wait's timer, which fires between @soft_ns and @hard_ns */
+struct history_timeout {
+	u64	set_ns;
+	u64	soft_ns;
+	u64	hard_ns;
+};
+
 /**
  * struct history_thread - all that had one id
  * @pid:       or -1 if not known
@@ -71,6 +80,7 @@ struct history_marks {
  * @spans:     in the order of their ends, after history__finish()
  * @forks:     in time order
  * @next:      private: what is known of its next stretch
+ * @timeout:   private: of its present or next wait
  * @visit:     private
  */
 struct history_thread {
@@ -86,15 +96,18 @@ struct history_thread {
 	struct history_marks	spans;
 	struct history_marks	forks;
 	struct history_stretch	next;
+	struct history_timeout	timeout;
 	u64			visit;
 };
 
-/* @spans are those that cover all its threads. */
+/* @spans are those that cover all its threads. @exited is the last of them to exit. */
 struct history_process {
 	struct history_thread	**threads;
 	size_t			nr;
 	size_t			alloc;
 	struct history_marks	spans;
+	struct history_thread	*exited;
+	u64			exited_ns;
 };
 
 /* Who had a CPU until its next turn; NULL if not known. Unless @sure, others may have followed. */
@@ -175,6 +188,8 @@ int history__add_sample(struct history *h, const struct span_stamp *at, u64 weig
 
 int history__fork(struct history *h, struct history_thread *parent, pid_t pid, pid_t tid,
 		  u64 time_ns);
+
+void history__exit(struct history *h, struct history_thread *thread, u64 time_ns);
 
 /* Records were lost, so the threads that only the scheduler tells of may be in any state. */
 void history__lost(struct history *h);

@@ -222,24 +222,33 @@ static double extra_total(const struct span_profile *slow, const struct span_pro
 	return span_profile__row(slow, function).total - span_profile__row(typical, function).total;
 }
 
-/* The function that this stack would blame, or NULL. */
+/*
+ * The function that this stack would blame, or NULL. All of a file's code that has no
+ * symbol is one "function", so a named caller in that file says more.
+ */
 static const struct span_function *stack_suspect(const struct span_frame *frame,
 						 const struct span_profile *slow,
 						 const struct span_profile *typical)
 {
 	double enough = (slow->weight - typical->weight) / 2;
-	const struct span_function *system = NULL;
+	const struct span_function *system = NULL, *unnamed = NULL;
 
 	for (; frame; frame = frame->caller) {
-		double extra = extra_total(slow, typical, frame->function);
+		const struct span_function *function = frame->function;
+		double extra = extra_total(slow, typical, function);
 
 		if (extra <= 0 || extra < enough)
 			continue;
-		if (!frame->function->system)
-			return frame->function;
-		system = system ?: frame->function;
+		if (function->system)
+			system = system ?: function;
+		else if (unnamed && unnamed->dso != function->dso)
+			break;
+		else if (function->name[0] == '[')
+			unnamed = function;
+		else
+			return function;
 	}
-	return system;
+	return unnamed ?: system;
 }
 
 static const struct span_frame *heaviest_stack_with(const struct span_profile *profile,

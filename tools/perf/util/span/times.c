@@ -191,6 +191,12 @@ u64 span_times__blocked_ns(const u64 ns[SPAN_NR_TIMES])
 	return sum_ns;
 }
 
+/* Coarse stamps alone make neighbours overlap, by up to a step and a half at each end. */
+bool span_instance__overlaps(const struct span_instance *instance, u64 shared_ns)
+{
+	return shared_ns > (instance->crowded ? 0 : 6 * instance->slack_ns);
+}
+
 static struct span_doubt shared_doubt(const struct span_instance *instance)
 {
 	if (instance->crowded) {
@@ -222,9 +228,9 @@ struct span_doubt span_instance__doubt(const struct span_instance *instance)
 			"not recorded", gap_causes__text(instance->gaps ?: GAP_OUTSIDE), NULL
 		};
 	}
-	if (shared_ns && shared_ns >= doubt_ns)
+	if (shared_ns >= doubt_ns && span_instance__overlaps(instance, shared_ns))
 		return shared_doubt(instance);
-	if (doubt_ns) {
+	if (doubt_ns || shared_ns) {
 		return (struct span_doubt){
 			"not known", "the log does not place it closely enough",
 			"Log finer stamps and each span's duration, or write markers."

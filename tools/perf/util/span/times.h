@@ -101,6 +101,9 @@ struct span_doubt {
 /* The part of it that the recording does not cover */
 u64 span_instance__unrecorded_ns(const struct span_instance *instance);
 
+/* Is @shared_ns more than it would share with its neighbours by the rounding of stamps? */
+bool span_instance__overlaps(const struct span_instance *instance, u64 shared_ns);
+
 /* All NULL if there is none */
 struct span_doubt span_instance__doubt(const struct span_instance *instance);
 

@@ -140,6 +140,10 @@ const char *wait_ender__text(enum wait_ender ender, enum span_time kind)
 {
 	if (ender == WAIT_ENDER_TIMEOUT || ender == WAIT_ENDER_TIMER)
 		return "a timer";
+	if (ender == WAIT_ENDER_SIGNAL)
+		return "a signal";
+	if (ender == WAIT_ENDER_NONE)
+		return "nothing, up to the end of the recording";
 	if (ender != WAIT_ENDER_DEVICE)
 		return kind == SPAN_TIME_SLEEP ? "not recorded (its timer, or a signal)" :
 						 "not recorded";

@@ -16,6 +16,10 @@ enum wait_ender {
 	WAIT_ENDER_TIMEOUT,
 	WAIT_ENDER_TIMER,
 	WAIT_ENDER_DEVICE,
+	/* One that broke off a wait for something else */
+	WAIT_ENDER_SIGNAL,
+	/* The recording ended first. */
+	WAIT_ENDER_NONE,
 };
 
 /* @kind is SPAN_TIME_BLOCKED if it does not show. */

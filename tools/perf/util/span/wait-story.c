@@ -2,13 +2,17 @@
 /* Follows waits to their root. At each step it takes whatever has the most time. */
 #include "util/span/waits.h"
 
+#include <string.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "util/span/profile.h"
 #include "util/text/array.h"
 
 /* The span around a wait is looked for among so many that end after it. */
 #define MAX_LATER_SPANS	1000
+/* From the tracepoint of a switch to its record */
+#define SWITCH_NS	NSEC_PER_MSEC
 
 typedef void (*part_key_t)(const struct wait_part *part, long key[2]);
 
@@ -32,6 +36,15 @@ static void key_by_activity(const struct wait_part *part, long key[2])
 static u64 part_ns(const struct wait_part *part)
 {
 	return part->until_ns - part->from_ns;
+}
+
+static u64 parts_ns(const struct wait_parts *list)
+{
+	u64 ns = 0;
+
+	for (size_t i = 0; i < list->nr; i++)
+		ns += part_ns(&list->parts[i]);
+	return ns;
 }
 
 /* Leaves only the parts with the key that has the most time, and gives that time. */
@@ -66,10 +79,10 @@ static int keep_most(struct wait_parts *list, part_key_t key_of, u64 *most_ns)
 }
 
 /* The innermost of those that overlap @wait most */
-static const char *span_during(const struct history_marks *spans, const struct wait_part *wait)
+static void span_during(struct wait_link *link, const struct history_marks *spans,
+			const struct wait_part *wait)
 {
 	size_t i = history__search(spans->marks, spans->nr, wait->from_ns), nr_later = 0;
-	const char *name = NULL;
 	s64 most_ns = 0;
 
 	for (; i < spans->nr && nr_later < MAX_LATER_SPANS; i++) {
@@ -79,10 +92,10 @@ static const char *span_during(const struct history_marks *spans, const struct w
 		nr_later += span->until_ns > wait->until_ns;
 		if (ns > most_ns) {
 			most_ns = ns;
-			name = span->name;
+			link->span = span->name;
+			link->partly = (u64)ns < part_ns(wait) / 2;
 		}
 	}
-	return name;
 }
 
 static void wait_link__find_span(struct wait_link *link, const struct history *h,
@@ -96,9 +109,9 @@ static void wait_link__find_span(struct wait_link *link, const struct history *h
 			longest = &waits->parts[i];
 	}
 	process = intern__find(&h->processes, &link->thread->pid, sizeof(pid_t));
-	link->span = span_during(&link->thread->spans, longest);
+	span_during(link, &link->thread->spans, longest);
 	if (!link->span && process)
-		link->span = span_during(&process->spans, longest);
+		span_during(link, &process->spans, longest);
 }
 
 static size_t first_sample_after(const struct span_track *track, u64 time_ns)
@@ -148,9 +161,15 @@ static int wait_link__init(struct wait_link *link, const struct history *h,
 			   struct wait_parts *waits)
 {
 	struct wait_parts own = {};
-	int err = keep_most(waits, key_by_ender, &link->ns);
+	const struct history_thread *waiter;
+	int err;
 
+	*link = (struct wait_link){ .all_ns = parts_ns(waits) };
+	err = keep_most(waits, key_by_ender, &link->ns);
+	waiter = waits->parts->thread;
 	link->ender = waits->parts->stretch->ender;
+	if (!link->ender && waits->parts->stretch == &waiter->stretches[waiter->nr - 1])
+		link->ender = WAIT_ENDER_NONE;
 	link->kind = waits->parts->stretch->kind;
 	link->thread = waits->parts->stretch->waker;
 	link->doing = SPAN_TIME_UNKNOWN;
@@ -180,15 +199,18 @@ static int wait_link__init(struct wait_link *link, const struct history *h,
 	return err;
 }
 
-static int add_holder(struct intern_table *holders, const struct history_turn *turn, u64 ns)
+static int add_holder(struct intern_table *holders, const struct history_turn *turn,
+		      const struct history_stretch *wait, u64 ns)
 {
-	const struct history_thread *thread = turn ? turn->thread : NULL;
-	bool sure = thread && turn->sure;
-	struct wait_holder *holder = intern__findnew_pair(holders, thread, sure);
+	/* A task that was only seen to take the CPU says nothing of a later wait. */
+	bool known = turn && (turn->sure || turn->from_ns + SWITCH_NS >= wait->from_ns);
+	const struct history_thread *thread = known ? turn->thread : NULL;
+	bool sure = thread && turn->sure, woken = !thread && wait->woken;
+	struct wait_holder *holder = intern__findnew_pair(holders, thread, sure || woken);
 
 	if (!holder)
 		return -ENOMEM;
-	*holder = (struct wait_holder){ thread, holder->ns + ns, sure };
+	*holder = (struct wait_holder){ thread, holder->ns + ns, sure, woken };
 	return 0;
 }
 
@@ -211,7 +233,7 @@ static int add_holders(struct intern_table *holders, const struct history *h,
 
 		/* Its own turn starts a moment before its switch is recorded. */
 		if (!turn || turn->thread != wait->thread)
-			err = add_holder(holders, turn, until_ns - from_ns);
+			err = add_holder(holders, turn, wait->stretch, until_ns - from_ns);
 		from_ns = until_ns;
 	}
 	return err;
@@ -248,16 +270,21 @@ static int wait_story__find_holders(struct wait_story *story, const struct histo
 
 int wait_story__init(struct wait_story *story, const struct history *h, struct wait_parts *waits)
 {
+	struct wait_link *half = story->links + WAIT_MAX_LINKS / 2;
 	int err = 0;
 
-	*story = (struct wait_story){};
-	for (size_t i = 0; i < waits->nr; i++)
-		story->ns += part_ns(&waits->parts[i]);
+	*story = (struct wait_story){ .ns = parts_ns(waits) };
 	if (waits->nr && waits->parts->stretch->state == SPAN_TASK_PREEMPTED)
 		return wait_story__find_holders(story, h, waits);
 
-	while (waits->nr && story->nr_links < WAIT_MAX_LINKS && !err)
+	for (int depth = 0; waits->nr && depth < WAIT_MAX_DEPTH && !err; depth++) {
+		if (story->nr_links == WAIT_MAX_LINKS) {
+			memmove(half, half + 1, (WAIT_MAX_LINKS / 2 - 1) * sizeof(*half));
+			story->nr_links--;
+			story->nr_omitted++;
+		}
 		err = wait_link__init(&story->links[story->nr_links++], h, waits);
+	}
 	story->goes_on = waits->nr;
 	return err;
 }

@@ -186,13 +186,12 @@ static void keep_waits(struct wait_parts *list)
 	list->nr = nr;
 }
 
-/* Coarse stamps alone make neighbours overlap, by up to a step and a half at each end. */
 bool span_instance__is_shared(const struct span_instance *instance)
 {
 	const struct span_usage *usage = &instance->usage;
 
 	return instance->crowded ||
-	       (usage->shared_ns > 6 * instance->slack_ns &&
+	       (span_instance__overlaps(instance, usage->shared_ns) &&
 		2 * usage->shared_ns > usage->running_ns + usage->preempted_ns);
 }
 

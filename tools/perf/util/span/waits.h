@@ -42,7 +42,9 @@ int history__explain(struct history *h, struct span_instance *instances, size_t 
 /* The function in which it waited, or NULL */
 const struct span_function *wait_part__function(const struct wait_part *part);
 
-#define WAIT_MAX_LINKS		8
+/* Of a longer chain, a story has the first and the last half of this many links. */
+#define WAIT_MAX_LINKS		6
+#define WAIT_MAX_DEPTH		256
 #define WAIT_MAX_HOLDERS	3
 
 /**
@@ -50,8 +52,10 @@ const struct span_function *wait_part__function(const struct wait_part *part);
  * @ender:      what it was
  * @kind:       of those waits
  * @ns:         how much of them it ended
+ * @all_ns:     their length
  * @thread:     NULL unless it was a thread, as is the rest
  * @span:       the name of the span that the thread was in meanwhile, or NULL
+ * @partly:     for less than half of the longest of them
  * @doing:      what it mostly did: running, a kind of wait, or SPAN_TIME_UNKNOWN
  * @doing_ns:   for how long
  * @cpu_ns:     if it was running, how long it also waited for a CPU
@@ -61,19 +65,25 @@ struct wait_link {
 	enum wait_ender			ender;
 	enum span_time			kind;
 	u64				ns;
+	u64				all_ns;
 	const struct history_thread	*thread;
 	const char			*span;
+	bool				partly;
 	enum span_time			doing;
 	u64				doing_ns;
 	u64				cpu_ns;
 	const struct span_function	*function;
 };
 
-/* @thread is NULL for tasks that were not recorded. Unless @sure, others may have followed it. */
+/*
+ * @thread is NULL for tasks that were not recorded, or if @woken perhaps for none at all.
+ * Unless @sure, others may have followed it.
+ */
 struct wait_holder {
 	const struct history_thread	*thread;
 	u64				ns;
 	bool				sure;
+	bool				woken;
 };
 
 /**
@@ -81,7 +91,8 @@ struct wait_holder {
  * @ns:         their length
  * @links:      each ended the waits of the thread in the one before
  * @nr_links:   how many
- * @goes_on:    the last of WAIT_MAX_LINKS threads was waiting too
+ * @nr_omitted: how many more lie between the halves of @links
+ * @goes_on:    the last of WAIT_MAX_DEPTH threads was waiting too
  * @holders:    for waits for a CPU, who had it longest, first
  * @nr_holders: how many
  */
@@ -89,6 +100,7 @@ struct wait_story {
 	u64			ns;
 	struct wait_link	links[WAIT_MAX_LINKS];
 	size_t			nr_links;
+	size_t			nr_omitted;
 	bool			goes_on;
 	struct wait_holder	holders[WAIT_MAX_HOLDERS];
 	size_t			nr_holders;

@@ -467,8 +467,9 @@ static int begin_run(struct run_observer *observer, struct perf_session *run)
 }
 
 /* At the first record, since a pipe tells of its events as it goes */
-static int begin_waits(struct reader *reader, struct evlist *evlist)
+static int begin_waits(struct reader *reader, struct perf_session *run)
 {
+	struct evlist *evlist = run->evlist;
 	struct evsel *evsel;
 	bool wanted = false;
 
@@ -482,7 +483,7 @@ static int begin_waits(struct reader *reader, struct evlist *evlist)
 	reader->history = history__new();
 	reader->wait_stacks = span_stacks__new(PERF_MAX_STACK_DEPTH);
 	if (reader->history && reader->wait_stacks)
-		reader->waits = wait_feed__new(reader->history, evlist, reader->wait_stacks,
+		reader->waits = wait_feed__new(reader->history, run, reader->wait_stacks,
 					       reader->collector->with_callers);
 	return reader->waits ? 0 : -ENOMEM;
 }
@@ -491,7 +492,7 @@ static int follow_waits(struct run_observer *observer, struct perf_session *run,
 			const union perf_event *event, const struct perf_sample *sample)
 {
 	struct reader *reader = container_of(observer, struct reader, observer);
-	int err = reader->started ? 0 : begin_waits(reader, run->evlist);
+	int err = reader->started ? 0 : begin_waits(reader, run);
 
 	sample_timer__record(&reader->timer, event, sample);
 	if (err || !reader->waits)
