@@ -128,6 +128,21 @@ class Probes(harness.Case):
                 self.assertRegex(result.stderr, message)
         self.assertIn("takes BEGIN,END", self.record("a,b,c", status=129).stderr)
 
+    def test_a_note_cannot_have_another_file_probed(self):
+        name, other = self.dir / "noted", self.dir / "other"
+        other.write_bytes(self.program.read_bytes())
+        address = re.search(r"(\w+) t handle", harness.run("nm", other).stdout)[1]
+        name.with_suffix(".c").write_text(f"""#include <sys/sdt.h>
+            int main(void) {{ DTRACE_PROBE({"x" * 40}, begin); }}""")
+        harness.run("gcc", "noted.c", "-o", name, cwd=self.dir)
+        name.write_bytes(name.read_bytes().replace(
+            b"x" * 40, f"a/b ./other:0x{address} #".encode().ljust(40)))
+        result = perf("record", "-v", "--span-events", "begin@./noted,begin@./noted", "true",
+                      cwd=self.dir, status=None)
+        self.assertNotRegex(result.stderr, "perf_span_.*other")
+        self.assertIn("found no USDT probe or function 'begin'", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
     def test_attached_and_killed_beside_the_users_own_probe(self):
         def probes():
             return set(UPROBES.read_text().splitlines())

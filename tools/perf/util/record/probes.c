@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -222,6 +223,11 @@ static bool usdt_is_named(const struct perf_probe_event *pev, const char *name)
 	const char *colon = strchr(name, ':');
 	const char *group = pev->group + (strstarts(name, "sdt_") ? 0 : strlen("sdt_"));
 
+	/* It is pasted into a definition, where a second word would name the file to probe. */
+	for (const char *c = pev->group; *c; c++) {
+		if (!isgraph(*c))
+			return false;
+	}
 	if (!colon)
 		return !strcmp(pev->event, name);
 	return !strncmp(group, name, colon - name) && !group[colon - name] &&
@@ -347,7 +353,7 @@ static int search__file(struct search *search, const char *path)
 	if (!intern__findnew_pair(&search->seen, st.st_dev, st.st_ino))
 		return -ENOMEM;
 
-	fd = open(path, O_RDONLY | O_CLOEXEC);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return 0;
 
