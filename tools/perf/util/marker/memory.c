@@ -24,6 +24,9 @@
 
 #include "util/text/array.h"
 
+/* What a system call takes from a budget, beside its bytes */
+#define COPY_COST		256
+
 #define load(word)		__atomic_load_n(&(word), __ATOMIC_SEQ_CST)
 #define store(word, value)	__atomic_store_n(&(word), value, __ATOMIC_SEQ_CST)
 
@@ -219,7 +222,7 @@ static int parse_entries(struct reading *r, const void *at, size_t size)
 
 static bool copy(const struct reading *r, void *to, size_t size, size_t from)
 {
-	r->sink->budget -= size;
+	r->sink->budget -= size + COPY_COST;
 	/* The copy must not be made before the loads that precede it. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	return pread(r->memory->fd, to, size, r->offset + from) == (ssize_t)size;
@@ -254,33 +257,22 @@ static int read_segment(struct reading *r, const struct perf_marker__segment *ro
 	return parse_entries(r, buf, row->used - from);
 }
 
-static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32 ring)
+/* From the cursor up to @head, oldest first */
+static int read_segments(struct reading *r, u64 head)
 {
-	struct perf_marker__slot *slot = &memory->control->slots[ring];
-	struct ring_cursor *cursor = &memory->cursors[ring];
-	const u32 takeovers = load(slot->takeovers);
-	const u64 head = load(slot->head);
-	const u32 newest = PERF_MARKER__SERIAL(head), behind = newest - cursor->serial;
-	struct reading r = {
-		.memory		= memory,
-		.sink		= sink,
-		.cursor		= cursor,
-		.offset		= PERF_MARKER__RING_AT(ring),
-		.same_thread	= load(slot->takeovers) == cursor->takeovers,
-	};
+	const u32 newest = PERF_MARKER__SERIAL(head), behind = newest - r->cursor->serial;
+	const u32 nr_rows = min(newest, PERF_MARKER__SEGMENTS);
 	struct perf_marker__segment table[PERF_MARKER__SEGMENTS];
 	/* 1 + the index of the segment that is so many older than the newest */
 	u16 by_age[PERF_MARKER__SEGMENTS] = {};
 	int err = 0;
 
-	if (!behind && cursor->used == PERF_MARKER__USED(head))
-		return 0;
-	if (!copy(&r, table, sizeof(table), 0)) {
-		memory->malformed = true;
+	if (!copy(r, table, nr_rows * sizeof(*table), 0)) {
+		r->memory->malformed = true;
 		return 0;
 	}
 
-	for (u32 i = 0; i < PERF_MARKER__SEGMENTS; i++) {
+	for (u32 i = 0; i < nr_rows; i++) {
 		const u32 age = newest - table[i].serial;
 
 		if (table[i].serial && age < PERF_MARKER__SEGMENTS && age <= behind)
@@ -290,11 +282,41 @@ static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32
 		table[by_age[0] - 1].used = PERF_MARKER__USED(head);
 
 	for (int age = PERF_MARKER__SEGMENTS - 1; !err && age >= 0; age--) {
-		if (by_age[age] && (sink->budget > 0 || age < 2))
-			err = read_segment(&r, &table[by_age[age] - 1], by_age[age] - 1);
+		if (by_age[age] && (r->sink->budget > 0 || age < 2))
+			err = read_segment(r, &table[by_age[age] - 1], by_age[age] - 1);
 	}
+	return err;
+}
+
+static int read_ring(struct marker_memory *memory, struct marker_sink *sink, u32 ring)
+{
+	struct perf_marker__slot *slot = &memory->control->slots[ring];
+	struct ring_cursor *cursor = &memory->cursors[ring];
+	const u32 takeovers = load(slot->takeovers);
+	const u64 head = load(slot->head);
+	const struct perf_marker__segment newest = {
+		.serial	= PERF_MARKER__SERIAL(head),
+		.used	= PERF_MARKER__USED(head),
+	};
+	struct reading r = {
+		.memory		= memory,
+		.sink		= sink,
+		.cursor		= cursor,
+		.offset		= PERF_MARKER__RING_AT(ring),
+		.same_thread	= load(slot->takeovers) == cursor->takeovers,
+	};
+	int err;
+
+	if (newest.serial == cursor->serial && newest.used == cursor->used)
+		return 0;
+	/* The usual case needs no table, which is far larger than a quiet thread's markers. */
+	if (newest.serial == cursor->serial && cursor->used)
+		err = read_segment(&r, &newest, PERF_MARKER__INDEX(head));
+	else
+		err = read_segments(&r, head);
+
 	/* The thread that took over last may not have written yet, but the others have. */
-	if (cursor->serial == newest && !cursor->lost)
+	if (cursor->serial == newest.serial && !cursor->lost)
 		cursor->takeovers = takeovers;
 	return err;
 }
@@ -323,24 +345,25 @@ int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink)
 	const u32 nr_rings = min_t(u32, load(control->nr_rings), PERF_MARKER__RINGS);
 	const u32 dropped = load(control->dropped) - memory->dropped;
 	int err = array__make_room(memory->cursors, nr_rings, memory->alloc);
+	u32 left = nr_rings;
 
 	__atomic_fetch_add(&control->beat, 1, __ATOMIC_RELAXED);
 	/* A recorder that left may not have seen us come. */
 	if (!load(control->listening))
 		store(control->listening, 1);
 
-	for (u32 ring = 0; !err && ring < nr_rings; ring++) {
-		if (sink->budget < -(s64)PERF_MARKER__RING_SIZE)
-			return 1;
+	/* Those that were left over come first, or the last rings might never be read. */
+	for (; !err && left && sink->budget >= -(s64)PERF_MARKER__RING_SIZE; left--) {
+		const u32 ring = memory->next_ring % nr_rings;
+
+		memory->next_ring = ring + 1;
 		err = read_ring(memory, sink, ring);
 	}
 	if (err)
 		return err;
 
 	release(memory, nr_rings);
-	if (!dropped)
-		return 0;
-
 	memory->dropped += dropped;
-	return sink->lost(sink, dropped, NULL, false);
+	err = dropped ? sink->lost(sink, dropped, NULL, false) : 0;
+	return err ?: !!left;
 }

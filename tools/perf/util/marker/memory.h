@@ -26,6 +26,7 @@ struct ring_cursor;
  * @fd:		the rest is private
  * @control:	shared with the writer
  * @dropped:	what has been reported of the writer's count
+ * @next_ring:	where the next reading starts
  * @cursors:	one for each ring
  * @alloc:	how many
  */
@@ -39,6 +40,7 @@ struct marker_memory {
 	int				fd;
 	struct perf_marker__control	*control;
 	u32				dropped;
+	u32				next_ring;
 	struct ring_cursor		*cursors;
 	size_t				alloc;
 };

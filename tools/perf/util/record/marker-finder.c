@@ -310,6 +310,12 @@ static bool shares_namespace(pid_t pid, const char *kind)
 	return readlink(path, theirs, sizeof(theirs) - 1) > 0 && !strcmp(ours, theirs);
 }
 
+/* A seccomp filter may deny it sockets, and so may Landlock, which goes with the other flag. */
+static bool is_confined(pid_t pid)
+{
+	return marker_tasks__status(pid, "Seccomp:") || marker_tasks__status(pid, "NoNewPrivs:");
+}
+
 bool marker_finder__is_in_reach(const struct marker_finder *finder, pid_t pid)
 {
 	char path[48], root[2];
@@ -318,7 +324,8 @@ bool marker_finder__is_in_reach(const struct marker_finder *finder, pid_t pid)
 	scnprintf(path, sizeof(path), "/proc/%d/root", pid);
 	return finder->sockets[1] >= 0 && !finder->crowded &&
 	       readlink(path, root, sizeof(root)) == 1 &&
-	       shares_namespace(pid, "mnt") && shares_namespace(pid, "user");
+	       shares_namespace(pid, "mnt") && shares_namespace(pid, "user") &&
+	       !is_confined(pid);
 }
 
 /* Opens with O_PATH the memfd that @pid has mapped from @start to @end. */

@@ -42,6 +42,8 @@
 /* How often a round lists a process's threads, and for how long it searches for writers */
 #define LISTINGS	4
 #define SEARCH_NS	(5 * NSEC_PER_MSEC)
+/* Enough readings to come to each ring of a process, however much they hold */
+#define FULL_READING	32
 
 struct writer {
 	struct list_head	node;
@@ -51,6 +53,8 @@ struct writer {
 	s64			offset_ns;
 	/* It can have written nothing earlier. */
 	u64			since_ns;
+	/* When its process was seen to have ended, or 0. Its pid may then become another's. */
+	u64			ended_ns;
 	/* The last round did not read all that there was. */
 	bool			behind;
 	/* What it writes is not recorded: it is older than the recording, or outside -G. */
@@ -80,6 +84,9 @@ struct user {
  * @starting:	 the processes that were there first are being searched
  * @round_ns:	 when this round began
  * @floor_ns:	 and the one before; older records would be out of order
+ * @read_ns:	 threads that ended before this have had their markers read
+ * @nr_behind:	 rounds in a row that left some unread, up to FULL_READING
+ * @stalled_ns:	 @floor_ns before those
  * @now_ns:	 no earlier than any marker read so far
  * @writer:	 the one being read
  * @placed:	 whether its cgroup has been looked at in this round
@@ -103,6 +110,9 @@ struct ring_recorder {
 	bool			starting;
 	u64			round_ns;
 	u64			floor_ns;
+	u64			read_ns;
+	int			nr_behind;
+	u64			stalled_ns;
 	u64			now_ns;
 	struct writer		*writer;
 	bool			placed;
@@ -159,6 +169,8 @@ static u64 time_of(struct ring_recorder *rec, const struct perf_marker__entry *e
 
 	if (time_ns > rec->now_ns)
 		rec->now_ns = marker_output__now(&rec->output);
+	if (rec->writer->ended_ns && time_ns > rec->writer->ended_ns)
+		return 0;
 	return time_ns > rec->now_ns || time_ns < rec->writer->since_ns ? 0 : time_ns;
 }
 
@@ -433,31 +445,45 @@ static int rings__toggled(struct record_hooks *hooks __maybe_unused, void *priv,
 	return 0;
 }
 
+/* Another user's processes are in a recording of whole CPUs uninvited. */
+static bool is_rationed(const struct ring_recorder *rec, const struct user *user)
+{
+	return user->uid != geteuid() && target__has_cpu(&rec->hooks->opts->target);
+}
+
 static int read_writers(struct ring_recorder *rec)
 {
 	struct writer *writer, *next;
+	bool behind = false;
 	int err = 0;
 
 	for (struct user *user = rec->users; user < rec->users + rec->nr_users; user++) {
 		const s64 earned = (rec->round_ns - rec->floor_ns) / NSEC_PER_USEC *
 				   OTHERS_BYTES_PER_MS / USEC_PER_MSEC;
 
-		if (user->uid == geteuid() || !target__has_cpu(&rec->hooks->opts->target))
+		if (!is_rationed(rec, user))
 			user->budget = USER_BUDGET;
 		user->budget = min(user->budget + earned, USER_BUDGET);
 	}
 
 	list_for_each_entry_safe(writer, next, &rec->writers, node) {
-		/* If its memory outlives it, its pid may become another's. */
-		const bool ended = marker_memory__abandoned(&writer->memory) ||
-				   (kill(writer->source.pid, 0) && errno == ESRCH);
+		if (!writer->ended_ns && (marker_memory__abandoned(&writer->memory) ||
+					  (kill(writer->source.pid, 0) && errno == ESRCH)))
+			writer->ended_ns = marker_output__now(&rec->output);
 
 		err = read_writer(rec, writer);
 		if (err)
 			break;
-		if (ended && !writer->behind)
+		behind |= writer->behind;
+		if (writer->ended_ns && !writer->behind)
 			drop_writer(rec, writer);
 	}
+	if (!behind || ++rec->nr_behind > FULL_READING) {
+		rec->read_ns = behind ? rec->stalled_ns : rec->floor_ns;
+		rec->nr_behind = 0;
+	}
+	if (!rec->nr_behind)
+		rec->stalled_ns = rec->floor_ns;
 	/* The same ones are not to come last each time. */
 	list_rotate_left(&rec->writers);
 	return err;
@@ -482,7 +508,7 @@ static int rings__round(struct record_hooks *hooks __maybe_unused, void *priv)
 	err = read_writers(rec);
 	rec->now_ns = marker_output__now(&rec->output);
 	if (ticks)
-		marker_tasks__sweep(rec->tasks, rec->round_ns, rec->floor_ns, visit, rec);
+		marker_tasks__sweep(rec->tasks, rec->round_ns, rec->read_ns, visit, rec);
 	return err ?: marker_output__end_round(&rec->output);
 }
 
@@ -493,8 +519,13 @@ static int rings__stop(struct record_hooks *hooks, void *priv)
 	struct writer *writer;
 
 	list_for_each_entry(writer, &rec->writers, node) {
-		if (!err && writer->behind)
+		struct user *user = user_of(rec, writer->memory.uid);
+
+		for (int i = 0; !err && writer->behind && i < FULL_READING; i++) {
+			if (!is_rationed(rec, user))
+				user->budget = USER_BUDGET;
 			err = read_writer(rec, writer);
+		}
 		if (writer->behind)
 			marker_output__note(&rec->output, &writer->source, MARKER_OVERRUN);
 	}
