@@ -20,20 +20,19 @@ static void offer_junk(void)
 {
 	struct perf_marker__control *junk = calloc(1, sizeof(*junk));
 	const char *name = getenv(PERF_MARKER__ENV);
-	int ends[2];
+	int ends[2], fd;
 
 	if (pipe(ends))
 		err(1, "pipe");
-	junk->fd = ends[0];
-	perf_marker__offer_to(junk, name, 0);
+	perf_marker__offer_to(junk, ends[0], name, 0);
 
 	/* It is not sealed, so it can shrink under a mapping. */
-	junk->fd = memfd_create(PERF_MARKER__NAME, 0);
+	fd = memfd_create(PERF_MARKER__NAME, 0);
 	junk->magic = PERF_MARKER__MAGIC;
-	if (write(junk->fd, junk, sizeof(*junk)) < 0 || !perf_marker__offer_to(junk, name, 0))
+	if (write(fd, junk, sizeof(*junk)) < 0 || !perf_marker__offer_to(junk, fd, name, 0))
 		errx(1, "cannot make an offer");
 	usleep(100000);
-	if (ftruncate(junk->fd, 0))
+	if (ftruncate(fd, 0))
 		err(1, "ftruncate");
 }
 
@@ -41,37 +40,35 @@ int main(int argc, char **argv)
 {
 	struct perf_marker__process *process = perf_marker__active();
 	struct perf_marker__control *control = &process->control;
-	struct perf_marker__slot *slot = control->slots, sound;
-	char *ring;
+	struct perf_marker__slot *slot = control->slots;
+	struct perf_marker__ring *ring = process->own.rings;
 
 	if (argc != 2 || !process)
 		errx(2, "usage: perf record --markers marker_scribbler SEED");
 	srandom(atoi(argv[1]));
 	perf_marker("first");
-	ring = process->own.rings[0];
 
-	slot->tid = getppid();
+	ring->tid = getppid();
 	perf_marker("forged");
-	slot->tid = getpid();
+	ring->tid = getpid();
 	offer_junk();
 
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int i = 0; i < 2000; i++)
 			perf_markerf("%*d", (int)(random() % 40), i);
 
-		sound = *slot;
 		for (int i = 0; i < 20; i++) {
-			scribble(ring, sound.nr_segments * sizeof(struct perf_marker__segment));
-			scribble(ring + PERF_MARKER__SEGMENT_SIZE,
-				 sound.nr_segments * PERF_MARKER__SEGMENT_SIZE);
+			scribble(ring->memory,
+				 ring->nr_segments * sizeof(struct perf_marker__segment));
+			scribble(ring->memory + PERF_MARKER__SEGMENT_SIZE,
+				 ring->nr_segments * PERF_MARKER__SEGMENT_SIZE);
 			if (round % 3 == 2) {
-				scribble(slot, offsetof(typeof(*slot), written));
+				scribble(slot, offsetof(typeof(*slot), padding));
 				scribble(&control->nr_rings, 2 * sizeof(uint32_t));
 				scribble(slot + 1, 4 * sizeof(*slot));
 			}
 			usleep(500);
 		}
-		*slot = sound;
 	}
 	return 0;
 }

@@ -4,12 +4,15 @@
  * programs do.  Fails if a call returns the wrong thing or changes errno.
  */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <err.h>
+#include <linux/filter.h>
 #include <perf/perf_marker.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -17,6 +20,11 @@
 #include <sys/wait.h>
 
 #define THREADS		4
+
+/* The tools' copy of <linux/seccomp.h> builds only with perf. */
+#define SECCOMP_MODE_FILTER	2
+#define SECCOMP_RET_ERRNO	0x00050000U
+#define SECCOMP_RET_ALLOW	0x7fff0000U
 
 #define EXPECT(call, want) do {							\
 	int got;								\
@@ -211,6 +219,93 @@ static void short_threads(void)
 	}
 }
 
+static void *write_and_stay(void *rounds)
+{
+	for (long i = 0; i < (long)rounds; i++) {
+		perf_markerf("%4000ld", i);
+		pthread_barrier_wait(&barrier);
+	}
+	pause();
+	return NULL;
+}
+
+/* Each of @nr threads writes @rounds markers, in step with the others, and stays. */
+static void start_pool(int nr, long rounds)
+{
+	pthread_attr_t small;
+	pthread_t id;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 128 << 10);
+	pthread_barrier_init(&barrier, NULL, nr + 1);
+	while (nr--) {
+		if (pthread_create(&id, &small, write_and_stay, (void *)rounds))
+			errx(1, "cannot start a thread");
+	}
+	while (rounds--)
+		pthread_barrier_wait(&barrier);
+}
+
+static void crowd(void)
+{
+	start_pool(atoi(arg), 3);
+}
+
+/* More than a recorder takes from one process in two rounds */
+static void backlog(void)
+{
+	start_pool(2000, 16);
+}
+
+/* Prints how many rings it takes for 40 threads that stay, and ARG that come and go. */
+static void pool_and_short_threads(void)
+{
+	start_pool(40, 1);
+	short_threads();
+	if (system("grep -c memfd:perf-marker /proc/$PPID/maps"))
+		exit(1);
+}
+
+/* Whoever may read the memory can write to it too. */
+static void spoiled(void)
+{
+	static const uint32_t values[] = { 1, 600, 5000, 0x1ff7000, INT32_MAX, UINT32_MAX };
+	static uint32_t junk[PERF_MARKER__CONTROL_SIZE / sizeof(uint32_t)];
+	const int fd = 3 + !access("/dev/perf-marker", F_OK);
+
+	alarm(60);
+	closefrom(3);
+	EXPECT(perf_marker("first"), 0);
+	arg = "8";
+	for (size_t n = 0; n < sizeof(values) / sizeof(*values); n++) {
+		for (size_t i = 0; i < sizeof(junk) / sizeof(*junk); i++)
+			junk[i] = values[n];
+		if (pwrite(fd, junk, sizeof(junk), 0) < 0 ||
+		    pwrite(fd, junk, sizeof(junk), PERF_MARKER__RING_AT(0)) < 0)
+			err(1, "pwrite");
+		for (int i = 0; i < 40; i++)
+			EXPECT(perf_markerf("%1000d", i), 0);
+		short_threads();
+	}
+}
+
+/* Loads and unloads the library ARG, which writes a marker each time. */
+static void reload(void)
+{
+	const int before = count_descriptors();
+
+	for (int i = 0; i < 20; i++) {
+		void *library = dlopen(arg, RTLD_NOW);
+
+		if (!library)
+			errx(1, "%s", dlerror());
+		EXPECT(((int (*)(int))dlsym(library, "plugin"))(i), 0);
+		dlclose(library);
+	}
+	if (count_descriptors() != before)
+		errx(1, "descriptors leaked");
+}
+
 static void new_thread_after_closing(void)
 {
 	EXPECT(perf_marker("before"), 0);
@@ -315,6 +410,10 @@ static void shortage(void)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
 	EXPECT(perf_marker("during"), 0);
+	/* There is room for the memfd, but not for the socket. */
+	closefrom(3);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4, limit.rlim_max });
+	perf_marker_enabled();
 	setrlimit(RLIMIT_NOFILE, &limit);
 	EXPECT(perf_marker("after"), 0);
 }
@@ -358,6 +457,24 @@ static void serve(void)
 	}
 }
 
+/* As under systemd's RestrictAddressFamilies. Ends once it is recorded. */
+static void no_sockets(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),	/* the call's number */
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAFNOSUPPORT),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, code }))
+		err(1, "prctl");
+	for (int i = 0; i < 2000 && !perf_marker_enabled(); i++)
+		usleep(10000);
+	EXPECT(perf_marker("found"), 0);
+}
+
 /* Until killed: numbered markers, returning to CPU ARG whenever it is online. */
 static void forever(void)
 {
@@ -388,6 +505,12 @@ int main(int argc, char **argv)
 		{ "signals", signals },
 		{ "descriptors", descriptors },
 		{ "short", short_threads },
+		{ "crowd", crowd },
+		{ "backlog", backlog },
+		{ "pool", pool_and_short_threads },
+		{ "spoiled", spoiled },
+		{ "reload", reload },
+		{ "no-sockets", no_sockets },
 		{ "closing", new_thread_after_closing },
 		{ "exec", fork_and_exec },
 		{ "crash", crash },

@@ -154,6 +154,34 @@ class Launched(Rings):
         self.assertEqual((len(markers), [pair for pair in markers if pair[0] != pair[1]]),
                          (10000, []))
 
+    def test_threads_that_stay_do_not_hide_the_rings_of_those_that_ended(self):
+        self.assertLess(int(self.record("$W pool 4000").stdout), 80)
+        self.assertEqual(len(self.markers()), 4040)
+
+    def test_more_threads_than_rings(self):
+        result = self.record(STOPPED.format("$W crowd 4100"), warns=True)
+        self.assertNotIn("missing", result.stderr)
+        self.assertEqual(re.findall(r"Lost (\d+) markers.*: (.*?)\.", result.stderr),
+                         [("36", "it could not map memory for a thread")])
+        self.assertEqual(len(self.lines("tid")), 3 * 4088)
+
+    def test_a_backlog_in_many_rings_is_read_to_the_end(self):
+        self.record(STOPPED.format("$W backlog"))
+        self.assertEqual(len(self.lines("tid")), 2000 * 16)
+
+    def test_a_plugin_with_thread_local_data_is_loaded_again_and_again(self):
+        (self.dir / "plugin.c").write_text("""#include <perf/perf_marker.h>
+            __thread char large[100000];
+            int plugin(int i) { return perf_markerf("%d", large[i] + i); }""")
+        run("gcc", "-shared", "-fPIC", "-I", TOP / "tools/perf/include", "plugin.c", "-o",
+            "plugin.so", cwd=self.dir)
+        run(self.writer, "reload", self.dir / "plugin.so")
+        self.record("$W reload ./plugin.so")
+        self.assertEqual(self.markers(), counted(20))
+
+    def test_a_writer_comes_to_no_harm_from_what_it_shares(self):
+        self.assertEqual(self.record("$W spoiled && echo well", warns=True).stdout, "well\n")
+
     def test_descriptors_that_are_closed_or_reused(self):
         self.record("$W descriptors own-file; $W closing; $W shortage")
         self.assertEqual([re.sub(r"\d+", "N", text) for text in self.markers()],
@@ -205,6 +233,10 @@ class Launched(Rings):
         self.assertIn("main thread", self.markers())
         self.assertRegex(result.stderr, r"process \d+ \(marker_writer\) may be missing: it cannot"
                                         r" reach perf's socket")
+
+    def test_one_that_may_not_make_sockets_is_found_and_named(self):
+        self.assertIn("cannot reach perf's socket", self.record("$W no-sockets", warns=True).stderr)
+        self.assertEqual(self.markers(), ["found"])
 
     def test_two_recorders(self):
         self.record(f"{PERF} {' '.join(RECORD)} -e dummy:u -o inner.data $W count 50000")

@@ -15,11 +15,13 @@ pythondir ?= $(shell $(PYTHON) -c 'import site, sysconfig; \
 
 all: $(O)/$(SONAME) $(O)/python/perf_marker/__init__.py
 
-# It is never unloaded, since it would leave its memory behind.
+# It is never unloaded, since it would leave its memory behind.  Other TLS models
+# may call malloc(), which a signal handler must not.
 $(O)/$(SONAME): libperf_marker.c ../include/perf/perf_marker.h
 	mkdir -p $(O)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -Wall -Wextra -fno-omit-frame-pointer -fPIC -I../include \
-		$(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now -o $@ $<
+		-ftls-model=initial-exec $(LDFLAGS) -shared \
+		-Wl,-soname,$(SONAME),-z,nodelete,-z,now -o $@ $<
 	ln -sf $(SONAME) $(O)/libperf_marker.so
 
 $(O)/python/perf_marker/__init__.py: perf_marker/__init__.py

@@ -14,7 +14,8 @@
  * ends, and gives -EMSGSIZE.
  *
  * All may be called from any thread and after fork(), and all but
- * perf_markerf() from a signal handler.
+ * perf_markerf() from a signal handler.  For that, a library that dlopen() loads
+ * needs -ftls-model=initial-exec, as with any thread-local variable.
  *
  * The first call opens a memfd, and /dev/perf-marker if there is one, both
  * close-on-exec, once for the program and once for each shared library.  The
@@ -45,6 +46,10 @@
  * PERF_MARKER__DIR or named in the environment; one that starts later finds it
  * in /proc.  The writer holds a flock() on it, and each recorder a read lock,
  * by which either side learns that the other is gone.
+ *
+ * Neither side trusts the other: a process of the same user may get the memfd
+ * without the right to debug the writer.  So the writer takes no address, index
+ * or descriptor from it.
  */
 #define PERF_MARKER__NAME		"perf-marker"
 #define PERF_MARKER__DIR		"/dev/shm"
@@ -92,17 +97,12 @@ struct perf_marker__segment {
 	uint64_t first;		/* how many markers the ring had before this segment's */
 };
 
-/* A cache line for each ring.  Readers need only the first three members. */
+/* A cache line for each ring */
 struct perf_marker__slot {
 	uint64_t head;
 	uint32_t takeovers;
 	uint32_t reached;	/* the serial that a sole reader has come to, or 0 */
-	uint64_t written;
-	uint32_t tid;		/* its owner; when that has ended, another thread takes over */
-	uint32_t busy;
-	uint32_t nested;	/* 1 + the ring for a signal handler that finds this one busy */
-	uint32_t nr_segments;
-	uint32_t padding[6];
+	uint32_t padding[12];
 };
 
 struct perf_marker__control {
@@ -116,10 +116,7 @@ struct perf_marker__control {
 	uint32_t foreign;	/* a recorder is in another pid namespace */
 	uint32_t searched;	/* the writer has made its first offers, if any */
 	char time_offsets[416];	/* the text of /proc/self/timens_offsets */
-	uint64_t inode;
-	uint64_t device;
-	int32_t fd;
-	uint32_t padding[10];
+	uint32_t padding[15];
 	uint32_t listening;	/* last, so that the kernel's word can be mapped next to it */
 };
 
@@ -197,13 +194,6 @@ int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
 /* Weak, so that all source files share one. */
 #define PERF_MARKER__SHARED	__attribute__((__weak__, __visibility__("hidden")))
 
-/* In a library, glibc's other models call malloc(), which a signal handler must not. */
-#ifdef __GLIBC__
-#define PERF_MARKER__THREAD	__thread __attribute__((__tls_model__("initial-exec")))
-#else
-#define PERF_MARKER__THREAD	__thread
-#endif
-
 #define PERF_MARKER__LOAD(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define PERF_MARKER__PEEK(p)		__atomic_load_n(p, __ATOMIC_RELAXED)
 #define PERF_MARKER__STORE(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
@@ -220,22 +210,46 @@ int perf_marker__gettime(int clock, void *now) __asm__("clock_gettime");
 #define PERF_MARKER__PROBES	8U
 #define PERF_MARKER__DEPTH	16U
 
+/* The writer's side of a ring */
+struct perf_marker__ring {
+	struct perf_marker__slot *slot;
+	char *memory;
+	uint64_t head;
+	uint64_t written;
+	struct perf_marker__ring *nested;	/* for a signal handler that finds this one busy */
+	uint32_t tid;		/* its owner; when that has ended, another thread takes over */
+	uint32_t busy;
+	uint32_t nr_segments;
+} __attribute__((__aligned__(64)));
+
 /* What a process keeps to itself.  Any kind of fork zeroes it. */
 struct perf_marker__private {
+	struct perf_marker__ring rings[PERF_MARKER__RINGS];
 	uint64_t check_ns;
 	uint32_t beat;
+	uint32_t nr_rings;
 	uint32_t next_probe;
+	uint32_t spare_probes;
 	size_t pid_len;
 	char pid[8];		/* "1234|": getpid() is a system call */
-	char *rings[PERF_MARKER__RINGS];
 };
 
-/* Three mappings in a row.  One that cannot be had reads as zeroes. */
+/* The memfd.  A child needs this, to close it. */
+struct perf_marker__file {
+	uint64_t inode;
+	uint64_t device;
+	int fd;
+	uint32_t held;
+	uint32_t users;
+};
+
+/* Four mappings in a row.  One that cannot be had reads as zeroes. */
 struct perf_marker__process {
 	struct perf_marker__private own;
-	char padding[PERF_MARKER__PAGE - sizeof(struct perf_marker__private)];
+	char padding[PERF_MARKER__CONTROL_SIZE - sizeof(struct perf_marker__private)];
 	struct perf_marker__control control;
 	uint32_t kernel[PERF_MARKER__PAGE / sizeof(uint32_t)];
+	struct perf_marker__file file;
 };
 
 struct perf_marker__state {
@@ -248,7 +262,7 @@ struct perf_marker__state {
 };
 
 struct perf_marker__thread {
-	struct perf_marker__slot *slot;
+	struct perf_marker__ring *ring;
 	/* Begins are counted, so that an end can name the one that it closes. */
 	uint32_t begins;
 	uint32_t top;
@@ -260,8 +274,9 @@ PERF_MARKER__SHARED struct perf_marker__state perf_marker__v2 = {
 	perf_marker__v2.unopened, -1, 0, { 1, 0 }
 };
 
-extern PERF_MARKER__THREAD struct perf_marker__thread perf_marker__self_v2;
-PERF_MARKER__SHARED PERF_MARKER__THREAD struct perf_marker__thread perf_marker__self_v2;
+/* Not initial-exec: dlopen() has room for only a kilobyte or so of libraries that use that. */
+extern __thread struct perf_marker__thread perf_marker__self_v2;
+PERF_MARKER__SHARED __thread struct perf_marker__thread perf_marker__self_v2;
 
 /* All that a marker costs while nobody listens. */
 PERF_MARKER__INLINE int perf_marker__idle(const uint32_t *listening)
@@ -384,8 +399,13 @@ PERF_MARKER__COLD void perf_marker__read_file(const char *path, char *to, size_t
 		close(fd);
 }
 
+PERF_MARKER__INLINE int perf_marker__is_shortage(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EINTR;
+}
+
 /* Anyone can make a socket, so show markers only to those who may profile us. */
-PERF_MARKER__COLD int perf_marker__may_read(struct perf_marker__control *control, int sock)
+PERF_MARKER__COLD int perf_marker__may_read(int sock, int *foreign)
 {
 	struct { int32_t pid; uint32_t uid, gid; } peer;
 	socklen_t size = sizeof(peer);
@@ -393,8 +413,7 @@ PERF_MARKER__COLD int perf_marker__may_read(struct perf_marker__control *control
 
 	if (getsockopt(sock, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return 0;
-	if (!peer.pid)
-		control->foreign = 1;
+	*foreign = !peer.pid;
 	if (!peer.uid)
 		return 1;
 	if (peer.uid != geteuid() || peer.uid != getuid() ||
@@ -431,14 +450,14 @@ PERF_MARKER__COLD int perf_marker__send_fd(int sock, int fd)
 /*
  * Offer the memory to the recorder at @name, which is in PERF_MARKER__DIR or else
  * abstract.  Writing starts at once: we may be gone before the recorder looks.
+ * Returns 1 if the offer was made, the error in a shortage, and else 0.
  */
-PERF_MARKER__COLD uint32_t perf_marker__offer_to(struct perf_marker__control *control,
-						 const char *name, int in_dir)
+PERF_MARKER__COLD int perf_marker__offer_to(struct perf_marker__control *control, int fd,
+					    const char *name, int in_dir)
 {
 	const size_t start = in_dir ? sizeof(PERF_MARKER__DIR) : 1, len = strlen(name);
 	struct sockaddr_un to;
-	uint32_t sent = 0;
-	int sock;
+	int sock, foreign, sent = 0;
 
 	if (start + len >= sizeof(to.sun_path))
 		return 0;
@@ -450,16 +469,18 @@ PERF_MARKER__COLD uint32_t perf_marker__offer_to(struct perf_marker__control *co
 
 	sock = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (sock < 0)
-		return 0;
+		return perf_marker__is_shortage(-errno) ? -errno : 0;
 	if (!connect(sock, (struct sockaddr *)&to,
 		     (socklen_t)(offsetof(struct sockaddr_un, sun_path) + start + len)) &&
-	    perf_marker__may_read(control, sock)) {
+	    perf_marker__may_read(sock, &foreign)) {
+		if (foreign)
+			PERF_MARKER__STORE(&control->foreign, 1);
 		if (!control->time_offsets[0])
 			perf_marker__read_file("/proc/self/timens_offsets", control->time_offsets,
 					       sizeof(control->time_offsets));
 		__sync_fetch_and_add(&control->offers, 1);
 		PERF_MARKER__STORE(&control->listening, 1);
-		sent = (uint32_t)perf_marker__send_fd(sock, control->fd);
+		sent = perf_marker__send_fd(sock, fd);
 		if (!sent)
 			__sync_fetch_and_sub(&control->offers, 1);
 	}
@@ -467,28 +488,32 @@ PERF_MARKER__COLD uint32_t perf_marker__offer_to(struct perf_marker__control *co
 	return sent;
 }
 
-/* Returns the number of offers made.  readdir() would call malloc(). */
-PERF_MARKER__COLD uint32_t perf_marker__offer(struct perf_marker__control *control)
+/* To every recorder, with the same result.  readdir() would call malloc(). */
+PERF_MARKER__COLD int perf_marker__offer(struct perf_marker__control *control, int fd)
 {
 	const char *const named = getenv(PERF_MARKER__ENV);
-	uint32_t sent = named ? perf_marker__offer_to(control, named, 0) : 0;
+	int sent = named ? perf_marker__offer_to(control, fd, named, 0) : 0;
 	const char *const done = sent ? named : "";
 	const int dir = open(PERF_MARKER__DIR "/.", O_RDONLY | PERF_MARKER__CLOEXEC);
 	uint64_t buf[128];
 	long size;
 
 	if (dir < 0)
-		return sent;
+		return perf_marker__is_shortage(-errno) ? -errno : sent;
 
 	while ((size = perf_marker__syscall(SYS_getdents64, (long)dir, buf, sizeof(buf))) > 0) {
 		uint16_t len;
 
 		/* A struct linux_dirent64 has d_reclen at 16, d_type at 18 and d_name at 19. */
 		for (const char *at = (char *)buf; at < (char *)buf + size; at += len) {
+			int one = 0;
+
 			memcpy(&len, at + 16, sizeof(len));
-			if (at[18] == PERF_MARKER__DT_SOCK && strcmp(at + 19, done) &&
+			if (sent >= 0 && at[18] == PERF_MARKER__DT_SOCK && strcmp(at + 19, done) &&
 			    !strncmp(at + 19, PERF_MARKER__NAME ".", sizeof(PERF_MARKER__NAME)))
-				sent += perf_marker__offer_to(control, at + 19, 1);
+				one = perf_marker__offer_to(control, fd, at + 19, 1);
+			if (one)
+				sent = one;
 		}
 	}
 	close(dir);
@@ -497,12 +522,13 @@ PERF_MARKER__COLD uint32_t perf_marker__offer(struct perf_marker__control *contr
 
 /* Setting up */
 
-PERF_MARKER__COLD int perf_marker__has_fd(const struct perf_marker__control *control)
+/* Is the descriptor still the memfd?  The program may have closed it. */
+PERF_MARKER__COLD int perf_marker__has_fd(const struct perf_marker__file *file)
 {
 	struct stat st;
 
-	return control->magic && !fstat(control->fd, &st) &&
-	       st.st_ino == control->inode && st.st_dev == control->device;
+	return __atomic_load_n(&file->held, __ATOMIC_SEQ_CST) && !fstat(file->fd, &st) &&
+	       st.st_ino == file->inode && st.st_dev == file->device;
 }
 
 /* The seal refuses to shrink it, if another thread has asked for more. */
@@ -518,8 +544,9 @@ PERF_MARKER__COLD int perf_marker__grow(int fd, uint64_t size)
 	return 0;
 }
 
-PERF_MARKER__COLD int perf_marker__share(struct perf_marker__control *control)
+PERF_MARKER__COLD int perf_marker__share(struct perf_marker__process *process)
 {
+	struct perf_marker__control *const control = &process->control;
 	long made = perf_marker__syscall(SYS_memfd_create, PERF_MARKER__NAME,
 					 (long)(PERF_MARKER__MFD_FLAGS | PERF_MARKER__MFD_NOEXEC));
 	struct stat st;
@@ -534,35 +561,34 @@ PERF_MARKER__COLD int perf_marker__share(struct perf_marker__control *control)
 
 	err = perf_marker__grow(fd, sizeof(*control));
 	if (!err && (fcntl(fd, PERF_MARKER__ADD_SEALS, PERF_MARKER__SEALS) || fstat(fd, &st) ||
-		     perf_marker__syscall(SYS_flock, (long)fd, (long)PERF_MARKER__LOCK_SH_NB) ||
-		     mmap(control, sizeof(*control), PROT_READ | PROT_WRITE,
-			  MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED))
+		     perf_marker__syscall(SYS_flock, (long)fd, (long)PERF_MARKER__LOCK_SH_NB)))
+		err = -errno;
+	if (!err && mmap(control, sizeof(*control), PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
 		err = -ENOMEM;
-	if (err) {
+	if (!err) {
+		control->pid = (uint32_t)getpid();
+		PERF_MARKER__STORE(&control->magic, PERF_MARKER__MAGIC);
+		err = perf_marker__offer(control, fd);
+	}
+	if (err < 0) {
 		close(fd);
 		return err;
 	}
 
-	control->fd = fd;
-	control->inode = st.st_ino;
-	control->device = st.st_dev;
-	control->pid = (uint32_t)getpid();
-	PERF_MARKER__STORE(&control->magic, PERF_MARKER__MAGIC);
-	perf_marker__offer(control);
+	process->file.fd = fd;
+	process->file.inode = st.st_ino;
+	process->file.device = st.st_dev;
+	process->file.held = 1;
 	PERF_MARKER__STORE(&control->searched, 1);
 	return 0;
 }
 
 PERF_MARKER__COLD void perf_marker__discard(struct perf_marker__process *process)
 {
-	if (perf_marker__has_fd(&process->control))
-		close(process->control.fd);
+	if (perf_marker__has_fd(&process->file))
+		close(process->file.fd);
 	munmap(process, sizeof(*process));
-}
-
-PERF_MARKER__INLINE int perf_marker__is_shortage(int err)
-{
-	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EINTR;
 }
 
 /* Returns NULL in a shortage, which may pass. */
@@ -577,7 +603,7 @@ PERF_MARKER__COLD struct perf_marker__process *perf_marker__create(void)
 	if ((void *)process == MAP_FAILED)
 		return NULL;
 
-	perf_marker__madvise(process, PERF_MARKER__PAGE, PERF_MARKER__WIPEONFORK);
+	perf_marker__madvise(process, PERF_MARKER__CONTROL_SIZE, PERF_MARKER__WIPEONFORK);
 	buf[sizeof(buf) - 1] = '|';
 	pid = perf_marker__decimal(buf + sizeof(buf) - 1, getpid());
 	/* No pid has more than seven digits. */
@@ -589,7 +615,7 @@ PERF_MARKER__COLD struct perf_marker__process *perf_marker__create(void)
 				MAP_SHARED | MAP_FIXED, device, 0) == MAP_FAILED)
 		device = -ENOMEM;
 	if (!perf_marker__is_shortage(device) &&
-	    !perf_marker__is_shortage(perf_marker__share(&process->control)))
+	    !perf_marker__is_shortage(perf_marker__share(process)))
 		return process;
 
 	munmap(process, sizeof(*process));
@@ -631,7 +657,7 @@ PERF_MARKER__COLD void perf_marker__forked(void)
 	const uint32_t *const listening = perf_marker__v2.listening;
 	const int saved_errno = errno;
 
-	perf_marker__self_v2.slot = NULL;
+	perf_marker__self_v2.ring = NULL;
 	PERF_MARKER__STORE(&perf_marker__v2.listening, &perf_marker__v2.unopened[0]);
 	if (listening != perf_marker__v2.unopened)
 		perf_marker__discard(perf_marker__owner(listening));
@@ -644,61 +670,94 @@ static __attribute__((__constructor__)) void perf_marker__handle_fork(void)
 		pthread_atfork(NULL, NULL, perf_marker__forked);
 }
 
+#if defined(__PIC__) && !defined(__PIE__)
+/*
+ * A library may be loaded again and again.  But this also runs at exit, while
+ * other threads write, so the memory stays and so does a descriptor that is in use.
+ */
+static __attribute__((__destructor__(101))) void perf_marker__unload(void)
+{
+	const uint32_t *const listening = PERF_MARKER__LOAD(&perf_marker__v2.listening);
+	const int device = __atomic_exchange_n(&perf_marker__v2.fd, -1, __ATOMIC_RELAXED);
+	struct perf_marker__file *const file = &perf_marker__owner(listening)->file;
+
+	if (device >= 0 && perf_marker__inject(device, (const char *)1) == -EFAULT)
+		close(device);
+	if (listening != perf_marker__v2.unopened && perf_marker__has_fd(file) &&
+	    PERF_MARKER__PUBLISH(&file->held, 1, 0) &&
+	    !__atomic_load_n(&file->users, __ATOMIC_SEQ_CST))
+		close(file->fd);
+}
+#endif
+
 /* The rings */
 
-PERF_MARKER__COLD int perf_marker__has_reader(const struct perf_marker__control *control)
+PERF_MARKER__COLD int perf_marker__has_reader(int fd)
 {
 	struct flock lock;
 
 	memset(&lock, 0, sizeof(lock));
 	lock.l_type = F_WRLCK;
-	return fcntl(control->fd, F_GETLK, &lock) || lock.l_type != F_UNLCK;
+	return fcntl(fd, F_GETLK, &lock) || lock.l_type != F_UNLCK;
 }
 
 /* Stop writing if the recorders were killed.  While they are seen to live, no system call. */
 PERF_MARKER__COLD void perf_marker__check(struct perf_marker__process *process, uint64_t now_ns)
 {
 	struct perf_marker__control *const control = &process->control;
+	struct perf_marker__file *const file = &process->file;
 	const uint32_t beat = PERF_MARKER__LOAD(&control->beat);
 	const uint32_t offers = PERF_MARKER__LOAD(&control->offers);
 	const uint64_t due_ns = PERF_MARKER__PEEK(&process->own.check_ns);
 	const int saved_errno = errno;
 
-	if (!PERF_MARKER__PUBLISH(&process->own.check_ns, due_ns, now_ns + PERF_MARKER__CHECK_NS) ||
+	if (now_ns < due_ns ||
+	    !PERF_MARKER__PUBLISH(&process->own.check_ns, due_ns, now_ns + PERF_MARKER__CHECK_NS) ||
 	    __atomic_exchange_n(&process->own.beat, beat, __ATOMIC_RELAXED) != beat || !due_ns)
 		return;
 
+	__sync_fetch_and_add(&file->users, 1);
 	/* One that has not answered may be merely stopped, and then it takes another offer. */
-	if (perf_marker__has_fd(control) && !perf_marker__has_reader(control) &&
+	if (perf_marker__has_fd(file) && !perf_marker__has_reader(file->fd) &&
 	    !(offers && PERF_MARKER__PUBLISH(&control->offers, offers, 0) &&
-	      perf_marker__offer(control))) {
+	      perf_marker__offer(control, file->fd))) {
 		__atomic_store_n(&control->listening, 0, __ATOMIC_SEQ_CST);
-		if (perf_marker__has_reader(control))
+		if (perf_marker__has_reader(file->fd))
 			PERF_MARKER__STORE(&control->listening, 1);
 	}
+	__sync_fetch_and_sub(&file->users, 1);
 	errno = saved_errno;
 }
 
-/* Look at a few rings, in turn, for one whose thread has ended.  Returns it, or -1. */
-PERF_MARKER__COLD int perf_marker__take_over(struct perf_marker__process *process, uint32_t tid)
+/*
+ * Look at the rings in turn for one whose thread has ended.  A call may look at a
+ * few, and at as many more as earlier calls did not need to: that is what gets
+ * it past a pool of threads that stay.  A race on the counts does no harm.
+ */
+PERF_MARKER__COLD struct perf_marker__ring *perf_marker__take_over(struct perf_marker__private *own,
+								   uint32_t tid)
 {
-	const uint32_t nr = PERF_MARKER__LOAD(&process->control.nr_rings);
+	const uint32_t nr = PERF_MARKER__LOAD(&own->nr_rings);
+	const long pid = getpid();
+	uint32_t left = PERF_MARKER__PEEK(&own->spare_probes) + PERF_MARKER__PROBES;
+	struct perf_marker__ring *found = NULL;
 
-	for (uint32_t i = 0; i < nr && i < PERF_MARKER__PROBES; i++) {
-		const uint32_t ring = __sync_fetch_and_add(&process->own.next_probe, 1) % nr;
-		struct perf_marker__slot *const slot = &process->control.slots[ring];
-		const uint32_t owner = PERF_MARKER__LOAD(&slot->tid);
+	for (left = left < nr ? left : nr; left && !found; left--) {
+		const uint32_t next = PERF_MARKER__PEEK(&own->next_probe) % nr;
+		struct perf_marker__ring *const ring = &own->rings[next];
+		const uint32_t owner = PERF_MARKER__LOAD(&ring->tid);
 
-		if (owner &&
-		    perf_marker__syscall(SYS_tgkill, (long)process->control.pid, (long)owner, 0L) &&
-		    errno == ESRCH && PERF_MARKER__PUBLISH(&slot->tid, owner, tid)) {
-			slot->takeovers++;
-			slot->busy = 0;
-			slot->nested = 0;
-			return (int)ring;
+		PERF_MARKER__STORE(&own->next_probe, next + 1);
+		if (owner && perf_marker__syscall(SYS_tgkill, pid, (long)owner, 0L) &&
+		    errno == ESRCH && PERF_MARKER__PUBLISH(&ring->tid, owner, tid)) {
+			__sync_fetch_and_add(&ring->slot->takeovers, 1);
+			ring->busy = 0;
+			ring->nested = NULL;
+			found = ring;
 		}
 	}
-	return -1;
+	PERF_MARKER__STORE(&own->spare_probes, left);
+	return found;
 }
 
 /* In steps, or under mlockall() we would wait milliseconds for all of it to be allocated. */
@@ -721,28 +780,45 @@ PERF_MARKER__COLD void *perf_marker__map_ring(int fd, uint32_t ring)
 	return NULL;
 }
 
-PERF_MARKER__COLD int perf_marker__add_ring(struct perf_marker__process *process, uint32_t tid)
+/* Readers look at no ring beyond their count. */
+PERF_MARKER__COLD void perf_marker__announce(struct perf_marker__control *control, uint32_t nr)
 {
-	struct perf_marker__control *const control = &process->control;
+	uint32_t old;
 
-	for (;;) {
-		const uint32_t ring = PERF_MARKER__LOAD(&control->nr_rings);
-		void *memory;
+	do
+		old = PERF_MARKER__LOAD(&control->nr_rings);
+	while (old < nr && !PERF_MARKER__PUBLISH(&control->nr_rings, old, nr));
+}
 
-		if (ring >= PERF_MARKER__MAX_RINGS ||
-		    perf_marker__grow(control->fd, PERF_MARKER__RING_AT(ring + 1)))
-			return -1;
-		memory = perf_marker__map_ring(control->fd, ring);
+PERF_MARKER__COLD struct perf_marker__ring *
+perf_marker__add_ring(struct perf_marker__process *process, uint32_t tid)
+{
+	struct perf_marker__file *const file = &process->file;
+	struct perf_marker__ring *ring = NULL;
+
+	__sync_fetch_and_add(&file->users, 1);
+	while (!ring) {
+		const uint32_t nr = PERF_MARKER__LOAD(&process->own.nr_rings);
+		void *memory = NULL;
+
+		if (nr < PERF_MARKER__MAX_RINGS && perf_marker__has_fd(file) &&
+		    !perf_marker__grow(file->fd, PERF_MARKER__RING_AT(nr + 1)))
+			memory = perf_marker__map_ring(file->fd, nr);
 		if (!memory)
-			return -1;
-
-		if (PERF_MARKER__PUBLISH(&control->nr_rings, ring, ring + 1)) {
-			process->own.rings[ring] = (char *)memory;
-			PERF_MARKER__STORE(&control->slots[ring].tid, tid);
-			return (int)ring;
+			break;
+		if (!PERF_MARKER__PUBLISH(&process->own.nr_rings, nr, nr + 1)) {
+			munmap(memory, PERF_MARKER__RING_SIZE);
+			continue;
 		}
-		munmap(memory, PERF_MARKER__RING_SIZE);
+
+		ring = &process->own.rings[nr];
+		ring->memory = (char *)memory;
+		ring->slot = &process->control.slots[nr];
+		PERF_MARKER__STORE(&ring->tid, tid);
+		perf_marker__announce(&process->control, nr + 1);
 	}
+	__sync_fetch_and_sub(&file->users, 1);
+	return ring;
 }
 
 /*
@@ -763,22 +839,22 @@ PERF_MARKER__COLD struct perf_marker__process *perf_marker__renew(struct perf_ma
 }
 
 PERF_MARKER__INLINE int perf_marker__holds(const struct perf_marker__process *process,
-					   const struct perf_marker__slot *slot)
+					   const struct perf_marker__ring *ring)
 {
-	return (uintptr_t)slot - (uintptr_t)process->control.slots < sizeof(process->control.slots);
+	return (uintptr_t)ring - (uintptr_t)process->own.rings < sizeof(process->own.rings);
 }
 
-/* Move on to the oldest segment, or to a new one.  Returns the head. */
-PERF_MARKER__OUTLINE uint64_t perf_marker__next_segment(struct perf_marker__slot *slot, void *ring,
-							uint64_t now_ns)
+/* Move the head on to the oldest segment, or to a new one. */
+PERF_MARKER__OUTLINE void perf_marker__next_segment(struct perf_marker__ring *ring, uint64_t now_ns)
 {
-	struct perf_marker__segment *const table = (struct perf_marker__segment *)ring;
-	const uint32_t serial = PERF_MARKER__SERIAL(slot->head) + 1, nr = slot->nr_segments;
-	const uint32_t reached = PERF_MARKER__LOAD(&slot->reached);
+	struct perf_marker__segment *const table =
+		(struct perf_marker__segment *)(void *)ring->memory;
+	const uint32_t serial = PERF_MARKER__SERIAL(ring->head) + 1, nr = ring->nr_segments;
+	const uint32_t reached = PERF_MARKER__LOAD(&ring->slot->reached);
 	uint32_t next = 0;
 
-	table[PERF_MARKER__INDEX(slot->head)].used = PERF_MARKER__USED(slot->head);
-	table[PERF_MARKER__INDEX(slot->head)].full_ns = now_ns;
+	table[PERF_MARKER__INDEX(ring->head)].used = PERF_MARKER__USED(ring->head);
+	table[PERF_MARKER__INDEX(ring->head)].full_ns = now_ns;
 
 	for (uint32_t i = 1; i < nr; i++) {
 		if (serial - table[i].serial > serial - table[next].serial)
@@ -787,43 +863,40 @@ PERF_MARKER__OUTLINE uint64_t perf_marker__next_segment(struct perf_marker__slot
 	if (nr < PERF_MARKER__SEGMENTS &&
 	    (reached ? serial - table[next].serial <= serial - reached :
 		       table[next].full_ns + PERF_MARKER__KEEP_NS > now_ns))
-		next = slot->nr_segments++;
+		next = ring->nr_segments++;
 
 	/* A reader that sees any later store must see this one. */
 	PERF_MARKER__STORE(&table[next].serial, serial);
 	__sync_synchronize();
-	table[next].first = slot->written;
-	return (uint64_t)serial << 32 | next << 16;
+	table[next].first = ring->written;
+	ring->head = (uint64_t)serial << 32 | next << 16;
 }
 
-/* Begin an entry.  Storing *@head in the slot will publish it. */
-PERF_MARKER__INLINE struct perf_marker__entry *
-perf_marker__reserve(struct perf_marker__process *process, struct perf_marker__slot *slot,
-		     size_t len, uint64_t now_ns, uint64_t *head)
+/* Begin an entry.  Storing the ring's head in its slot will publish it. */
+PERF_MARKER__INLINE struct perf_marker__entry *perf_marker__reserve(struct perf_marker__ring *ring,
+								    size_t len, uint64_t now_ns)
 {
-	char *const ring = process->own.rings[slot - process->control.slots];
+	const uint32_t size = PERF_MARKER__ENTRY_SIZE(len);
 	struct perf_marker__entry *entry;
-	uint64_t at = slot->head;
 
-	if (__builtin_expect(!at || PERF_MARKER__USED(at) + PERF_MARKER__ENTRY_SIZE(len) >
-				    PERF_MARKER__SEGMENT_SIZE, 0))
-		at = perf_marker__next_segment(slot, ring, now_ns);
-	*head = at + PERF_MARKER__ENTRY_SIZE(len);
+	if (__builtin_expect(!ring->head ||
+			     PERF_MARKER__USED(ring->head) + size > PERF_MARKER__SEGMENT_SIZE, 0))
+		perf_marker__next_segment(ring, now_ns);
 
 	entry = (struct perf_marker__entry *)(void *)
-		(ring + PERF_MARKER__SEGMENT_AT(PERF_MARKER__INDEX(at)) + PERF_MARKER__USED(at));
+		(ring->memory + PERF_MARKER__SEGMENT_AT(PERF_MARKER__INDEX(ring->head)) +
+		 PERF_MARKER__USED(ring->head));
+	ring->head += size;
 	entry->time_ns = now_ns;
-	entry->tid = slot->tid;
+	entry->tid = PERF_MARKER__PEEK(&ring->tid);
 	entry->cpu = (uint16_t)perf_marker__getcpu();
 	return entry;
 }
 
-PERF_MARKER__COLD void perf_marker__hello(struct perf_marker__process *process,
-					  struct perf_marker__slot *slot)
+PERF_MARKER__COLD void perf_marker__hello(struct perf_marker__ring *ring)
 {
-	const int saved_errno = errno;
 	struct perf_marker__entry *entry;
-	uint64_t before_ns, after_ns, head;
+	uint64_t before_ns, after_ns;
 	char name[16];
 	int tries = 3;
 
@@ -835,52 +908,46 @@ PERF_MARKER__COLD void perf_marker__hello(struct perf_marker__process *process,
 		if (after_ns - before_ns > 20000 && --tries)
 			continue;
 
-		entry = perf_marker__reserve(process, slot, 0, before_ns, &head);
+		entry = perf_marker__reserve(ring, 0, before_ns);
 		entry->ip = after_ns;
 		entry->len = PERF_MARKER__HELLO;
-		PERF_MARKER__STORE(&slot->head, head);
+		PERF_MARKER__STORE(&ring->slot->head, ring->head);
 		break;
 	}
-	errno = saved_errno;
 }
 
-/* A ring of this thread's that is not busy, or NULL.  May replace *@process. */
-PERF_MARKER__COLD struct perf_marker__slot *
-perf_marker__claim(struct perf_marker__process **process)
+/* A ring of this thread's that is not busy, or NULL. */
+PERF_MARKER__COLD struct perf_marker__ring *perf_marker__claim(struct perf_marker__process *process)
 {
-	struct perf_marker__slot *const slots = (*process)->control.slots;
-	struct perf_marker__slot *last = perf_marker__self_v2.slot;
+	struct perf_marker__ring *ring, *last = perf_marker__self_v2.ring;
 	const int saved_errno = errno;
 	uint32_t tid;
-	int ring;
 
-	if (!perf_marker__holds(*process, last))
+	if (!perf_marker__holds(process, last))
 		last = NULL;
 	while (last && last->nested) {
-		last = &slots[(last->nested - 1) % PERF_MARKER__RINGS];
+		last = last->nested;
 		if (!last->busy)
 			return last;
 	}
 
 	tid = (uint32_t)perf_marker__syscall(SYS_gettid);
-	ring = perf_marker__take_over(*process, tid);
-	if (ring < 0 && !perf_marker__has_fd(&(*process)->control))
-		*process = perf_marker__renew(*process);
-	if (ring < 0 && perf_marker__has_fd(&(*process)->control))
-		ring = perf_marker__add_ring(*process, tid);
+	ring = perf_marker__take_over(&process->own, tid);
+	if (!ring && !perf_marker__has_fd(&process->file))
+		process = perf_marker__renew(process);
+	if (!ring)
+		ring = perf_marker__add_ring(process, tid);
+	if (ring && PERF_MARKER__PEEK(&process->control.foreign))
+		perf_marker__hello(ring);
 	errno = saved_errno;
 
-	if (ring < 0) {
-		__sync_fetch_and_add(&(*process)->control.dropped, 1);
-		return NULL;
-	}
-	if ((*process)->control.foreign)
-		perf_marker__hello(*process, &(*process)->control.slots[ring]);
-	if (perf_marker__holds(*process, last))
-		last->nested = (uint32_t)ring + 1;
+	if (!ring)
+		__sync_fetch_and_add(&process->control.dropped, 1);
+	else if (perf_marker__holds(process, last))
+		last->nested = ring;
 	else
-		perf_marker__self_v2.slot = &(*process)->control.slots[ring];
-	return &(*process)->control.slots[ring];
+		perf_marker__self_v2.ring = ring;
+	return ring;
 }
 
 /* A text in up to three parts, and the time if that has been read */
@@ -902,32 +969,27 @@ PERF_MARKER__INLINE int perf_marker__append(struct perf_marker__process *process
 {
 	const size_t len = text->head_len + text->body_len + text->tail_len;
 	const uint64_t now_ns = text->time_ns ? text->time_ns : perf_marker__now();
-	struct perf_marker__slot *slot = perf_marker__self_v2.slot;
+	struct perf_marker__ring *ring = perf_marker__self_v2.ring;
 	struct perf_marker__entry *entry;
-	uint64_t head;
-
-	if (__builtin_expect(!perf_marker__holds(process, slot) || slot->busy, 0)) {
-		struct perf_marker__process *current = process;
-
-		slot = perf_marker__claim(&current);
-		if (!slot)
-			return -ENOBUFS;
-		process = current;
-	}
-
-	slot->busy = 1;
-	PERF_MARKER__BARRIER();
-	entry = perf_marker__reserve(process, slot, len, now_ns, &head);
-	entry->ip = (uintptr_t)ip;
-	entry->len = (uint16_t)len;
-	perf_marker__join((char *)(entry + 1), text);
-	slot->written++;
-	PERF_MARKER__STORE(&slot->head, head);
-	PERF_MARKER__BARRIER();
-	slot->busy = 0;
 
 	if (__builtin_expect(now_ns >= PERF_MARKER__PEEK(&process->own.check_ns), 0))
 		perf_marker__check(process, now_ns);
+	if (__builtin_expect(!perf_marker__holds(process, ring) || ring->busy, 0)) {
+		ring = perf_marker__claim(process);
+		if (!ring)
+			return -ENOBUFS;
+	}
+
+	ring->busy = 1;
+	PERF_MARKER__BARRIER();
+	entry = perf_marker__reserve(ring, len, now_ns);
+	entry->ip = (uintptr_t)ip;
+	entry->len = (uint16_t)len;
+	perf_marker__join((char *)(entry + 1), text);
+	ring->written++;
+	PERF_MARKER__STORE(&ring->slot->head, ring->head);
+	PERF_MARKER__BARRIER();
+	ring->busy = 0;
 	return 0;
 }
 
