@@ -212,6 +212,16 @@ class Periods(BlameCase):
         self.assertRegex(out, r"50\.00 ms +n/a +n/a +parse")
         self.assertRegex(out, r"350\.0 ms +n/a +n/a +unexplained")
 
+    def test_sleep_between_samples_does_not_lengthen_a_cycle(self):
+        """Each request works for 1 ms and waits for 9, so that few samples follow in one burst."""
+        r, rng = Cycles(self.program), random.Random(1)
+        r.burn(0, 4 * MS, MS, "idle")
+        for begin in range(10 * MS, SEC, 10 * MS):
+            r.span(begin, begin + 9 * MS, 101, "r")
+            at = begin + rng.randrange(8 * MS)
+            r.burn(at, at + MS, MS, "parse")
+        self.assertIn("sampled 99.00 ms", self.report(r, "--spans").stdout)
+
     def test_in_the_timeline_too(self):
         trace = self.dir / "trace.json"
         harness.perf("timeline", "-i", self.r.save(self.dir / "perf.data"), "-o", trace)

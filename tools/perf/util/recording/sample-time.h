@@ -20,6 +20,7 @@ bool evsel__samples_time(const struct evsel *evsel);
 struct sample_timer {
 	struct intern_table	threads;
 	struct intern_table	rates;
+	bool			has_switches;
 };
 
 /* Give it each record in time order, if there are switches among them: they make it sharper. */
