@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A log so long that it meets the recording even when it is read in the wrong zone."""
+"""The zone and the year of a log that gives neither."""
 import datetime
 import os
 import re
+import time
 import zoneinfo
 
+from harness import Case, perf
 from span_recording import MS, SEC, START_WALL_NS
 from test_spans import SpanCase
 
@@ -14,6 +16,8 @@ HOURS = 3 * 3600
 
 
 class SixHours(SpanCase):
+    """So long that it meets the recording even when it is read in the wrong zone"""
+
     def write_log(self, zone, mtime):
         """A request ends each second. Number 1 is the one that was recorded."""
         path = self.dir / "app.log"
@@ -56,3 +60,31 @@ class SixHours(SpanCase):
     def test_the_files_date_confirms_the_readers_zone(self):
         log = self.write_log("Europe/Berlin", START + HOURS)
         self.assertRegex(self.slowest(log, "Europe/Berlin").stdout, r"1\. r1\n")
+
+    def test_a_copy_of_a_local_log_under_utc(self):
+        """Only the recording knows the zone."""
+        data, log, now = self.dir / "real.data", self.dir / "copy.log", int(time.time())
+        perf("record", "-e", "cpu-clock", "--tod", "-o", data, "true", env={"TZ": "Etc/GMT+2"})
+        log.write_text("".join(time.strftime("%F %T x\n", time.gmtime(now + n - 7200))
+                               for n in range(-HOURS, HOURS, 60)))
+        os.utime(log, (now + 99999, now + 99999))
+        result = perf("timeline", "-i", data, "--log", log, env={"TZ": "UTC"}, status=None)
+        self.assertGreater(result.returncode, 0)
+        self.assertIn("zone=-02:00 (the recorder's)", result.stderr)
+
+
+class UnsetClock(Case):
+    def test_new_year_moves_no_other_entry(self):
+        log, written = self.dir / "messages", 1795348800  # 2026-11-22 12:00 UTC
+        for days, dates in (
+                ("Jan  1,Nov 21,Nov 22", "2026-01-01 2026-11-21 2026-11-22"),
+                ("Dec 31,Nov 21,Nov 22", "2025-12-31 2026-11-21 2026-11-22"),
+                ("Nov 21,Jan  1,Nov 22", "2026-01-01 2026-11-21 2026-11-22"),
+                ("Jan  1,Jun 21,Nov 22", "2026-01-01 2026-06-21 2026-11-22"),
+                ("Dec 20,Dec 31,Jan  1", "2025-12-20 2025-12-31 2026-01-01"),
+                ("Jan  1,Dec 31,Dec 20", "2025-12-20 2025-12-31 2026-01-01")):
+            with self.subTest(days):
+                log.write_text("".join(f"{day} 00:00:05 host a: b\n" for day in days.split(",")))
+                os.utime(log, (written, written))
+                out = perf("timeline", "--log", log, env={"TZ": "UTC"}).stdout
+                self.assertEqual(re.findall(r"^\d{4}-\S+", out, re.M), dates.split())

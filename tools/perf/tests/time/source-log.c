@@ -53,6 +53,8 @@ static const struct source_case forms[] = {
 	{ .text = "7:M 14 Mar 2026 09:26:53.589 * a", .expected = "2026-03-14 09:26:53.589" },
 	{ .text = "14-Mar-2026 09:26:53.589 INFO a", .expected = "2026-03-14 09:26:53.589" },
 	{ .text = "Sat, 14 Mar 2026 09:26:53 GMT a", .expected = "2026-03-14 09:26:53" },
+	{ .text = "2026-03-13 9:26:53 p.m. a\n2026-03-13 9:26:54 p.m. b",
+	  .expected = "2026-03-13 21:26:53\n2026-03-13 21:26:54" },
 	{ .text = "Mar 14, 2026 9:26:53\342\200\257PM Main", .expected = "2026-03-14 21:26:53" },
 	{ .text = "Mar 14, 2026 12:26:53 AM Main", .expected = "2026-03-14 00:26:53" },
 	/* Digits alone */
@@ -381,6 +383,9 @@ static const struct source_case calendar[] = {
 	  .message = "offset=-60min", .recording = "2026-03-14 09:26:50" },
 	{ .text = "2026-03-11 09:26:53 a", .expected = "2026-03-11 09:26:53",
 	  .message = "days before the recording", .recording = "2026-03-14 09:26:50" },
+	/* A serial number, and a date in an order that is not yet known */
+	{ .text = "1700000001 14/03/2026 09:26:53 a\n1700000002 14/03/2026 09:26:59 b",
+	  .expected = "2026-03-14 09:26:53\n2026-03-14 09:26:59" },
 	/* No year */
 	{ .text = "Dec 31 23:59:59 a\nJan  1 00:00:01 b",
 	  .expected = "2025-12-31 23:59:59\n2026-01-01 00:00:01", .message = "file's own date" },

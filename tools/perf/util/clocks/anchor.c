@@ -28,6 +28,7 @@ enum { PAIR_TIME, PAIR_VALUE, PAIR_WORDS };
 enum { END_TIME, END_WORDS };
 
 #define START_APPROXIMATE	1
+#define START_ZONE_SHIFT	32
 #define CLOCK_PERIODIC		1
 
 #define FIXED_SIZE		offsetof(struct clock_anchor, words)
@@ -88,6 +89,7 @@ void clock_anchor__add_start(struct clock_anchor *anchor, const struct clock_anc
 
 	words[START_VERSION] = CLOCK_ANCHOR_VERSION;
 	words[START_FLAGS] = start->approximate ? START_APPROXIMATE : 0;
+	words[START_FLAGS] |= (u64)start->utc_offset_s << START_ZONE_SHIFT;
 	words[START_TIME] = start->start_ns;
 	words[START_INTERVAL] = start->interval_ns;
 	words[START_BOOT_ID_HIGH] = start->boot_id[0];
@@ -146,6 +148,7 @@ static int apply_start(const struct entry *entry, struct clock_map *map)
 	clock_map__exit(map);
 	map->anchored = true;
 	map->approximate = words[START_FLAGS] & START_APPROXIMATE;
+	map->utc_offset_s = words[START_FLAGS] >> START_ZONE_SHIFT;
 	map->sample_clock = entry->clock;
 	map->started = true;
 	map->start_ns = words[START_TIME];

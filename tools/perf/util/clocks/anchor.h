@@ -37,6 +37,7 @@ struct clock_anchor {
  * @sample_clock: the MAP_CLOCK_* that samples are on
  * @approximate:  the kernel has no log of steps
  * @interval_ns:  the time between pairs, or 0
+ * @utc_offset_s: that of the recorder's time zone
  * @boot_id:	  the 128 bits of the boot ID, high half first
  * @monotonic_namespace_ns: the offset of the recorder's time namespace
  * @boottime_namespace_ns:  the same for CLOCK_BOOTTIME
@@ -46,6 +47,7 @@ struct clock_anchor_start {
 	int	sample_clock;
 	bool	approximate;
 	u64	interval_ns;
+	s32	utc_offset_s;
 	u64	boot_id[2];
 	s64	monotonic_namespace_ns;
 	s64	boottime_namespace_ns;

@@ -96,6 +96,7 @@ struct map_clock {
  * @start_ns:	  when recording began, on the reference clock
  * @end_ns:	  when it ended
  * @interval_ns:  the time between pairs
+ * @utc_offset_s: that of the recorder's time zone, or 0 if it is not known
  * @boot_id:	  as in /proc/sys/kernel/random/boot_id, or empty
  */
 struct clock_map {
@@ -111,6 +112,7 @@ struct clock_map {
 	u64			start_ns;
 	u64			end_ns;
 	u64			interval_ns;
+	s32			utc_offset_s;
 	char			boot_id[BOOT_ID_SIZE];
 };
 

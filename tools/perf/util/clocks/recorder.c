@@ -21,6 +21,7 @@
 #include "util/env.h"
 #include "util/string2.h"
 #include "util/walltime/duration.h"
+#include "util/walltime/zone.h"
 
 #define DEFAULT_INTERVAL_NS	(200 * NSEC_PER_MSEC)
 /* With many clocks the default interval grows, to keep the anchors under 1 KB/s. */
@@ -424,6 +425,7 @@ static int add_start(struct clock_recorder *rec, u64 start_ns)
 		.sample_clock		= rec->opts.sample_clock,
 		.approximate		= rec->watch.approximate,
 		.interval_ns		= rec->opts.interval_ns,
+		.utc_offset_s		= zone__offset_at(&(struct zone){}, time(NULL)),
 		.monotonic_namespace_ns	= rec->watch.monotonic.namespace_ns,
 		.boottime_namespace_ns	= rec->watch.boottime.namespace_ns,
 	};

@@ -121,6 +121,8 @@ struct source_context {
 	int (*marker)(struct source_context *ctx, const char *name, bool last, s64 *wall_ns);
 	/* The release of the kernel whose clocks to_wall() translates, or NULL. */
 	const char *(*release)(struct source_context *ctx);
+	/* The zone that it was made in, or 0. Known after range(). */
+	int utc_offset_s;
 };
 
 /* What is known about a source once it is open. */

@@ -157,7 +157,7 @@ static bool meets(const struct timebase *tb, const struct source_info *info, int
 		       info->last_ns + info->resolution_ns + shift_ns) >= 0;
 }
 
-/* The zone in which it ends when the file was last written, or else that of most servers. */
+/* The zone in which it ends when the file was last written; else the recorder's; else UTC. */
 static bool likely_zone(const struct timebase *tb, const struct source_info *info, int *offset_s)
 {
 	s64 idle_ns = tb->mtime_ns - tb->facts.max_raw_ns;
@@ -171,8 +171,10 @@ static bool likely_zone(const struct timebase *tb, const struct source_info *inf
 	if (llabs(idle_ns - shift_ns) <= (shift_ns ? NAME_NS : CONFIRM_NS) &&
 	    llabs(seconds) <= 14 * SEC_PER_HOUR && meets(tb, info, *offset_s))
 		return true;
-	*offset_s = 0;
-	return meets(tb, info, 0);
+	*offset_s = tb->ctx->utc_offset_s;
+	if (*offset_s == assumed_offset(tb) || !meets(tb, info, *offset_s))
+		*offset_s = 0;
+	return meets(tb, info, *offset_s);
 }
 
 /* The setting for the likely zone, beside UTC's if that meets the recording too */
@@ -181,9 +183,11 @@ static struct say say_zones(const struct timebase *tb, const struct source_info 
 	struct say say = { "zone=UTC" };
 
 	if (offset_s)
-		scnprintf(say.s, sizeof(say.s), "%szone=%s (by the file's date)",
+		scnprintf(say.s, sizeof(say.s), "%szone=%s (%s)",
 			  assumed_offset(tb) && meets(tb, info, 0) ? "zone=UTC or " : "",
-			  say_offset(offset_s).s);
+			  say_offset(offset_s).s,
+			  offset_s == tb->ctx->utc_offset_s ? "the recorder's" :
+							       "by the file's date");
 	return say;
 }
 

@@ -290,7 +290,11 @@ static int shift_to_recording(const struct timebase *tb, s64 period_ns)
 
 static int settle_date(struct timebase *tb)
 {
-	const s64 last_ns = tb->facts.max_raw_ns;
+	const struct date next = date__from_day(local_day(tb, tb->facts.max_raw_ns) + 1);
+	/* A clock that is not set says New Year, which then need not be the end of the file. */
+	const bool unset = tb->first.date.month && next.month == 1 && next.day <= 2;
+	const s64 last_ns = unset ? tb->cursor.raw_ns : tb->facts.max_raw_ns;
+	const s64 limit_ns = tb->mtime_ns + 2 * NSEC_PER_DAY;
 	int shift;
 
 	if (!tb->facts.nr || (tb->date_from != FROM_RECORDING && tb->date_from != FROM_MTIME))
@@ -302,9 +306,11 @@ static int settle_date(struct timebase *tb)
 	} else if (tb->first.date.month) {
 		/* No entry is later than the file, but for a wrong zone. */
 		shift = tb->has_range ? shift_to_recording(tb, NSEC_PER_YEAR) :
-			div_floor(tb->mtime_ns + 2 * NSEC_PER_DAY - last_ns, NSEC_PER_YEAR);
+			div_floor(limit_ns - last_ns, NSEC_PER_YEAR);
 		while (tb->facts.leap_year && !year__is_leap(tb->facts.leap_year + shift))
 			shift--;
+		if (last_ns < tb->facts.max_raw_ns - NSEC_PER_DAY && limit_ns > tb->last_wall_ns)
+			tb->last_day = local_day(tb, limit_ns);
 	} else if (tb->has_range) {
 		shift = shift_to_recording(tb, NSEC_PER_DAY);
 	} else {
@@ -317,7 +323,7 @@ static int settle_date(struct timebase *tb)
 		tb->first_year += shift;
 	else
 		tb->first_day += shift;
-	return !!shift;
+	return shift || tb->last_day;
 }
 
 static int settle_zone(struct timebase *tb)

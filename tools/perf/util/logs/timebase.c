@@ -73,7 +73,9 @@ static inline bool find_day(const struct timebase *tb, struct timebase_cursor *c
 			complete_year(tb, cursor, &date);
 		}
 		cursor->day = date__to_day(date);
-		cursor->year = date.year;
+		cursor->year = date.year--;
+		cursor->days_back = tb->last_day && cursor->day > tb->last_day &&
+				    !stamp->date.year ? cursor->day - date__to_day(date) : 0;
 	}
 	cursor->dated = true;
 	cursor->written = stamp->date;
@@ -116,7 +118,7 @@ static inline int civil_time(struct timebase *tb, struct timebase_cursor *cursor
 
 	if (!find_day(tb, cursor, stamp))
 		return 0;
-	local_ns = cursor->day * NSEC_PER_DAY + stamp->ns;
+	local_ns = (cursor->day - cursor->days_back) * NSEC_PER_DAY + stamp->ns;
 
 	if ((stamp->flags & STAMP_ABBR) && abbr_offset(tb, stamp, cursor->day, &offset_s))
 		return -ENOENT;

@@ -45,6 +45,7 @@ struct timebase_cursor {
 	int zoned_offset_s;	/* of the last that gave its zone */
 	struct date written;	/* its date as the stamp had it */
 	int day, year;
+	int days_back;		/* from @day to that of the stamp, if that cannot be so late */
 	s64 of_day_ns;		/* -1 after a title with no time */
 	s64 raw_ns;
 };
@@ -95,6 +96,7 @@ struct timebase {
 	bool stopwatch;		/* 00:01:02 is not a time of day */
 	enum date_order order;
 	int first_year, first_day;
+	int last_day;		/* that a stamp with no year can be on, or 0 */
 	enum timebase_origin order_from, date_from, zero_from;
 
 	enum timebase_map map;

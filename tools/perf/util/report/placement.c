@@ -153,6 +153,7 @@ static int add_run(struct run_observer *observer, struct perf_session *session)
 		.session = session, .map = perf_session__clocks(session), .range = range
 	};
 	list_add_tail(&run->node, &recording->runs);
+	recording->ctx.utc_offset_s = run->map->utc_offset_s;
 	return 0;
 }
 

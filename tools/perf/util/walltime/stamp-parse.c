@@ -173,15 +173,17 @@ static inline const char *scan_seconds(const struct stamp_parser *parser, const 
 
 static const char *scan_meridiem(const char *p, const char *end, struct stamp *stamp)
 {
+	const int dots = end - p >= 4 && p[1] == '.' && p[3] == '.';
+	const char *after = p + 2 + 2 * dots;
 	bool pm;
 
-	if (end - p < 2 || _tolower(p[1]) != 'm' || (p + 2 < end && is_alnum(p[2])) ||
+	if (after > end || _tolower(p[1 + dots]) != 'm' || (after < end && is_alnum(*after)) ||
 	    (_tolower(p[0]) != 'a' && _tolower(p[0]) != 'p') ||
 	    stamp->ns < NSEC_PER_HOUR || stamp->ns >= 13 * NSEC_PER_HOUR)
 		return NULL;
 	pm = _tolower(p[0]) == 'p';
 	stamp->ns = stamp->ns % (12 * NSEC_PER_HOUR) + (pm ? 12 * NSEC_PER_HOUR : 0);
-	return p + 2;
+	return after;
 }
 
 /* What may follow GMT or UTC: +01:00, or just +1. */
@@ -240,7 +242,8 @@ static inline const char *scan_suffixes(const struct stamp_parser *parser, const
 		return p + 1;
 	}
 	/* The usual case, kept short: a blank, and then something that is neither. */
-	if (parser->no_zone_apart && *p == ' ' && end - p > 2 && _tolower(p[2]) != 'm')
+	if (parser->no_zone_apart && *p == ' ' && end - p > 2 && _tolower(p[2]) != 'm' &&
+	    p[2] != '.')
 		return p;
 
 	word = skip_blanks(p, end);

@@ -246,6 +246,12 @@ static bool beats(const struct candidate *c, const struct candidate *winner, s64
 	    llabs(c->max_ns - mtime_ns) < llabs(winner->max_ns - mtime_ns) - NSEC_PER_DAY)
 		return true;
 
+	/* The same, where only its time of day is sure: the number is not that in any zone. */
+	if (winner->whole && !winner->named && (c->first.flags & STAMP_UNORDERED) && advances(c) &&
+	    !is_near(winner, mtime_ns, mtime_ns) &&
+	    (winner->last.ns - c->last.ns + AGREE_NS) % QUARTER_NS >= 2 * AGREE_NS)
+		return true;
+
 	/* It advances, where the other stands still or is no time at all. */
 	if (!advances(c) || advances(winner) || c->nr_up + c->nr_down < 2 ||
 	    winner->first.kind == STAMP_DELTA || (c->whole && !winner->whole))
