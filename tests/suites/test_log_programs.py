@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import unittest
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import harness
@@ -60,7 +61,7 @@ class Reports:
 
 
 class Postgres(Reports, postgres.Case):
-    SLOW = "select sum(hashtextextended(t, i)) from repeat('x', 1000000) t, generate_series(1, 900) i"
+    SLOW = "select sum(hashtextextended(t, i)) from repeat('x', 999999) t, generate_series(1,900) i"
     GUILTY = "hash_bytes_extended", SLOW
 
     def queries(self):
@@ -198,6 +199,28 @@ class Recipes(Reports, harness.Case):
         out = self.report("--log", "access.log", "--slowest", "1", "--span", "GET /big").stdout
         self.assertRegex(out, r"(?s)1\. GET /big\n.*(To blame|And): .*\(libz\.so")
         self.assertIn(f"--pid {server.pid}\n", out)
+
+    def test_mariadb(self):
+        """Releases differ in which end of a query they stamp."""
+        needs("mariadbd", "mariadb")
+        options = "--no-defaults", f"--socket={self.dir}/mariadb"
+        (self.dir / "db").mkdir()
+        with subprocess.Popen(
+                ["mariadbd", *options, f"--datadir={self.dir}/db", f"--user={os.geteuid()}",
+                 "--skip-networking", "--skip-grant-tables", "--skip-innodb",
+                 "--default-storage-engine=Aria", "--slow-query-log", "--long-query-time=1",
+                 "--slow-query-log-file=slow.log"], stderr=subprocess.DEVNULL,
+                env=harness.environment()) as server:
+            try:
+                wait_for((self.dir / "mariadb").exists, "MariaDB")
+                with attached(self.dir, "-p", server.pid):
+                    began = harness.run("mariadb", *options, "-Ne", "select now(6), sleep(2.1)")
+            finally:
+                server.terminate()
+        out = self.report("--log", "db/slow.log", "--slowest", "1").stdout
+        times = [datetime.fromisoformat(text) for text in
+                 (re.search(r"Began: +(.*)", out)[1], began.stdout.split("\t")[0])]
+        self.assertLess(abs(times[0] - times[1]), timedelta(seconds=1))
 
     def test_jvm(self):
         needs("java", "javac")

@@ -18,6 +18,7 @@ FAILED = "order__start,order__failed"
 
 
 def needs_uprobes():
+    perf("probe", "--list", status=None)  # which mounts tracefs
     if not os.access(UPROBES, os.W_OK):
         raise unittest.SkipTest("needs root, and tracefs with uprobes")
 

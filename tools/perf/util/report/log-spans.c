@@ -111,10 +111,12 @@ static int log_spans__add(void *ctx, const struct log_entry *entry, const struct
 			.after_ns	= span->after_ns,
 			.length_ns	= span->length_ns,
 			.slack_ns	= span->slack_ns,
-			.stops_all	= span->format && span->format->stops_all,
+			.all_threads	= span->format && span->format->all_threads,
 		},
 		.source		= source,
-		.who		= { .pid = span->pid, .tid = span->tid, .loose_tid = span->loose_tid },
+		.who		= {
+			.pid = span->pid, .tid = span->tid, .loose_tid = span->loose_tid
+		},
 		.no_unit	= span->no_unit,
 	};
 	struct log_line *log = &line.log;
@@ -125,7 +127,8 @@ static int log_spans__add(void *ctx, const struct log_entry *entry, const struct
 		return 0;
 
 	source->programs = span->format ? span->format->programs : NULL;
-	logs->names_tasks |= span->pid != -1 || span->tid != -1 || span->comm.len || source->programs;
+	logs->names_tasks |= span->pid != -1 || span->tid != -1 || span->comm.len ||
+			     source->programs;
 	log->log = span_name__intern(source->spec->name);
 	log->name = span->name ? intern_text(span->name, span->name_len) : log->log;
 	if (!log->log || !log->name || intern_field(span->trace, &log->trace) ||

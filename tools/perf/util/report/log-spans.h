@@ -27,7 +27,7 @@ struct log_spans;
  * @text:    the start of the entry, escaped; NULL unless it was asked for
  * @wall_ns: its stamp
  * @trace:   its trace ID, from span_name__intern(); or NULL
- * @stops_all: it is the work of all the threads that it covers
+ * @all_threads: it is the work of all the threads that it covers
  *
  * The rest is as in struct log_span.
  */
@@ -42,7 +42,7 @@ struct log_line {
 	s64		after_ns;
 	u64		length_ns;
 	u64		slack_ns;
-	bool		stops_all;
+	bool		all_threads;
 };
 
 /*

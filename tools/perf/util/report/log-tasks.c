@@ -12,8 +12,9 @@
 #include "util/text/scan.h"
 
 /* Above every ID of the kernel's */
-#define NO_SUCH_ID	(1 << 30)
+#define NO_SUCH_ID	0x40000000
 #define MAX_LISTED	10
+#define COUNTING_RUNTIMES "java dotnet"
 
 /* Of the lines that give an ID: those whose task a namespace has, and has under a fitting name */
 struct fit {
@@ -66,7 +67,8 @@ static void fit__print(const struct fit *fit)
 	escape__scnprintf(comm, sizeof(comm), fit->example->comm, strlen(fit->example->comm),
 			  ESCAPE_LINE);
 	if (fit->inode)
-		pr_err("  container=%d\t%s, in pid:[%" PRIu64 "]\n", fit->example->pid, comm, fit->inode);
+		pr_err("  container=%d\t%s, in pid:[%" PRIu64 "]\n", fit->example->pid, comm,
+		       fit->inode);
 	else
 		pr_err("  container=none\t%s, pid %d\n", comm, fit->example->pid);
 }
@@ -110,13 +112,30 @@ static int log_tasks__vote(struct log_tasks *log, const struct task_ids *ids,
 		return -ENOMEM;
 
 	for (size_t i = 0; i < nr_fits; i++) {
-		fits[i].inode = i ? ((struct pid_namespace *)ids->namespaces.items[i - 1])->inode : 0;
+		const struct pid_namespace *ns = i ? ids->namespaces.items[i - 1] : NULL;
+
+		fits[i].inode = ns ? ns->inode : 0;
 		for (size_t j = 0; j < nr; j++)
 			fit__count(&fits[i], log, ids, &lines[j]);
 	}
 	err = log_tasks__pick(log, fits, nr_fits);
 	free(fits);
 	return err;
+}
+
+/*
+ * A runtime counts its threads from 1 and so does a container, so that such a
+ * number may well be the ID of another thread.
+ */
+static bool is_kernel_tid(const struct task_ids *ids, u64 inode, const struct log_who *who)
+{
+	const struct task_life *thread = find_writer(ids, inode, who, /*by_tid=*/true);
+	const struct task_life *leader = thread ? find_task(ids, 0, thread->pid, who) : NULL;
+
+	if (!thread || (inode && leader && text__among(text__of(leader->comm), COUNTING_RUNTIMES)))
+		return false;
+	return !who->comm || !task_ids__has_name(ids, who->comm) ||
+	       !strncmp(thread->comm, who->comm, sizeof(thread->comm) - 1);
 }
 
 int log_tasks__choose(struct log_tasks *log, const struct task_ids *ids,
@@ -138,7 +157,7 @@ int log_tasks__choose(struct log_tasks *log, const struct task_ids *ids,
 		if (lines[i].tid == -1 || !lines[i].loose_tid)
 			continue;
 		nr_loose++;
-		nr_found += !!find_writer(ids, log->inode, &lines[i], /*by_tid=*/true);
+		nr_found += is_kernel_tid(ids, log->inode, &lines[i]);
 	}
 	log->trusts_tids = 10 * nr_found >= 9 * nr_loose;
 	return err;
@@ -152,7 +171,9 @@ static pid_t log_tasks__translate(const struct log_tasks *log, const struct task
 
 	if (life)
 		return life->tid;
-	return id != -1 && task_ids__find(ids, 0, id, who->begin_ns, who->end_ns) ? NO_SUCH_ID | id : id;
+	if (id != -1 && task_ids__find(ids, 0, id, who->begin_ns, who->end_ns))
+		return NO_SUCH_ID | id;
+	return id;
 }
 
 /* Of the tasks of some name: one that had it longest, and whether others come near */
@@ -173,7 +194,8 @@ static struct namesakes log_tasks__named(const struct log_tasks *log, struct tas
 					 struct text comm, const struct log_who *who, bool leaders)
 {
 	struct task_life *const *lives;
-	const size_t nr = task_ids__named(ids, comm.s, comm.len, who->begin_ns, who->end_ns, &lives);
+	const size_t nr = task_ids__named(ids, comm.s, comm.len, who->begin_ns, who->end_ns,
+					  &lives);
 	struct namesakes found = {};
 	s64 best_ns = -1;
 

@@ -139,7 +139,7 @@ static bool span_collector__is_crowded(const struct span_collector *c, const str
 
 	if (span->marked || span->scope == SPAN_SCOPE_THREAD || !crowd || !crowd->other_ns)
 		return false;
-	if (log_spans__current(c->results.logs)->stops_all &&
+	if (log_spans__current(c->results.logs)->all_threads &&
 	    (span->scope == SPAN_SCOPE_PROCESS || symbol_conf.pid_list))
 		return false;
 	/* Without switches, a thread can wait through the span and leave no sign. */

@@ -58,7 +58,8 @@ static size_t add_to_key(char *key, size_t len, struct text more)
 static bool json_key__is(const struct json_key *row, struct text key, u64 *unit_ns)
 {
 	for (size_t len = key.len; len; len--) {
-		*unit_ns = len < key.len ? duration__unit(key.s + len, key.len - len) : row->unit_ns;
+		*unit_ns = len < key.len ? duration__unit(key.s + len, key.len - len) :
+					   row->unit_ns;
 		if ((len == key.len || (*unit_ns && *unit_ns <= NSEC_PER_SEC)) &&
 		    text__among((struct text){ key.s, len }, row->keys))
 			return true;
@@ -91,17 +92,20 @@ static bool fits_role(enum log_role role, struct text value)
 	}
 }
 
-static void json_scan__offer(struct json_scan *scan, struct text key, struct text value, size_t depth)
+static void json_scan__offer(struct json_scan *scan, struct text key, struct text value,
+			     size_t depth)
 {
-	for (const struct json_key *row = json_keys; row < json_keys + ARRAY_SIZE(json_keys); row++) {
+	for (size_t i = 0; i < ARRAY_SIZE(json_keys); i++) {
+		const struct json_key *row = &json_keys[i];
 		const enum log_role role = row->role;
-		size_t rank = row - json_keys;
+		size_t rank = i;
 		u64 unit_ns;
 
 		/* A duration further down is that of some part of the request. */
 		if (role == LOG_TOOK)
 			rank += depth * ARRAY_SIZE(json_keys);
-		if ((depth && !row->nested) || (scan->fields->of[role].s && scan->rank[role] <= rank))
+		if ((depth && !row->nested) ||
+		    (scan->fields->of[role].s && scan->rank[role] <= rank))
 			continue;
 		if (!fits_role(role, value) || !json_key__is(row, key, &unit_ns))
 			continue;
@@ -130,7 +134,8 @@ static void json_scan__object(struct json_scan *scan, struct text object, char *
 			continue;
 		json_scan__offer(scan, (struct text){ path, end }, value, 0);
 		if (depth)
-			json_scan__offer(scan, (struct text){ path + len, end - len }, value, depth);
+			json_scan__offer(scan, (struct text){ path + len, end - len }, value,
+					 depth);
 	}
 }
 
@@ -157,8 +162,8 @@ static void scan_attribute(struct text attribute, struct log_fields *fields)
 {
 	struct text key, any, type, value;
 
-	if (!json_scan__find(attribute, "key", &key) || !json_scan__find(attribute, "value", &any) ||
-	    !json_scan__next(&any, &type, &value))
+	if (!json_scan__find(attribute, "key", &key) ||
+	    !json_scan__find(attribute, "value", &any) || !json_scan__next(&any, &type, &value))
 		return;
 
 	if (text__among(key, "thread.id") && fits_role(LOG_TID, value))
@@ -192,13 +197,46 @@ static bool scan_otlp(struct text entry, struct log_fields *fields)
 /* What clients send is in quotes, and is passed over. */
 #define UNQUOTED	"(?:[^\"\\n]|\"[^\"\\n]*+\")*?"
 #define HTTP_REQUEST	"\"(?<name>[A-Z]+ [^ \"?]*)[^\"]*\""
+#define NAME_OF(unit)	"(?<name>(?s:" unit "){1,1000})"
 
 #define PG_PROGRAMS	"postgres postmaster"
-#define PG_PREFIX	"\\A(?:[^\\n]*?\\[(?<pid>\\d+)(?:-\\d+)?\\])?[^\\n]*?\\bLOG:  (?:\\w{5}: )?"
+#define PG_TEXT		"\\A(?:[^\\n]*?\\[(?<pid>\\d+)(?:-\\d+)?\\])?[^\\n]*?\\bLOG:  (?:\\w{5}: )?"
+#define PG_JSON		"\\A\\{\"timestamp\":.*?,\"pid\":(?<pid>\\d+),.*?\"message\":\""
+#define PG_CSV		"\\A[^,]*,(?:\"[^\"]*\")?,(?:\"[^\"]*\")?,(?<pid>\\d+),.*?,LOG,00000,\""
 #define PG_TOOK		"duration: (?<took_ms>[\\d.]+) ms"
-#define PG_STEP		"  (?:statement|(?:parse|bind|execute) [^:\\n]*|fastpath function call): "
+/* A prepared statement has up to three lines. The name keeps the step, but for its execution. */
+#define PG_STEP		"  (?:(?=parse |bind )|(?:statement|execute [^:\\n]*|fastpath [^:]*): )"
+
+/* Where stamps are whole seconds, one "# Time:" heads all the queries of a second. */
+#define MYSQL_PROGRAMS	"mysqld mariadbd"
+#define MYSQL_NOTE	"#(?! User@| Query_time| admin).*"
+#define MYSQL_SETUP	"use \\S+;|SET (?:\\w+=\\d+,)*timestamp=[\\d.]+;"
+#define MYSQL_HEAD	"# Query_time: (?<took_s>[\\d.]+) .*(?:\\n" MYSQL_NOTE "|\\n(?:" \
+			MYSQL_SETUP "))*+"
+#define MYSQL_QUERY	MYSQL_HEAD "(?:\\n" NAME_OF("(?!\\n# User@|;$).") ")?"
+
+/* Istio adds up to four fields after the flags. */
+#define ENVOY_HEAD	"\\[(?<begin>\\d{4}-[^\\]]+)\\] (?:" HTTP_REQUEST "|\"- - -\") \\d+ "
+#define ENVOY_FLAGS	"[A-Za-z,-]+ (?:[^\\s\"]+ ){0,2}?(?:\"[^\"]*\" ){0,2}"
+
+#define HAPROXY_CLIENT	"(?:\\[(?<pid>\\d+)\\]: )?(?<!\\S)\\S+:\\d+ "
+#define HAPROXY_BEGIN	"\\[(?<begin>\\d\\d/\\w{3}/\\d{4}:[\\d:.]+)\\] "
+#define HAPROXY_ROUTE	"\\S+ (?:(?=.*? " HTTP_REQUEST ")\\S+|(?<name>\\S+)) "
+/* With "option logasap" the last timer has a '+', and is not the whole. */
+#define HAPROXY_TIMERS	"(?:-?\\d+/){2,4}(?<took_ms>\\d+) "
+
+/* $request_time has a label, or else is the first bare number of its shape. */
+#define ANYWHERE(field)	"(?=" UNQUOTED field ")?"
+#define NGINX_PID	"\\bpid[=:]\"?(?<pid>\\d+)"
+#define NGINX_MSEC	"(?<![\\w.])(?<end>[12]\\d{9}\\.\\d{3})\\b"
+#define NGINX_LABELLED	"\\b(?:rt|request_time|req_time)[=:] ?\"?(?<took_s>\\d+\\.\\d{3})"
+#define NGINX_BARE	"(?(<took_s>)|" UNQUOTED " \"?(?<took_s>\\d{1,6}\\.\\d{3})\"?(?!\\S))"
 
 #define JVM_PROGRAMS	"java"
+#define JVM_PAUSE	"\\bGC\\(\\d+\\) (?:\\w: )?(?<name>Pause .*?)"
+#define JVM_HEAP	"(?: \\d+\\w->\\d+\\w\\(\\d+\\w\\))?"
+#define JAVA8_CAUSES	"(?: \\([\\w .]*(?:\\(\\))?\\))*"
+#define JAVA8_PAUSE	"(?<name>(?:Full )?GC(?! concurrent)(?: [a-z]+)?" JAVA8_CAUSES ")"
 
 const struct log_format log_formats[] = {
 	{
@@ -207,72 +245,68 @@ const struct log_format log_formats[] = {
 		.escaped	= true,
 	}, {
 		.name		= "PostgreSQL's durations (jsonlog)",
-		.regex		= "\\A\\{\"timestamp\":.*?,\"pid\":(?<pid>\\d+),.*?\"message\":\""
-				  PG_TOOK "(?:\"|" PG_STEP "(?<name>(?:[^\"\\\\]|\\\\.){1,1000}))",
+		.regex		= PG_JSON PG_TOOK "(?:\"|" PG_STEP NAME_OF("[^\"\\\\]|\\\\.") ")",
 		.programs	= PG_PROGRAMS,
 		.escaped	= true,
 	}, {
 		.name		= "PostgreSQL's durations (csvlog)",
-		.regex		= "\\A[^,]*,(?:\"[^\"]*\")?,(?:\"[^\"]*\")?,(?<pid>\\d+),.*?,LOG,00000,\""
-				  PG_TOOK "(?:\"|" PG_STEP "(?<name>(?:[^\"]|\"\"){1,1000}))",
+		.regex		= PG_CSV PG_TOOK "(?:\"|" PG_STEP NAME_OF("[^\"]|\"\"") ")",
 		.programs	= PG_PROGRAMS,
+		.csv		= true,
 	}, {
 		.name		= "PostgreSQL's durations",
-		.regex		= PG_PREFIX PG_TOOK "(?:$|" PG_STEP "\\s*(?<name>(?s:.{1,1000})))",
+		.regex		= PG_TEXT PG_TOOK "(?:$|" PG_STEP "\\s*" NAME_OF(".") ")",
 		.programs	= PG_PROGRAMS,
 	}, {
 		.name		= "PostgreSQL's auto_explain",
-		.regex		= PG_PREFIX PG_TOOK "  plan:(?:\\s+Query Text: (?<name>.{1,1000}))?",
+		.regex		= PG_TEXT PG_TOOK "  plan:(?:\\s+Query Text: " NAME_OF("\\N") ")?",
 		.programs	= PG_PROGRAMS,
 	}, {
-		/* MariaDB writes "# Time:" once for all the queries that end in one second. */
-		.name		= "MySQL's or MariaDB's slow queries",
-		.regex		= "^# Query_time: (?<took_s>[\\d.]+) .*(?:\\n(?:#(?! User@| Query_time| admin).*"
-				  "|use \\S+;|SET (?:\\w+=\\d+,)*timestamp=[\\d.]+;))*+"
-				  "(?:\\n(?<name>(?s:(?!\\n# User@|;$).){1,1000}))?",
-		.programs	= "mysqld mariadbd",
+		/* Its entries do not show which release wrote them. */
+		.name		= "MariaDB's slow queries (releases before 2024 need stamp=end)",
+		.regex		= "^# Thread_id: .* QC_hit: .*\\n" MYSQL_QUERY,
+		.programs	= MYSQL_PROGRAMS,
+		.at_start	= true,
 		.repeats	= true,
 	}, {
-		/* Istio adds up to four fields after the flags. */
+		.name		= "MySQL's slow queries",
+		.regex		= "^" MYSQL_QUERY,
+		.programs	= MYSQL_PROGRAMS,
+		.repeats	= true,
+	}, {
 		.name		= "Envoy's access log",
-		.regex		= "\\[(?<begin>\\d{4}-[^\\]]+)\\] (?:" HTTP_REQUEST "|\"- - -\") \\d+ [A-Za-z,-]+ "
-				  "(?:[^\\s\"]+ ){0,2}?(?:\"[^\"]*\" ){0,2}\\d+ \\d+ (?<took_ms>\\d+) (?:\\d+|-) \"",
+		.regex		= ENVOY_HEAD ENVOY_FLAGS "\\d+ \\d+ (?<took_ms>\\d+) (?:\\d+|-) \"",
 		.programs	= "envoy",
 		.at_start	= true,
+		.all_threads	= true,
 	}, {
-		/* With "option logasap" the last timer has a '+', and is not the whole. */
 		.name		= "HAProxy's HTTP or TCP log",
-		.regex		= "(?:\\[(?<pid>\\d+)\\]: )?(?<!\\S)\\S+:\\d+ \\[(?<begin>\\d\\d/\\w{3}/\\d{4}:[\\d:.]+)\\] \\S+ "
-				  "(?:(?=.*? " HTTP_REQUEST ")\\S+|(?<name>\\S+)) (?:-?\\d+/){2,4}(?<took_ms>\\d+) ",
+		.regex		= HAPROXY_CLIENT HAPROXY_BEGIN HAPROXY_ROUTE HAPROXY_TIMERS,
 		.programs	= "haproxy",
 		.at_start	= true,
+		.all_threads	= true,
 	}, {
-		/* $request_time has a label, or else is the first bare number of its shape. */
 		.name		= "nginx's access log",
-		.regex		= "\\A(?!\\{)(?=" UNQUOTED "\\bpid[=:]\"?(?<pid>\\d+))?"
-				  "(?=" UNQUOTED "(?<![\\w.])(?<end>[12]\\d{9}\\.\\d{3})\\b)?"
-				  "(?=" UNQUOTED "\\b(?:rt|request_time|req_time)[=:] ?\"?(?<took_s>\\d+\\.\\d{3}))?"
-				  UNQUOTED HTTP_REQUEST " (?:status[=:])?\\d{3}\\b"
-				  "(?(<took_s>)|" UNQUOTED " \"?(?<took_s>\\d{1,6}\\.\\d{3})\"?(?!\\S))",
+		.regex		= "\\A(?!\\{)" ANYWHERE(NGINX_PID) ANYWHERE(NGINX_MSEC)
+				  ANYWHERE(NGINX_LABELLED)
+				  UNQUOTED HTTP_REQUEST " (?:status[=:])?\\d{3}\\b" NGINX_BARE,
 		.programs	= "nginx",
 	}, {
 		.name		= "the JVM's pauses",
-		.regex		= "\\bGC\\(\\d+\\) (?:\\w: )?(?<name>Pause .*?)(?: \\d+\\w->\\d+\\w\\(\\d+\\w\\))? "
-				  "(?<took_ms>[\\d.,]+)ms$",
+		.regex		= JVM_PAUSE JVM_HEAP " (?<took_ms>[\\d.,]+)ms$",
 		.programs	= JVM_PROGRAMS,
-		.stops_all	= true,
+		.all_threads	= true,
 	}, {
 		.name		= "the JVM's safepoints",
-		.regex		= "\\bSafepoint \"(?<name>[^\"]+)\", .*\\bTotal: (?<took_ns>\\d+) ns",
+		.regex		= "\\bSafepoint \"(?<name>[^\"]+)\", .* Total: (?<took_ns>\\d+) ns",
 		.programs	= JVM_PROGRAMS,
-		.stops_all	= true,
+		.all_threads	= true,
 	}, {
 		.name		= "Java 8's pauses",
-		.regex		= "\\A[^\\[\\n]*\\[(?<name>(?:Full )?GC(?! concurrent)(?: [a-z]+)?(?: \\([\\w .]*(?:\\(\\))?\\))*)"
-				  ".*, (?<took_s>\\d+[.,]\\d+) secs\\]",
+		.regex		= "\\A[^\\[\\n]*\\[" JAVA8_PAUSE ".*, (?<took_s>[\\d.,]+) secs\\]",
 		.programs	= JVM_PROGRAMS,
 		.at_start	= true,
-		.stops_all	= true,
+		.all_threads	= true,
 	}, {
 		.name		= "JSON lines with a duration",
 		.scan		= scan_json,

@@ -38,8 +38,9 @@ struct log_fields {
  * @programs: the names that its writer may run under, with blanks between; or NULL
  * @at_start: an entry's stamp is when its span began
  * @escaped:  texts are JSON strings
+ * @csv:      quotes in texts are doubled
  * @repeats:  one entry may hold several spans
- * @stops_all: a span is the work of all threads of its process
+ * @all_threads: every thread of its process works for it, as in a pause or a proxy
  */
 struct log_format {
 	const char	*name;
@@ -48,8 +49,9 @@ struct log_format {
 	const char	*programs;
 	bool		at_start;
 	bool		escaped;
+	bool		csv;
 	bool		repeats;
-	bool		stops_all;
+	bool		all_threads;
 };
 
 /* The more telling come first. The last has no name. */

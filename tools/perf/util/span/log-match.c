@@ -89,7 +89,7 @@ struct log_match {
 	u64		before_ns;
 	u64		after_ns;
 	struct notes	notes;
-	char		name[1024];
+	char		name[4096];
 };
 
 int log_match_opts__parse_regex(const struct option *opt, const char *arg, int unset)
@@ -311,7 +311,9 @@ int log_match__vote(struct log_match *match, struct text entry)
 
 static bool stamp_is_start(const struct log_match *match, const struct log_text *in)
 {
-	return in->at_start || (!in->at_end && match->first->format && match->first->format->at_start);
+	const struct log_format *format = match->first->format;
+
+	return in->at_start || (!in->at_end && format && format->at_start);
 }
 
 /* A log may hold two kinds, as of statements and their plans. A stray line decides nothing. */
@@ -335,7 +337,8 @@ int log_match__choose(struct log_match *match, const struct log_text *in)
 			match->first = &match->patterns[i];
 	}
 	match->end = match->first + 1;
-	pr_warning("%s: read as %s%s; --match makes other spans\n", in->log, match->first->format->name,
+	pr_warning("%s: read as %s%s; --match makes other spans\n", in->log,
+		   match->first->format->name,
 		   stamp_is_start(match, in) ? ", stamped at their start" : "");
 	return 0;
 }
@@ -459,7 +462,8 @@ struct bound {
 static bool bound__parse(struct bound *bound, const struct log_text *in, struct text stamp)
 {
 	*bound = (struct bound){ .known = stamp.s, .resolution_ns = in->resolution_ns };
-	return !stamp.s || !in->time_of || in->time_of(in, stamp, &bound->ns, &bound->resolution_ns);
+	return !stamp.s || !in->time_of ||
+	       in->time_of(in, stamp, &bound->ns, &bound->resolution_ns);
 }
 
 /* The entry's stamp stands in for an end that nothing else gives. */
@@ -501,6 +505,24 @@ static int log_match__bound(struct log_match *match, const struct log_text *in,
 	return 1;
 }
 
+/* A query has one name, however it was laid out and whichever kind of log has it. */
+static struct text log_match__plain_name(struct log_match *match, struct text name)
+{
+	const struct log_format *format = match->first->format;
+	size_t len = 0;
+
+	if (format->escaped)
+		name = json_scan__unescape(name, match->name, sizeof(match->name));
+	for (size_t i = 0; i < name.len && len < sizeof(match->name); i++) {
+		const char c = isascii(name.s[i]) && isspace(name.s[i]) ? ' ' : name.s[i];
+
+		if (c != ' ' || (len && match->name[len - 1] != ' '))
+			match->name[len++] = c;
+		i += format->csv && c == '"';
+	}
+	return text__trim((struct text){ match->name, len });
+}
+
 int log_match__apply(struct log_match *match, const struct log_text *in, struct log_span *span)
 {
 	const struct log_format *format = match->first->format;
@@ -526,8 +548,8 @@ int log_match__apply(struct log_match *match, const struct log_text *in, struct 
 		return log_match__reject(match, &fields, LOG_PID);
 
 	name = fields.of[LOG_NAME];
-	if (name.s && format && format->escaped)
-		name = json_scan__unescape(name, match->name, sizeof(match->name));
+	if (name.s && format)
+		name = log_match__plain_name(match, name);
 	span->name = name.s;
 	span->name_len = name.len;
 	span->comm = fields.of[LOG_COMM];

@@ -207,6 +207,7 @@ static struct span_doubt shared_doubt(const struct span_instance *instance)
 	}
 	return (struct span_doubt){
 		"not known", "it shares its threads with other spans",
+		instance->line ? "Log finer stamps, or each request's thread." :
 		"Tell them apart with perf_marker_async_enter() and perf_marker_async_leave()."
 	};
 }
