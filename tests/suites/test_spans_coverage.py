@@ -269,6 +269,14 @@ class Turns(Synthetic):
         found = self.samples(self.event_loop(), "span,sym")
         self.assertEqual({key for key in found if "zip" in key}, {"zip rebuild"})
 
+    def test_a_request_that_no_thread_took_up_has_no_samples(self):
+        r = self.event_loop(switches=True)
+        r.marker(2 * SEC, 101, "S|100|db|3")
+        r.work(2 * SEC, 4 * SEC, 102, "other")
+        r.marker(4 * SEC, 101, "F|100|db|3")
+        row = self.slowest(r)["db"]
+        self.assertEqual((row["samples"], row["suspended_ns"]), ("0", str(2 * SEC)))
+
     def test_the_rest_is_waiting_to_be_resumed(self):
         for switches in False, True:
             r = self.event_loop(switches=switches)

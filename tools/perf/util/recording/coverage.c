@@ -208,12 +208,15 @@ static struct loss_record describe(const struct coverage *coverage, const union 
 	return record;
 }
 
+/* A request that no thread ever took up is known by the others of its name, but for digits. */
 static u64 span_hash(const struct marker *marker)
 {
-	u64 hash = marker->cookie;
+	u64 hash = 0;
 
-	for (size_t i = 0; i < marker->track_len; i++)
-		hash = hash * 1000003 + marker->track[i];
+	for (size_t i = 0; i < marker->track_len; i++) {
+		if (!isdigit(marker->track[i]))
+			hash = hash * 1000003 + marker->track[i];
+	}
 	return hash;
 }
 

@@ -89,7 +89,7 @@ int coverage__gaps(const struct coverage *coverage, enum gap_cause cause, struct
 
 void coverage__exit(struct coverage *coverage);
 
-/* Does a thread ever enter the span that this async begin of process @pid opens? */
+/* Do threads enter spans like the one that this async begin of process @pid opens? */
 bool coverage__is_entered(const struct coverage *coverage, pid_t pid, const struct marker *begin);
 
 #endif /* __PERF_RECORDING_COVERAGE_H */

@@ -195,7 +195,7 @@ void span_matcher__foresee(struct span_matcher *m, const struct gap_edge *edges,
 /* Passes the edges up to @time_ns. Call it before each marker, sample and event of a task. */
 int span_matcher__advance(struct span_matcher *m, u64 time_ns);
 
-/* Any marker. @will_enter says of an async begin that threads are going to enter its span. */
+/* Any marker. @will_enter says of an async begin that its span is one that threads enter. */
 int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
 			 const struct marker *marker, bool will_enter);
 
