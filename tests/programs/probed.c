@@ -2,11 +2,16 @@
 /*
  * A program with no markers: USDT probes, and plain functions. Prints how long
  * its slow request took. With an argument, waits for a line of input first.
+ * With FORKS in its environment, it only forks that often between requests.
  */
 #define _SDT_HAS_SEMAPHORES 1
+#define _GNU_SOURCE
+#include <sched.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/sdt.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -62,9 +67,28 @@ static DISTINCT int descend(int depth, int top, int jump)
 	return depth;
 }
 
+/* On one CPU, so that it switches straight to each child */
+static int fork_between_requests(int nr)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	while (nr--) {
+		usual();
+		if (!fork())
+			_exit(0);
+		wait(NULL);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	burn_calibrate();
+	if (getenv("FORKS"))
+		return fork_between_requests(atoi(getenv("FORKS")));
 	if (argc > 1 && (puts("ready") < 0 || fflush(stdout) || getchar() < 0))
 		return 1;
 

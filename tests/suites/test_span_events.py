@@ -114,6 +114,13 @@ class Probes(harness.Case):
         out = perf("report", "-i", "-", "--spans", "-t,", input=data, text=False).stdout
         self.assertRegex(out, rb"a pen,9,")
 
+    def test_a_child_that_exits_leaves_its_parents_probes(self):
+        if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 12):
+            self.skipTest("older kernels cannot keep the events of grandchildren apart")
+        perf("record", "-o", self.data, "--span-events", f"usual@{self.program}", "sh", "-c",
+             'FORKS=20 "$0"; true', self.program)
+        self.assertEqual(self.counts(), {"usual": 20})
+
     def test_keep_slow_catches_a_call(self):
         self.record("handle,name=arg1", options=("--keep-slow", "10ms", "--keep-span", "*piano"))
         self.assertRegex(self.report("--slowest", "1", "--span", "a piano").stdout,

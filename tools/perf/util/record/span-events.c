@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <perf/threadmap.h>
 #include <string.h>
 #include <subcmd/parse-options.h>
 #include <unistd.h>
 
+#include "perf-sys.h"
 #include "util/cgroup.h"
 #include "util/debug.h"
 #include "util/evlist.h"
@@ -18,10 +20,14 @@
 #include "util/record/hooks.h"
 #include "util/record/probes.h"
 #include "util/recording/span-events.h"
+#include "util/text/array.h"
 
 struct span_events {
 	struct span_pairs	pairs;
 	struct probes		probes;
+	int			*guards;
+	size_t			nr_guards;
+	size_t			alloc_guards;
 };
 
 static int span_events__init(struct record_hooks *hooks, void *priv)
@@ -193,6 +199,46 @@ static int span_events__config(struct record_hooks *hooks, void *priv __maybe_un
 	return 0;
 }
 
+/*
+ * At a switch between two tasks that inherited the same events, the kernel swaps
+ * them. When one then exits, it takes the probes out of the other's code. No swap
+ * is made with an event that is inherited and read, which Linux 6.12 allows, or
+ * among the children of a task that has one that is not inherited.
+ */
+static int open_guard(pid_t tid)
+{
+	struct perf_event_attr attr = {
+		.size		= PERF_ATTR_SIZE_VER0,
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_DUMMY,
+		.sample_type	= PERF_SAMPLE_TID | PERF_SAMPLE_READ,
+		.inherit	= 1,
+		.disabled	= 1,
+	};
+	int fd = sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	attr.inherit = 0;
+	return fd >= 0 ? fd : sys_perf_event_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int span_events__opened(struct record_hooks *hooks, void *priv)
+{
+	struct perf_thread_map *threads = hooks->evlist->core.threads;
+	struct span_events *events = priv;
+
+	for (int i = 0; events->probes.nr && i < perf_thread_map__nr(threads); i++) {
+		pid_t tid = perf_thread_map__pid(threads, i);
+		int fd = tid > 0 ? open_guard(tid) : -1;
+
+		if (fd >= 0 &&
+		    array__append(events->guards, events->nr_guards, events->alloc_guards, fd)) {
+			close(fd);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
 static void span_events__exit(struct record_hooks *hooks, void *priv)
 {
 	struct span_events *events = priv;
@@ -202,6 +248,9 @@ static void span_events__exit(struct record_hooks *hooks, void *priv)
 		evlist__munmap(hooks->evlist);
 		evlist__close(hooks->evlist);
 	}
+	while (events->nr_guards)
+		close(events->guards[--events->nr_guards]);
+	free(events->guards);
 	probes__remove(&events->probes);
 	span_pairs__exit(&events->pairs);
 }
@@ -212,5 +261,6 @@ const struct record_ops record_span_events_ops = {
 	.wanted		= span_events__wanted,
 	.add_events	= span_events__add_events,
 	.config		= span_events__config,
+	.opened		= span_events__opened,
 	.exit		= span_events__exit,
 };
