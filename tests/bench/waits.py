@@ -21,12 +21,12 @@ def record(program, nr, *options):
     return int(out), path.stat().st_size / nr, path
 
 
-def compare_recording(program, nr, waits, call_graph):
+def compare_recording(program, nr, call_graph):
     rivals = {"nothing": ("-e", "dummy"), "the two tracepoints": (call_graph, *PEER),
               "those and a profile": (call_graph, *PROFILE, *PEER),
-              waits: (call_graph, *PROFILE, waits)}
+              "--waits": (call_graph, *PROFILE, "--waits")}
     rounds = [[record(program, nr, *options)[:2] for options in rivals.values()]
-              for _ in range(9)]
+              for _ in range(5)]
     (bare, _), peer, both, ours = map(min, zip(*rounds))
     print(f"A wait takes {bare} ns. With {call_graph}, recording adds:")
     for name, (ns, size) in zip(list(rivals)[1:], (peer, both, ours)):
@@ -35,9 +35,9 @@ def compare_recording(program, nr, waits, call_graph):
     show("against those and a profile", (ours[0] - bare) / (both[0] - bare), 1)
 
 
-def compare_reports(program, nr, waits):
-    tenth = instructions(record(program, nr // 10, "--markers", waits)[2], "--slowest", "1")
-    path = record(program, nr, "--markers", waits)[2]
+def compare_reports(program, nr):
+    tenth = instructions(record(program, nr // 10, "--markers", "--waits")[2], "--slowest", "1")
+    path = record(program, nr, "--markers", "--waits")[2]
     plain, slowest = instructions(path), instructions(path, "--slowest", "1")
     print(f"perf report on {nr:,} waits: plain {plain:,} instructions, --slowest {slowest:,}")
     show("--slowest against plain", slowest / plain, 1.5)
@@ -47,18 +47,16 @@ def compare_reports(program, nr, waits):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--waits", type=int, default=200000)
-    parser.add_argument("--scope", choices=("target", "all"), default="target",
-                        help="'all' records the scheduler for every task on this machine")
+    parser.add_argument("--waits", type=int, default=100000)
     args = parser.parse_args()
     if os.geteuid():
         print("Skipped: the scheduler's tracepoints need root.")
         return
 
     program = harness.compile_c("ping-pong", harness.scratch())
-    compare_recording(program, args.waits, f"--waits={args.scope}", "-g")
-    compare_recording(program, args.waits // 20, f"--waits={args.scope}", "--call-graph=dwarf")
-    compare_reports(program, args.waits, f"--waits={args.scope}")
+    compare_recording(program, args.waits, "-g")
+    compare_recording(program, args.waits // 20, "--call-graph=dwarf")
+    compare_reports(program, args.waits)
 
 
 if __name__ == "__main__":
