@@ -99,6 +99,12 @@ class Catches(Case):
         for report in ("--spans",), ("--slowest", 1):
             self.assertRegex(self.report(*report), r"Not all spans: .*\n.* had seen 5021 spans")
 
+    def test_slow_spans_are_not_each_others_measure(self):
+        self.record(f"serve=1 {f'sleep={SLOW} ' * 3}")
+        for row in self.slowest(3):
+            self.assertLess(int(row["median_ns"]), 4e8)
+            self.assertGreater(int(row["cause_ns"]), 0.9e6 * SLOW)
+
     def test_without_a_catch(self):
         self.assertIn("Kept 0 slow in 0 catches", self.record("serve=1000"))
         text = self.report("--slowest", 1)

@@ -198,11 +198,12 @@ static void print_selection(FILE *fp, const struct span_results *results,
 	fputc('\n', fp);
 }
 
-static void print_peers(FILE *fp, const struct span_verdict *v)
+static void print_peers(FILE *fp, const struct span_results *results, const struct span_verdict *v)
 {
 	fprintf(fp, LABEL, "Typical:");
 	if (!v->peers) {
-		fputs("no other span is like this one\n", fp);
+		fputs(results->kept ? "no span under the limit is like this one\n" :
+				      "no other span is like this one\n", fp);
 		return;
 	}
 	if (v->nr_typical)
@@ -307,7 +308,7 @@ void span_verdict__fprintf_summary(const struct span_verdict *v, const struct sp
 	print_energy(fp, &results->meters, v->instance);
 	print_origin(fp, v->instance);
 	print_selection(fp, results, v->instance);
-	print_peers(fp, v);
+	print_peers(fp, results, v);
 }
 
 void span_verdict__fprintf_tables(const struct span_verdict *v, const struct span_results *results,

@@ -27,6 +27,7 @@
 #include "util/symbol_conf.h"
 #include "util/thread.h"
 #include "util/time-utils.h"
+#include "util/walltime/duration.h"
 
 /* Examples of names are looked for among the first so many spans. */
 #define EXAMPLE_SPANS	1000
@@ -425,6 +426,22 @@ static int span_collector__end_waits(struct span_collector *c)
 	return err ?: history__explain(c->history, instances, nr);
 }
 
+static void span_collector__mark_caught(struct span_collector *c)
+{
+	const char *limit = c->kept && c->results.kept ? strstr(c->results.kept, KEPT_LIMIT) : NULL;
+	struct span_set *set = &c->results.set;
+	u64 ns;
+
+	if (!limit)
+		return;
+
+	limit += strlen(KEPT_LIMIT);
+	if (duration__parse(limit, strlen(limit), 0, DURATION_COMMA_UNKNOWN, &ns))
+		return;
+	for (size_t i = c->first_instance; i < set->nr; i++)
+		set->instances[i].caught = set->instances[i].length_ns > ns;
+}
+
 int span_collector__end_run(struct span_collector *c)
 {
 	struct span_results *results = &c->results;
@@ -440,6 +457,7 @@ int span_collector__end_run(struct span_collector *c)
 
 	span_counts__add(&results->counts, span_matcher__counts(c->feed.matcher));
 	span_collector__review(c);
+	span_collector__mark_caught(c);
 	results->basis.waits = (results->nr_runs == 1 || results->basis.waits) && c->waits;
 	if (c->waits && !err)
 		err = span_collector__end_waits(c);

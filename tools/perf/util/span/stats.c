@@ -81,7 +81,7 @@ int span_groups__init(struct span_groups *groups, const struct span_set *set,
 	for (size_t i = 0; i < set->nr; i++) {
 		const struct span_instance *instance = &set->instances[i];
 
-		if (instance->at_least || (only_chosen && !instance->chosen))
+		if (instance->at_least || (only_chosen ? !instance->chosen : instance->caught))
 			continue;
 
 		items[nr] = (struct sort_item){

@@ -22,6 +22,7 @@ struct log_line;
  * @run:       which run of the recording, from 0
  * @gaps:      why some of it is unknown: a mask of enum gap_cause
  * @at_least:  its end is not known, so it lasted @length_ns or longer
+ * @caught:    it is over the limit of --keep-slow, and so no measure of others
  * @crowded:   its line names no thread, and several were active
  * @chosen:    it passed the user's filters; others are kept to compare with
  *
@@ -48,6 +49,7 @@ struct span_instance {
 	u8			scope;
 	u8			gaps;
 	bool			at_least;
+	bool			caught;
 	bool			crowded;
 	bool			chosen;
 };
@@ -83,7 +85,8 @@ struct span_groups {
 };
 
 /*
- * Leaves out those whose end is not known.
+ * Leaves out those whose end is not known. Unless @only_chosen, the groups are to
+ * compare with, and also leave out those that were caught.
  * Returns 0 or -ENOMEM; call span_groups__exit() either way.
  */
 int span_groups__init(struct span_groups *groups, const struct span_set *set,

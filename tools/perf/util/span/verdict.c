@@ -57,6 +57,11 @@ static int add_sites(struct intern_table *sites, const struct wait_parts *waits)
 	return 0;
 }
 
+static bool is_among_peers(const struct span_instance *instance)
+{
+	return !instance->at_least && !instance->caught;
+}
+
 static int span_judge__peers(struct span_judge *judge, const struct span_instance *instance,
 			     struct span_group **peers)
 {
@@ -74,7 +79,7 @@ static int span_judge__peers(struct span_judge *judge, const struct span_instanc
 			*peers = group;
 
 		/* A first word is a weak likeness, for spans that have no other. */
-		nr = group ? group->sum.nr + instance->at_least : 0;
+		nr = group ? group->sum.nr + !is_among_peers(instance) : 0;
 		if (nr >= (naming == SPAN_BY_NAME ? ENOUGH_PEERS : 2))
 			break;
 	}
@@ -154,7 +159,7 @@ static bool is_typical(const struct span_group *peers, const struct span_instanc
 {
 	const struct typical *typical = peers->priv;
 
-	return !instance->at_least && typical->sum.nr && is_recorded(instance) &&
+	return is_among_peers(instance) && typical->sum.nr && is_recorded(instance) &&
 	       instance->length_ns <= typical->longest_ns;
 }
 
@@ -179,7 +184,7 @@ static int span_verdict__others(struct span_verdict *v, struct span_judge *judge
 	typical = peers->priv;
 	among = is_typical(peers, v->instance);
 	v->nr_typical = typical->sum.nr - among;
-	if (peers->sum.nr > !v->instance->at_least)
+	if (peers->sum.nr > is_among_peers(v->instance))
 		v->peers = peers;
 	if (!v->nr_typical)
 		return 0;

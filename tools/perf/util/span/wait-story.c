@@ -11,6 +11,8 @@
 
 /* The span around a wait is looked for among so many that end after it. */
 #define MAX_LATER_SPANS	1000
+/* Nor is one named that has less than this part of the wait. */
+#define SLIGHT_PART	20
 /* From the tracepoint of a switch to its record */
 #define SWITCH_NS	NSEC_PER_MSEC
 
@@ -83,7 +85,7 @@ static void span_during(struct wait_link *link, const struct history_marks *span
 			const struct wait_part *wait)
 {
 	size_t i = history__search(spans->marks, spans->nr, wait->from_ns), nr_later = 0;
-	s64 most_ns = 0;
+	s64 most_ns = part_ns(wait) / SLIGHT_PART;
 
 	for (; i < spans->nr && nr_later < MAX_LATER_SPANS; i++) {
 		const struct history_mark *span = &spans->marks[i];

@@ -15,6 +15,7 @@
 #include "util/record/hooks.h"
 #include "util/record/keep/output.h"
 #include "util/record/keep/window.h"
+#include "util/recording/kept.h"
 #include "util/recording/run-file.h"
 #include "util/recording/span-feed.h"
 #include "util/sample.h"
@@ -584,7 +585,7 @@ u64 catcher__describe(const struct catcher *c, char *buf, size_t size)
 				 duration__text(length_histogram__percentile(&c->lengths, 500)).s,
 				 duration__text(length_histogram__percentile(&c->lengths, 990)).s,
 				 duration__text(c->max_ns).s);
-	scnprintf(buf + len, size - len, "; %llu over %s", (unsigned long long)c->nr_slow,
+	scnprintf(buf + len, size - len, "; %llu" KEPT_LIMIT "%s", (unsigned long long)c->nr_slow,
 		  duration__text(c->opts.limit_ns).s);
 	return c->nr_slow;
 }
