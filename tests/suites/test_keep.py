@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -210,6 +211,15 @@ class Limits(Case):
         self.assertRegex(result.stderr, "Cannot write 'request 9002' .*No space left")
         self.data = kept
         self.assertEqual([row["span"] for row in self.slowest(5)], ["request 1"])
+
+    def test_a_restart_appends_after_a_kill_at_the_first_write(self):
+        if not shutil.which("strace"):
+            self.skipTest("strace is not installed")
+        harness.run("strace", "-f", "-b", "execve", "-e", "trace=fdatasync", "-e",
+                    "inject=fdatasync:signal=KILL", harness.PERF, *self.command("serve=1"),
+                    status=-signal.SIGKILL)
+        self.record(f"sleep={SLOW}", "-A")
+        self.assertEqual([row["span"] for row in self.slowest(1)], ["request 1"])
 
     def test_a_restart_appends(self):
         for steps in "serve=1", f"sleep={SLOW}", "serve=1", f"serve=1 sleep={SLOW + 300}":

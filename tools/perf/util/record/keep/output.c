@@ -102,7 +102,9 @@ static bool write_run(struct keep_output *out, const struct keep_job *job, int d
 	if (end > out->max_size || (!replace && file->nr_runs == RUN_FILE_MAX_RUNS))
 		return false;
 
-	if (!copy_range(draft, file->fd, offset + sizeof(top), header->data_offset) ||
+	/* With no run to protect, the header comes first: --append refuses a file without one. */
+	if (!copy_range(draft, file->fd, file->nr_runs ? offset + sizeof(top) : 0,
+			header->data_offset) ||
 	    !write_at(file->fd, job->records, job->size, header->data_offset) ||
 	    !copy_range(draft, file->fd, header->feat_offset, end) || fdatasync(file->fd) ||
 	    !write_at(file->fd, &top, sizeof(top), header_at))
