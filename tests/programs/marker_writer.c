@@ -219,6 +219,21 @@ static void short_threads(void)
 	}
 }
 
+static void *name_after_marker(void *unused)
+{
+	one_marker(NULL);
+	prctl(PR_SET_NAME, "worker");
+	return unused;
+}
+
+static void renamed(void)
+{
+	pthread_t id;
+
+	pthread_create(&id, NULL, name_after_marker, NULL);
+	pthread_join(id, NULL);
+}
+
 static void *write_and_stay(void *rounds)
 {
 	for (long i = 0; i < (long)rounds; i++) {
@@ -505,6 +520,7 @@ int main(int argc, char **argv)
 		{ "signals", signals },
 		{ "descriptors", descriptors },
 		{ "short", short_threads },
+		{ "renamed", renamed },
 		{ "crowd", crowd },
 		{ "backlog", backlog },
 		{ "pool", pool_and_short_threads },

@@ -221,6 +221,10 @@ class Launched(Rings):
         self.assertEqual(sorted(self.by_thread(), key=lambda pair: int(pair[1])),
                          [(tid, str(n)) for n, tid in enumerate(threads, 2)])
 
+    def test_one_of_those_that_named_itself_afterwards(self):
+        self.record(STOPPED.format(self.unshare("--pid --fork") + " $W renamed"))
+        self.assertEqual(self.markers(), ["2"])
+
     def test_a_sandbox_that_hides_one_socket_or_the_other(self):
         self.record(f"{self.unshare('--net')} $W count 1; "
                     f"{self.unshare('--mount')} sh -ec 'mount -t tmpfs none /dev; $W count 2'")

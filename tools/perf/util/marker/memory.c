@@ -347,6 +347,7 @@ int marker_memory__read(struct marker_memory *memory, struct marker_sink *sink)
 	int err = array__make_room(memory->cursors, nr_rings, memory->alloc);
 	u32 left = nr_rings;
 
+	sink->budget -= nr_rings * sizeof(*control->slots);
 	__atomic_fetch_add(&control->beat, 1, __ATOMIC_RELAXED);
 	/* A recorder that left may not have seen us come. */
 	if (!load(control->listening))

@@ -34,6 +34,8 @@
 #define FIRST_VISIT_NS	((u64)10 * NSEC_PER_MSEC)
 #define LAST_VISIT_NS	((u64)NSEC_PER_SEC)
 #define MAX_ANCESTORS	64
+/* A thread says hello for each ring, a signal handler's too, and may need three tries. */
+#define NAMINGS		9
 
 /**
  * struct task - a thread that is recorded, or whose process is
@@ -43,8 +45,9 @@
  * @recorded:	 false for the first thread of a process of which only others are
  * @comm:	 its name, if that has been reported
  * @died_ns:	 or 0
- * @named_ns:	 when it last set its name
+ * @named_ns:	 the last few times when it set its name
  * @named_cpu:	 and where
+ * @next_naming: the index of the oldest
  * @visit_ns:	 when a process is next due
  * @interval_ns: and how long after that
  */
@@ -55,8 +58,9 @@ struct task {
 	bool	recorded;
 	char	comm[16];
 	u64	died_ns;
-	u64	named_ns;
-	int	named_cpu;
+	u64	named_ns[NAMINGS];
+	int	named_cpu[NAMINGS];
+	int	next_naming;
 	u64	visit_ns;
 	u64	interval_ns;
 };
@@ -206,9 +210,10 @@ static void take_report(struct marker_tasks *tasks, const union perf_event *even
 			/* Another thread's exec() ends the first, and takes its id. */
 			if (task->died_ns < time_ns)
 				task->died_ns = 0;
-		} else if (task && time_ns > task->named_ns) {
-			task->named_ns = time_ns;
-			task->named_cpu = cpu;
+		} else if (task) {
+			task->named_ns[task->next_naming] = time_ns;
+			task->named_cpu[task->next_naming] = cpu;
+			task->next_naming = (task->next_naming + 1) % NAMINGS;
 		}
 		break;
 	case PERF_RECORD_LOST:
@@ -499,6 +504,19 @@ pid_t marker_tasks__thread(struct marker_tasks *tasks, pid_t pid, u32 ns_pid, u3
 	return tasks->inherit ? -1 : 0;
 }
 
+/* 0 if @task did not set its name in this interval, 2 if it did so on @cpu, and else 1 */
+static int naming_fit(const struct task *task, int cpu, u64 from_ns, u64 until_ns)
+{
+	int fit = 0;
+
+	for (int i = 0; i < NAMINGS; i++) {
+		if (task->named_ns[i] && task->named_ns[i] >= from_ns &&
+		    task->named_ns[i] <= until_ns)
+			fit = max(fit, 1 + (task->named_cpu[i] == cpu));
+	}
+	return fit;
+}
+
 void marker_tasks__hello(struct marker_tasks *tasks, pid_t pid, u32 ns_tid, int cpu, u64 from_ns,
 			 u64 until_ns)
 {
@@ -511,10 +529,9 @@ void marker_tasks__hello(struct marker_tasks *tasks, pid_t pid, u32 ns_tid, int 
 	hashmap__for_each_entry((&tasks->by_tid), entry, bucket) {
 		struct task *task = entry->pvalue;
 
-		if (task->pid != pid || task->named_ns < from_ns || task->named_ns > until_ns ||
-		    (task->ns_tid && task->ns_tid != ns_tid))
+		if (task->pid != pid || (task->ns_tid && task->ns_tid != ns_tid))
 			continue;
-		for (int i = 0; i <= (task->named_cpu == cpu); i++) {
+		for (int i = naming_fit(task, cpu, from_ns, until_ns); i--;) {
 			match[i] = task;
 			nr[i]++;
 		}
