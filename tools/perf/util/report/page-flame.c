@@ -174,7 +174,7 @@ int page__print_flames(struct page *page, const struct span_verdict *v)
 		PAGE_WIDTH);
 	for (; f.side <= (v->peers ? TYPICAL : OWN); f.side++)
 		print_side(&f);
-	fprintf(page->fp, "</svg><div style=\"height:%dpx\"></div>\n", (f.depth + 1) * PAGE_BOX);
+	fprintf(page->fp, "</svg><div style=\"height:%dpx\"></div>\n", (f.depth + 2) * PAGE_BOX);
 	if (v->mixed)
 		fputs("<p>Many of these samples may be other requests'.</p>\n", page->fp);
 	return 0;
