@@ -234,6 +234,18 @@ static void renamed(void)
 	pthread_join(id, NULL);
 }
 
+/* Only the header orders what these threads do. */
+static void detached(void)
+{
+	pthread_t id;
+
+	for (int i = 0; i < 20; i++) {
+		pthread_create(&id, NULL, one_marker, NULL);
+		pthread_detach(id);
+		usleep(2000);
+	}
+}
+
 static void *write_and_stay(void *rounds)
 {
 	for (long i = 0; i < (long)rounds; i++) {
@@ -521,6 +533,7 @@ int main(int argc, char **argv)
 		{ "descriptors", descriptors },
 		{ "short", short_threads },
 		{ "renamed", renamed },
+		{ "detached", detached },
 		{ "crowd", crowd },
 		{ "backlog", backlog },
 		{ "pool", pool_and_short_threads },

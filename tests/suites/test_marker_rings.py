@@ -95,6 +95,15 @@ class Launched(Rings):
                 pid, _ = self.record(f"{writer} each").stdout.split()
                 self.assertEqual(self.markers(), each_call(pid))
 
+    def test_thread_sanitizer_finds_no_race(self):
+        if not shutil.which("clang") or run("setarch", "-R", "true", status=None).returncode:
+            self.skipTest("needs clang, and addresses that are not random")
+        (self.dir / "tsan").mkdir()
+        writer = compile_c("marker_writer", self.dir / "tsan", "-O0", "-fsanitize=thread",
+                           cc="clang")
+        self.assertNotIn("Sanitizer", self.record(f"setarch -R {writer} detached").stderr)
+        self.assertTrue(self.markers())
+
     def test_no_system_call(self):
         self.assertEqual(self.record("$W syscalls").stdout, "0\n")
 

@@ -751,7 +751,8 @@ PERF_MARKER__COLD struct perf_marker__ring *perf_marker__take_over(struct perf_m
 		if (owner && perf_marker__syscall(SYS_tgkill, pid, (long)owner, 0L) &&
 		    errno == ESRCH && PERF_MARKER__PUBLISH(&ring->tid, owner, tid)) {
 			__sync_fetch_and_add(&ring->slot->takeovers, 1);
-			ring->busy = 0;
+			/* Pairs with the last owner's release, as sanitizers can see. */
+			(void)__atomic_exchange_n(&ring->busy, 0, __ATOMIC_ACQUIRE);
 			ring->nested = NULL;
 			found = ring;
 		}
@@ -988,8 +989,7 @@ PERF_MARKER__INLINE int perf_marker__append(struct perf_marker__process *process
 	perf_marker__join((char *)(entry + 1), text);
 	ring->written++;
 	PERF_MARKER__STORE(&ring->slot->head, ring->head);
-	PERF_MARKER__BARRIER();
-	ring->busy = 0;
+	PERF_MARKER__STORE(&ring->busy, 0);
 	return 0;
 }
 
