@@ -84,7 +84,8 @@ static int test__format(struct test_suite *test __maybe_unused, int subtest __ma
 		for (int style = DURATION_BRIEF; style <= DURATION_FINE; style++) {
 			const char *want = cases[i].text[style];
 
-			TEST_ASSERT_VAL(want, !strcmp(duration__format(cases[i].ns, style).s, want));
+			TEST_ASSERT_VAL(want,
+					!strcmp(duration__format(cases[i].ns, style).s, want));
 		}
 	}
 	return TEST_OK;
