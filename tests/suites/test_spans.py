@@ -323,6 +323,14 @@ class Slowest(SpanCase):
         symbols = self.perf("script", r, *argv, "-F", "ip,sym").stdout
         self.assertEqual((symbols.count("rebuild"), symbols.count("parse")), (20, 3))
 
+    def test_in_a_report_too_though_other_threads_run_the_same_code(self):
+        r = self.recording()
+        r.span(10 * MS, 30 * MS, 101, "slow", "parse")
+        r.span(12 * MS, 17 * MS, 102, "quick", "parse")
+        argv = re.search(r"Select: +(.*)", self.report(r, "--slowest", "1").stdout)[1].split()
+        for selection in argv, ["--span", "*", "--tid", "101"]:
+            self.assertEqual(self.samples(r, "sym", *selection), {"parse": 20})
+
     def test_with_span_it_picks_among_those_and_compares_with_all(self):
         out = self.report(self.requests("request {}".format), "--slowest", "2", "--span",
                           "request 3?", "-t,").stdout

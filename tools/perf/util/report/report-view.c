@@ -10,6 +10,7 @@
 #include "util/evsel.h"
 #include "util/evswitch.h"
 #include "util/hist.h"
+#include "util/machine.h"
 #include "util/recording/clock-print.h"
 #include "util/recording/profile.h"
 #include "util/recording/session-clocks.h"
@@ -17,6 +18,7 @@
 #include "util/session.h"
 #include "util/sort.h"
 #include "util/symbol_conf.h"
+#include "util/thread.h"
 #include "util/util.h"
 #include "util/walltime/format.h"
 
@@ -74,6 +76,25 @@ static void fprintf_tod(struct perf_session *session, bool header_shown, FILE *f
 	}
 }
 
+/*
+ * The histogram only marks the samples that --tid or --pid rejects, and still adds them to
+ * any row that has the same keys. A stretch of time or a span is to have just its threads'.
+ */
+static bool report_view__rejects(const struct report_view *view, const struct run_sample *s)
+{
+	struct thread *thread;
+	bool rejects;
+
+	if ((!symbol_conf.tid_list && !symbol_conf.pid_list) ||
+	    (!view->args.time.str && !view->spans.filters))
+		return false;
+
+	thread = machine__findnew_thread(s->machine, s->sample->pid, s->sample->tid);
+	rejects = thread && thread__is_filtered(thread);
+	thread__put(thread);
+	return rejects;
+}
+
 static int report_view__sample(struct run_observer *observer, struct run_sample *s)
 {
 	struct report_view *view = container_of(observer, struct report_view, observer);
@@ -85,6 +106,8 @@ static int report_view__sample(struct run_observer *observer, struct run_sample 
 		evswitch__discard(view->args.evswitch, s->evsel);
 		return RUN_SKIP;
 	}
+	if (report_view__rejects(view, s))
+		return RUN_SKIP;
 
 	err = span_view__set_key(&view->spans, s->sample, keys);
 	if (err || !view->tod)
