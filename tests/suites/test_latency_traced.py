@@ -94,6 +94,7 @@ class Counted(latency.Case):
             with self.subTest(name):
                 self.assert_status(name, 3)
                 self.assertRegex(self.text(f"{name}.out"), f"INCONCLUSIVE: .*{why}")
+                self.assertNotIn("Max Latency", self.text(f"{name}.out"))
                 report = self.report(name, status=3)
                 self.assertEqual((report["cpus"][0]["obstacle"], report["gaps"]), (name, []))
                 self.assertGreater(source(report, "unexplained", "unexplained")["max_ns"], US)

@@ -461,21 +461,23 @@ static int test__wild_times(struct test_suite *test __maybe_unused, int subtest 
 #define THREAD(us)	EVENT(us, SWITCH, THREAD, "hog")
 #define OTHER(us, type)	EVENT(us, type, OTHER, "")
 
-/* With a threshold of 10 us and a floor of 2 us */
-static struct latency_window *explained(u64 length_ns, bool os, bool blind,
-					const struct latency_event *events, size_t nr)
+/* With a floor of 2 us */
+static struct latency_window *explained_at(u64 threshold_ns, u64 length_ns, bool os, bool blind,
+					   const struct latency_event *events, size_t nr)
 {
 	const struct latency_interval interval = { .end_ns = length_ns, .blind = blind };
 	static struct latency_window window;
 
 	memset(&window, 0, sizeof(window));
 	window.summary = (struct perf_hwlat) {
-		.threshold_ns = 10 * US, .loops = 1, .sum_ns = length_ns,
+		.threshold_ns = threshold_ns, .loops = 1, .sum_ns = length_ns,
 	};
 	window.floor_ns = 2 * US;
 	latency_window__explain(&window, os, &interval, events, nr);
 	return &window;
 }
+
+#define explained(...)	explained_at(10 * US, __VA_ARGS__)
 
 static int test__explain(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
@@ -486,7 +488,7 @@ static int test__explain(struct test_suite *test __maybe_unused, int subtest __m
 		struct latency_event events[8];
 	} cases[] = {
 		{ "a stall", 500, { 0, 0, 0, 0, 0, 500 }, {} },
-		{ "a slow interrupt", 500, { 0, 500 }, { IRQ(3), OTHER(490, EXIT) } },
+		{ "a slow interrupt", 500, { 0, 500 }, { IRQ(2), OTHER(490, EXIT) } },
 		{ "a stall that ends in a tick", 500, { 0, 22, 0, 0, 0, 478 },
 		  { IRQ(480), OTHER(495, EXIT) } },
 		{ "a slow way out", 500, { 0, 500 }, { IRQ(2), OTHER(9, EXIT) } },
@@ -533,6 +535,30 @@ static int test__explain(struct test_suite *test __maybe_unused, int subtest __m
 		TEST_ASSERT_VAL("blind", !w->summary.max_ns && !w->summary.sum_ns &&
 				w->noise[0].source.kind == LATENCY_KIND_UNEXPLAINED);
 	}
+	return TEST_OK;
+}
+
+/* A recording may be judged by a limit under its threshold. */
+static int test__below_threshold(struct test_suite *test __maybe_unused,
+				 int subtest __maybe_unused)
+{
+	static const struct latency_event stall[] = { IRQ(480), OTHER(495, EXIT) };
+	static const struct latency_event jitter[] = { IRQ(7), OTHER(495, EXIT) };
+	const struct latency_window *w;
+
+	w = explained_at(MS, 500 * US, /*os=*/false, /*blind=*/false, stall, 2);
+	TEST_ASSERT_VAL("a stall", w->summary.max_ns == 478 * US && !w->summary.nr_gaps);
+	w = explained_at(MS, 500 * US, /*os=*/true, /*blind=*/false, stall, 2);
+	TEST_ASSERT_VAL("is not the tick's", w->kernel_ns == 22 * US &&
+			w->noise[0].source.kind == LATENCY_KIND_HARDWARE);
+
+	w = explained_at(MS, 500 * US, /*os=*/false, /*blind=*/false, jitter, 2);
+	TEST_ASSERT_VAL("jitter", w->summary.max_ns == 5 * US);
+	w = explained_at(MS, 500 * US, /*os=*/true, /*blind=*/false, jitter, 2);
+	TEST_ASSERT_VAL("is the tick's", w->kernel_ns == 500 * US);
+
+	w = explained_at(MS, 500 * US, /*os=*/false, /*blind=*/true, NULL, 0);
+	TEST_ASSERT_VAL("untraced", !w->summary.max_ns);
 	return TEST_OK;
 }
 
@@ -604,6 +630,7 @@ static struct test_case tests__latency[] = {
 	TEST_CASE("Latency: a grid is no period", grid),
 	TEST_CASE("Latency: times from a damaged file", wild_times),
 	TEST_CASE("Latency: who took an interval", explain),
+	TEST_CASE("Latency: intervals below the threshold", below_threshold),
 	TEST_CASE("Latency: the parts of any interval add up", explain_any),
 	TEST_CASE("Latency: steal time in ticks", steal),
 	{ .name = NULL, }

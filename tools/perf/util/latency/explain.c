@@ -9,6 +9,9 @@
  * with the interrupts that fell due meanwhile. So the way in, less the floor, is
  * the hardware's. A way out is the kernel's code, at whatever speed its cold
  * caches allow, and goes to the source before it.
+ *
+ * The longest interval does not depend on the threshold, because a recording can
+ * be judged by a lower limit later.
  */
 #include "util/latency/explain.h"
 
@@ -19,6 +22,8 @@
 
 /* No way out is this slow, so the hardware has stalled it. */
 #define MAX_WAY_OUT_NS	NSEC_PER_MSEC
+/* What cold caches may add to a way in */
+#define MAX_JITTER_NS	(10 * NSEC_PER_USEC)
 /* A thread, a softirq, an interrupt, a handler within it, and some to spare */
 #define MAX_DEPTH	8
 #define MAX_SHARES	32
@@ -34,7 +39,7 @@
  * @last:     the source that ended last, and can still get its way out
  * @entered:  the way in is over
  * @nmi:      NMIs in the untraced stretch at hand
- * @smi:      SMIs that no stretch has got yet
+ * @smi:      SMIs that no gap has got yet
  * @whole:    the interval as a gap
  * @shares:   its time by source
  * @nr_shares: how many
@@ -115,6 +120,12 @@ static void add_interval(struct latency_window *window, s64 start_ns, struct lat
 	window->gaps[sum->nr_listed - 1] = *new;
 }
 
+/* A longer stretch is named as the hardware's. */
+static u64 jitter_ns(const struct latency_window *window)
+{
+	return min_t(u64, window->summary.threshold_ns, MAX_JITTER_NS);
+}
+
 /* The @ns from s->at_ns on were not the kernel's. */
 static void add_hardware(struct split *s, u64 ns)
 {
@@ -126,14 +137,14 @@ static void add_hardware(struct split *s, u64 ns)
 		.ns		= ns,
 	};
 
-	if (s->nmi || ns > s->window->summary.threshold_ns)
+	if (s->nmi || ns > jitter_ns(s->window))
 		settle(s, &part);
 	if (!s->os)
 		add_interval(s->window, s->at_ns, &seen);
 	s->whole.gap.nmi += s->nmi;
-	s->whole.gap.smi += s->smi;
 	s->nmi = 0;
-	s->smi = 0;
+	if (ns > s->window->summary.threshold_ns)
+		s->smi = 0;
 	s->watched++;
 }
 
@@ -146,10 +157,10 @@ static u64 advance(struct split *s, s64 ns, bool at_event)
 	if (!s->depth && !s->entered && !at_event) {
 		hardware_ns = length_ns;
 	} else if (!s->depth && length_ns > window->floor_ns) {
-		u64 allowed_ns = window->summary.threshold_ns;
+		u64 allowed_ns = s->os ? jitter_ns(window) : 0;
 
 		if (s->entered)
-			allowed_ns = max_t(u64, allowed_ns, MAX_WAY_OUT_NS);
+			allowed_ns = MAX_WAY_OUT_NS;
 		if (s->nmi || length_ns - window->floor_ns > allowed_ns)
 			hardware_ns = length_ns - window->floor_ns;
 	}
@@ -241,7 +252,7 @@ void latency_window__explain(struct latency_window *window, bool os,
 	};
 	u64 unwatched_ns = length_ns;
 
-	if (interval->blind && length_ns > sum->threshold_ns) {
+	if (interval->blind) {
 		s.shares[0] = (struct latency_part) { { LATENCY_KIND_UNEXPLAINED, "" }, length_ns };
 		count_noise(window, &s.shares[s.nr_shares++]);
 	} else {
@@ -262,6 +273,7 @@ void latency_window__explain(struct latency_window *window, bool os,
 	}
 	list_parts(&s);
 	s.whole.gap.duration_ns = length_ns;
+	s.whole.gap.smi = interval->smi;
 	s.whole.marks = s.kernel_ns > length_ns / 2 ? LATENCY_MARK_KERNEL : 0;
 	add_interval(window, interval->start_ns, &s.whole);
 }

@@ -291,6 +291,15 @@ static void print_findings(FILE *out, const struct latency_result *result,
 	}
 }
 
+static bool has_unexplained(const struct latency_result *result)
+{
+	for (unsigned int i = 0; i < result->nr_cpus; i++) {
+		if (result->cpus[i].obstacle >= LATENCY_OBSTACLE_UNTRACED)
+			return true;
+	}
+	return false;
+}
+
 /* Scripts written for hwlatdetect look for these lines. */
 static void print_hwlatdetect_lines(FILE *out, const struct latency_result *result,
 				    const struct latency_totals *all)
@@ -326,7 +335,7 @@ int latency_text__report(FILE *out, const struct latency_result *result)
 			return -ENOMEM;
 	}
 	print_findings(out, result, &all);
-	if (all.sum_ns)
+	if (all.sum_ns && (breached(result, &all) || !has_unexplained(result)))
 		print_hwlatdetect_lines(out, result, &all);
 	fprintf(out, "%s\n", latency_words__verdict(result).s);
 	return 0;
