@@ -40,7 +40,10 @@ class Disturbed(latency.Case):
             try busy perf latency --duration=0.2 {LENIENT} --json
             sleep 5
             finish seized INT
+            begin held --duration=1 {LENIENT} -C 2
+            sleep 2
             kill $hog
+            finish held
 
             for signal in {" ".join(SIGNALS)}; do
                 begin $signal --duration=1h {LENIENT}
@@ -50,11 +53,19 @@ class Disturbed(latency.Case):
             begin breach --duration=1h --threshold=1ns --width=100 --window=100ms
             measuring breach
             finish breach TERM
-            begin STOP --duration=2 {LENIENT}
+            begin STOP --duration=3 {LENIENT}
             measuring STOP
             kill -STOP $pid
             sleep 2
             finish STOP CONT
+            mkfifo /run/pipe
+            (read -r _; sleep 3; cat >/dev/null) </run/pipe &
+            try blocked perf latency --duration=1 --threshold=1ns --hardlimit=1m --report=/run/pipe
+            begin paused --duration=3 {LENIENT}
+            measuring paused
+            kill -STOP $pid
+            sleep 0.6
+            finish paused CONT
 
             state() {{
                 grep . $tracing/current_tracer $tracing/tracing_on $tracing/tracing_thresh \\
@@ -135,7 +146,7 @@ class Disturbed(latency.Case):
         self.assertEqual(self.printed("contained")["settings"]["cpus"], [0])
 
     def test_a_run_that_a_signal_cuts_short_is_inconclusive(self):
-        for name in *SIGNALS, "STOP":
+        for name in SIGNALS:
             with self.subTest(name):
                 self.assert_status(name, 3)
                 self.assertRegex(self.text(f"{name}.out"), "(?s)Loops.*INCONCLUSIVE: .* cut short")
@@ -143,6 +154,16 @@ class Disturbed(latency.Case):
 
     def test_unless_it_holds_a_breach(self):
         self.assert_status("breach", 2)
+
+    def test_a_run_that_is_held_up_is_inconclusive(self):
+        for name in "STOP", "held", "blocked":
+            with self.subTest(name):
+                self.assert_status(name, 3)
+                self.assertRegex(self.text(f"{name}.out"), "waited for a CPU|held by")
+        self.assertEqual(self.obstacles(self.report("STOP", status=3))[0], "late")
+
+    def test_a_short_delay_is_made_up_for(self):
+        self.assertGreater(self.report("paused")["elapsed_ns"], 3.4 * SECOND)
 
     def test_deep_idle_is_held_off_while_measuring(self):
         self.assertEqual(int(self.text("dma-latency")), 0)

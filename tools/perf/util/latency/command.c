@@ -28,19 +28,13 @@ struct command {
 	FILE				*svg;
 	struct latency_recording	*recording;
 	bool				progress;
-	/* Of the latest tick, and how much of that the process was stopped for */
-	u64				elapsed_ns;
-	u64				stopped_ns;
 };
 
-static volatile sig_atomic_t interrupted, continued;
+static volatile sig_atomic_t interrupted;
 
-static void note_signal(int sig)
+static void note_signal(int sig __maybe_unused)
 {
-	if (sig == SIGCONT)
-		continued = 1;
-	else
-		interrupted = 1;
+	interrupted = 1;
 }
 
 /* All that would end the run without its report, but for a crash's */
@@ -48,7 +42,7 @@ static void catch_signals(void)
 {
 	static const int signals[] = {
 		SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
-		SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGCONT,
+		SIGVTALRM, SIGPROF, SIGIO, SIGPWR,
 	};
 	struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART }, hangup;
 
@@ -178,21 +172,12 @@ static int on_window(void *data, const struct latency_window *window)
 	return err ?: settings->stop && window->summary.max_ns > settings->hardlimit_ns;
 }
 
-static void pass_time(struct command *cmd, u64 elapsed_ns)
-{
-	if (continued)
-		cmd->stopped_ns += elapsed_ns - cmd->elapsed_ns;
-	continued = 0;
-	cmd->elapsed_ns = elapsed_ns;
-}
-
 static int on_tick(void *data, u64 elapsed_ns)
 {
 	struct command *cmd = data;
 	u64 duration_ns = cmd->result.settings.duration_ns;
 	int err;
 
-	pass_time(cmd, elapsed_ns);
 	if (cmd->progress) {
 		struct latency_totals all = latency_result__totals(&cmd->result);
 
@@ -222,8 +207,7 @@ static bool measure(struct command *cmd)
 	erase_progress(cmd);
 
 	/* What was measured before a failure is still worth having. */
-	pass_time(cmd, result->elapsed_ns);
-	result->interrupted |= err || cmd->stopped_ns > result->settings.duration_ns / 10;
+	result->interrupted |= !!err;
 	if (cmd->recording)
 		write_err = complain("write ", opts->data_path,
 				     latency_recording__close(cmd->recording));

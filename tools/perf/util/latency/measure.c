@@ -37,6 +37,10 @@
 #define STUCK_TICKS	30
 /* and stays away from that CPU for this long. */
 #define SHUN_NS		(60ULL * NSEC_PER_SEC)
+/* A shorter delay can be perf's own work between two windows. */
+#define MIN_DELAY_NS	(20 * NSEC_PER_MSEC)
+/* The run is lengthened by its delays, up to this. */
+#define MADE_UP_NS	NSEC_PER_SEC
 #define SPARE_SLOTS	16
 
 /* Laid out like the kernel's mask, which cpu_set_t is too small for. */
@@ -77,7 +81,6 @@ struct run {
 	struct lane		*lanes;
 	unsigned int		nr_lanes;
 	u64			start_ns;
-	u64			end_ns;
 
 	/* Covers what follows, and the lanes' and targets' changing members. */
 	pthread_mutex_t		lock;
@@ -86,6 +89,10 @@ struct run {
 	bool			stop;
 	int			error;
 	unsigned int		nr_running;
+	u64			end_ns;
+	/* For how long any lane was delayed, and when last */
+	u64			delayed_ns;
+	u64			delayed_until_ns;
 
 	unsigned int		nr_arrived;
 	u64			round;
@@ -160,6 +167,23 @@ static void stop_run(struct run *run, int error)
 	run->stop = true;
 	run->error = run->error ?: error;
 	pthread_cond_broadcast(&run->wake_lanes);
+}
+
+/*
+ * Notes it if a lane that was due at @due_ns has missed a turn, whatever held it
+ * up: a task of its own priority, a signal, the freezer or a full queue.
+ */
+static void note_delay(struct run *run, u64 due_ns)
+{
+	u64 now = now_ns();
+
+	if (now < due_ns + max_t(u64, run->plan.cycle_ns, MIN_DELAY_NS))
+		return;
+
+	run->delayed_ns += now - max(due_ns, run->delayed_until_ns);
+	run->delayed_until_ns = now;
+	run->end_ns = run->start_ns + run->result->settings.duration_ns +
+		      min_t(u64, run->delayed_ns, MADE_UP_NS);
 }
 
 /*
@@ -260,10 +284,11 @@ static void take_turn(struct lane *lane, struct target *target, u64 width_ns)
 {
 	struct run *run = lane->run;
 	int ret = LATENCY_OBSTACLE_BUSY;
+	const u64 start_ns = now_ns();
 
-	if (now_ns() >= target->shunned_until_ns) {
+	if (start_ns >= target->shunned_until_ns) {
 		lane->cpu = target->cpu->cpu;
-		lane->due_ns = now_ns() + width_ns;
+		lane->due_ns = start_ns + width_ns;
 		lane->rescued = false;
 		pthread_mutex_unlock(&run->lock);
 		ret = set_policy(pthread_self(), SCHED_FIFO) ?: visit(lane, target, width_ns);
@@ -281,7 +306,10 @@ static void take_turn(struct lane *lane, struct target *target, u64 width_ns)
 	if (ret < 0) {
 		stop_run(run, ret);
 	} else if (!ret) {
+		u64 busy_ns = latency_window__end_ns(&lane->window) - lane->window.summary.mono_ns;
+
 		enqueue(run, &lane->window);
+		note_delay(run, start_ns + busy_ns * 100 / PERF_HWLAT_MAX_DUTY_PCT);
 	} else {
 		target->missed_turns++;
 		/* A CPU that comes and goes can look like a cpuset for a moment. */
@@ -301,9 +329,10 @@ static void run_round(struct lane *lane)
 		u64 start_ns = min(run->round_start_ns + (first ? 0 : i * turn_ns), run->end_ns);
 		u64 now;
 
-		lane->due_ns = start_ns;
+		lane->due_ns = max(start_ns, now_ns());
 		while ((now = now_ns()) < start_ns && !run->stop)
 			wait_until(run, &run->wake_lanes, start_ns);
+		note_delay(run, lane->due_ns);
 
 		if (run->stop || (!first && now >= run->end_ns))
 			stop_run(run, 0);
@@ -319,6 +348,7 @@ static void *lane_main(void *arg)
 	struct run *run = lane->run;
 
 	pthread_mutex_lock(&run->lock);
+	note_delay(run, run->start_ns);
 	while (join_round(run)) {
 		run_round(lane);
 		lane->due_ns = now_ns();
@@ -489,6 +519,23 @@ static void step_aside(const struct latency_settings *settings)
 		set_affinity(pthread_self(), &allowed);
 }
 
+/* A run that has lost over a tenth of its time to delays proves nothing. */
+static void count_missed_turns(struct run *run)
+{
+	const struct latency_result *result = run->result;
+	u64 round_ns = max(run->plan.cycle_ns, run->plan.width_ns * run->lanes->nr_targets);
+	bool late = run->delayed_ns > MADE_UP_NS + result->settings.duration_ns / 10;
+
+	for (struct target *t = run->targets; t < run->targets + result->nr_cpus; t++) {
+		t->cpu->missed_turns = t->missed_turns;
+		t->cpu->obstacle = t->obstacle ?: t->cpu->obstacle;
+		if (late && !t->cpu->obstacle) {
+			t->cpu->missed_turns = DIV_ROUND_UP(run->delayed_ns, round_ns);
+			t->cpu->obstacle = LATENCY_OBSTACLE_LATE;
+		}
+	}
+}
+
 static int run_method(struct run *run, const struct latency_observer *observer)
 {
 	struct latency_result *result = run->result;
@@ -505,10 +552,7 @@ static int run_method(struct run *run, const struct latency_observer *observer)
 		run->targets[i].cpu = &result->cpus[i];
 	run->watchdog = latency_watchdog__new(result);
 	err = run_lanes(run, observer);
-	for (struct target *t = run->targets; t < run->targets + result->nr_cpus; t++) {
-		t->cpu->missed_turns = t->missed_turns;
-		t->cpu->obstacle = t->obstacle ?: t->cpu->obstacle;
-	}
+	count_missed_turns(run);
 	free(run->watchdog);
 	run->method->close(run->method_state);
 	return err;

@@ -48,6 +48,8 @@ static const struct {
 	[LATENCY_OBSTACLE_CPUSET]  = { "cpuset",  "outside this process's cpuset" },
 	[LATENCY_OBSTACLE_BUSY]	   = { "busy",	  "held by a task of top real-time priority" },
 	[LATENCY_OBSTACLE_ENDED]   = { "ended",	  "the run ended too soon" },
+	[LATENCY_OBSTACLE_LATE]	   = { "late",
+				       "perf was stopped, or waited for a CPU or for its output" },
 	[LATENCY_OBSTACLE_UNTRACED] = { "untraced",
 				       "tracing is unavailable, so gaps cannot be explained" },
 	[LATENCY_OBSTACLE_LOST]	   = { "lost",
