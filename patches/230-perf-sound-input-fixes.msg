@@ -1,4 +1,4 @@
-perf tools: Read sound recordings that were refused
+perf tools: Read sound recordings that were refused or misread
 
 - A compressed block can be larger than a record, so a record may yield no
   output yet. That was taken for an error.
@@ -8,4 +8,7 @@ perf tools: Read sound recordings that were refused
   It cannot write them, so leave them out of the copy.
 - In a pipe, the formats of tracepoints trail their record. perf inject took
   them for the next record.
+- After an exec, the old program's maps stay. The unwinder took the lowest map
+  of a library for its base, so under env or taskset it found no unwind table
+  in the C library about half the time. Start from the map that has the address.
 ---

@@ -145,3 +145,12 @@ class Sound(RecordingCase):
         name = self.record("annotate.data", "", work=["./call-out"])
         out = self.tool("annotate", "--stdio", "-i", name, "call_out").stdout
         self.assertRegex(out, r"call|blr")
+
+    def test_unwinding_after_a_wrapper(self):
+        """The wrapper's C library is still on record, at a random address."""
+        compile_c("two-builds", self.dir, "-DREGRESSED")
+        name = self.record("exec.data", "--call-graph dwarf,1024 -e context-switches/period=1/",
+                           work=["sh", "-c", "env ./two-builds & " * 6 + "wait"])
+        out = self.tool("script", "-i", name, "--no-inline", "-F", "tid,ip,sym").stdout
+        self.assertEqual(len({stack.split()[0] for stack in out.split("\n\n")
+                              if "back_off" in stack}), 6)
