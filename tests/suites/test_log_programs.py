@@ -96,6 +96,8 @@ class Postgres(Reports, postgres.Case):
         self.assertEqual(self.blamed("--log", "pg.log"), self.GUILTY)
         self.assertIn("pg.log: read as PostgreSQL's durations",
                       perf("script", "--log", "pg.log", cwd=self.dir).stderr)
+        self.assertIn(self.GUILTY[0], perf("timeline", "-i", "perf.data", "--log", "pg.log",
+                                           "--span", "select sum*", cwd=self.dir).stdout)
 
     def test_from_its_log_in_a_pid_namespace(self):
         self.record(*CONTAINER)
@@ -129,6 +131,12 @@ class Containers(Reports, harness.Case):
                           r"pid=(?<pid>\d+).* took=(?<took>\S+)").stdout
         self.assertIn(f"--pid {pid}\n", out)
         self.assertIn("guilty_a", harness.run(harness.STOCK_PERF, "script", cwd=self.dir).stdout)
+
+    def test_timeline(self):
+        perf(*RECORD, *CONTAINER, "./log-worker", "a", "a.log", cwd=self.dir)
+        out = perf("timeline", "-i", "perf.data", "--log", "a.log,stamp=start", *MATCH,
+                   "--span", "r-7", cwd=self.dir).stdout
+        self.assertRegex(out, r"samples.*guilty_a")
 
     def test_pipe(self):
         data = perf(*RECORD, "-o", "-", *CONTAINER, "./log-worker", "b", "b.log", cwd=self.dir,

@@ -99,7 +99,7 @@ class Text(Files):
                 (["--log", log, "--tid", "main"], "--tid 'main'"),
                 (["--log", log, "--around", "1s"], "--match"),
                 (["--log", log, "--match", "("], "--match"),
-                (["--log", log, "--span", "x"], "no spans"),
+                (["--log", log, "--span", "x"], "no line has a duration"),
                 (["--log", log, "--match", "y", "--around", "1s"], "No log line"),
                 (["--log", log, "--time", "noon"], "noon"),
                 (["--log", log, "--time", "2020-01-01 10:00,+1s"], "2026-12-25 11:15:18"),

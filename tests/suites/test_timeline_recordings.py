@@ -131,7 +131,7 @@ class Recordings(Case):
     def test_match_tells_of_ids_that_are_not_in_the_recording(self):
         log = self.dir / "container.log"
         log.write_text((self.dir / "server.log").read_text().replace("tid=", "tid=9999"))
-        self.assertIn("outside any container",
+        self.assertIn("it must be the kernel's",
                       perf("timeline", *self.server, "--log", log, "--match", TOOK).stderr)
         self.assertNotIn("container", perf("timeline", *self.all, "--match", TOOK).stderr)
 

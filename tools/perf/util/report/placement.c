@@ -14,6 +14,7 @@
 #include "util/marker/grammar.h"
 #include "util/recording/recording.h"
 #include "util/recording/session-clocks.h"
+#include "util/report/log-tasks.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/text/scan.h"
@@ -44,6 +45,7 @@ struct run {
 	struct perf_session *session;
 	const struct clock_map *map;
 	struct clock_range range;
+	struct task_ids ids;		/* read when first needed */
 };
 
 struct input {
@@ -152,6 +154,7 @@ static int add_run(struct run_observer *observer, struct perf_session *session)
 	*run = (struct run){
 		.session = session, .map = perf_session__clocks(session), .range = range
 	};
+	task_ids__init(&run->ids);
 	list_add_tail(&run->node, &recording->runs);
 	recording->ctx.utc_offset_s = run->map->utc_offset_s;
 	return 0;
@@ -320,6 +323,38 @@ static int context__marker(struct source_context *ctx, const char *name, bool la
 	return err;
 }
 
+int source_recording__find_task(struct source_context *ctx, const struct source_spec *spec,
+				struct log_who *who)
+{
+	const struct log_who written = *who;
+	struct list_head *runs = open_runs(ctx);
+	struct log_tasks log = { .spec = spec };
+	struct run *run;
+
+	list_for_each_entry(run, runs, node) {
+		u64 begin_ns = max(written.begin_ns, run->range.min_wall_ns);
+		int err;
+
+		if (begin_ns > min(written.end_ns, run->range.max_wall_ns) ||
+		    !clock_map__from_clock(run->map, MAP_CLOCK_REALTIME, begin_ns, &who->begin_ns))
+			continue;
+		who->end_ns = who->begin_ns + written.end_ns - begin_ns;
+		who->pid = written.pid;
+		who->tid = written.tid;
+
+		err = run->ids.has_read ? 0 : task_ids__read_ahead(&run->ids, run->session);
+		if (!err)
+			err = log_tasks__choose(&log, &run->ids, who, 1);
+		if (err)
+			return err;
+		log_tasks__resolve(&log, &run->ids, who);
+		if (task_ids__find(&run->ids, 0, who->tid != -1 ? who->tid : who->pid,
+				   who->begin_ns, who->end_ns))
+			break;
+	}
+	return 0;
+}
+
 struct source_context *source_recording__new(void)
 {
 	struct source_recording *recording = zalloc(sizeof(*recording));
@@ -367,8 +402,10 @@ void source_recording__delete(struct source_context *ctx)
 
 	if (!ctx)
 		return;
-	list_for_each_entry_safe(run, next_run, &to_recording(ctx)->runs, node)
+	list_for_each_entry_safe(run, next_run, &to_recording(ctx)->runs, node) {
+		task_ids__exit(&run->ids);
 		free(run);
+	}
 	list_for_each_entry_safe(input, next_input, &to_recording(ctx)->inputs, node) {
 		perf_session__delete(input->session);
 		free(input->path);

@@ -6,19 +6,41 @@
 #include "util/logs/log.h"
 #include "util/logs/table.h"
 #include "util/report/log-scan.h"
+#include "util/report/log-tasks.h"
+#include "util/report/placement.h"
 #include "util/timeline/collector.h"
 #include "util/timeline/file.h"
 
 /* A stamp heads its line if little is in front of it, such as a pid or an address. */
 #define STAMP_LEAD_MAX	32
 
+/* Gives @who the recording's IDs of the task that @span names. */
+static int find_task(const struct timeline_file *file, const struct log_span *span, s64 start_ns,
+		     s64 end_ns, struct log_who *who)
+{
+	char comm[sizeof(((struct task_life *)0)->comm)];
+
+	scnprintf(comm, sizeof(comm), "%.*s", (int)span->comm.len, span->comm.s ?: "");
+	*who = (struct log_who){
+		span->pid, span->tid, *comm ? comm : NULL, span->loose_tid, start_ns, end_ns
+	};
+	if (!file->ctx || start_ns < 0 || (span->pid == -1 && span->tid == -1 && !*comm))
+		return 0;
+	return source_recording__find_task(file->ctx, file->spec, who);
+}
+
 static int log__wants(struct timeline_file *file, const struct log_entry *line)
 {
 	const struct log_text in = { .text = { line->text, line->len } };
 	struct log_span span;
+	struct log_who who;
 	int ret = log_match__apply(file->only, &in, &span);
 
-	return ret <= 0 ? ret : timeline_filter__wants_thread(file->filter, span.pid, span.tid);
+	if (ret <= 0 || (!file->filter->tids && !file->filter->pids))
+		return ret;
+	ret = find_task(file, &span, line->time_ns, line->time_ns + file->info->resolution_ns,
+			&who);
+	return ret ?: timeline_filter__wants_thread(file->filter, who.pid, who.tid);
 }
 
 static int log__next(struct timeline_stream *stream)
@@ -79,6 +101,7 @@ int timeline_file__open(struct timeline_file *file, const struct source_spec *sp
 	*file = (struct timeline_file) {
 		.stream.next	= is_log ? log__next : table__next,
 		.spec		= spec,
+		.ctx		= ctx,
 		.source		= source,
 		.filter		= filter,
 	};
@@ -116,7 +139,8 @@ static int collect_span(void *ctx, const struct log_entry *line, const struct lo
 	s64 start_ns, end_ns;
 	bool chosen;
 	char *name, trace[128];
-	int err = 0;
+	struct log_who who;
+	int err;
 
 	if (__builtin_sub_overflow(stamp_ns, span->before_ns, &start_ns) ||
 	    __builtin_add_overflow(stamp_ns, span->after_ns, &end_ns))
@@ -140,9 +164,10 @@ static int collect_span(void *ctx, const struct log_entry *line, const struct lo
 	if (!chosen)
 		return 0;
 
-	if (span->pid >= 0 || span->tid >= 0) {
+	err = find_task(file, span, start_ns, end_ns, &who);
+	if (!err && (who.pid >= 0 || who.tid >= 0)) {
 		begin.thread = timeline_catalog__thread(&collector->catalog, file->source,
-							span->pid, span->tid);
+							who.pid, who.tid);
 		err = begin.thread ? 0 : -ENOMEM;
 	}
 	return err ?: timeline_filter__choose(&collector->filter, &begin) ?:

@@ -22,6 +22,7 @@ struct timeline_file {
 	struct log_reader		*log;
 	struct table_reader		*table;
 	const struct source_spec	*spec;
+	struct source_context		*ctx;
 	/* If set, only the entries of a log that it matches are given. */
 	struct log_match		*only;
 };

@@ -167,10 +167,17 @@ static int check_clocks(struct timeline *timeline)
 /* Where nothing gives a match a length, it picks lines out of the logs. */
 static int match_logs(struct timeline *timeline)
 {
-	bool makes_spans = timeline->match && log_match__has_window(timeline->match);
+	const struct timeline_opts *opts = timeline->opts;
 	struct timeline_file *file;
+	bool makes_spans;
 	int err = 0;
 
+	/* With no other spans, --span means those of a log in a known format. */
+	if (!timeline->match && opts->spans.nr && !timeline->collector.nr_spans &&
+	    source_list__count(&opts->files, SOURCE_LOG))
+		err = log_match__new(&timeline->match, &opts->match);
+
+	makes_spans = timeline->match && log_match__has_window(timeline->match);
 	for (file = timeline->files; file != timeline->files_end; file++) {
 		if (!makes_spans)
 			file->only = timeline->match;
@@ -178,7 +185,7 @@ static int match_logs(struct timeline *timeline)
 			err = timeline_file__collect_spans(file, timeline->match,
 							   &timeline->collector);
 	}
-	timeline->collector.filter.by_span = makes_spans || timeline->opts->spans.nr;
+	timeline->collector.filter.by_span = makes_spans || opts->spans.nr;
 	return err;
 }
 
@@ -201,7 +208,7 @@ static int check_spans(const struct timeline *timeline)
 	return -ENOENT;
 }
 
-/* A log from a container, or with a runtime's own thread numbers, matches no sample. */
+/* A log with a runtime's own thread numbers matches no sample. */
 static void warn_about_ids(const struct timeline *timeline)
 {
 	const struct timeline_collector *collector = &timeline->collector;
@@ -217,7 +224,7 @@ static void warn_about_ids(const struct timeline *timeline)
 			return;
 	}
 	if (named && collector->nr_recordings)
-		pr_warning("%s: no tid or pid that --match found, such as %d, is in a recording; it must be the kernel's, outside any container\n",
+		pr_warning("%s: no tid or pid of its spans, such as %d, is in a recording; it must be the kernel's\n",
 			   named->source->name, named->tid >= 0 ? named->tid : named->pid);
 }
 
