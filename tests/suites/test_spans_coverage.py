@@ -277,6 +277,17 @@ class Turns(Synthetic):
         row = self.slowest(r)["db"]
         self.assertEqual((row["samples"], row["suspended_ns"]), ("0", str(2 * SEC)))
 
+    def test_a_pause_casts_doubt_only_on_the_spans_that_were_open(self):
+        """Thread 102 may have entered 'old' in the pause, and says nothing afterwards."""
+        r = self.recording()
+        for ms, tid, text in ((1, 101, f"S|100|old|{UNIQUE}"), (2, 102, f"R|100|old|{UNIQUE}"),
+                              (3, 102, "Y|100"), (30, 101, "S|100|new|2"), (40, 101, "R|100|new|2"),
+                              (41, 101, "F|100|new|2"), (50, 101, f"F|100|old|{UNIQUE}")):
+            r.marker(ms * MS, tid, text)
+        pause(r, 10 * MS, 20 * MS)
+        table = self.table(r)
+        self.assertEqual([int(table[name]["unknown_ns"]) for name in ("old", "new")], [40 * MS, 0])
+
     def test_the_rest_is_waiting_to_be_resumed(self):
         for switches in False, True:
             r = self.event_loop(switches=switches)

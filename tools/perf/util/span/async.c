@@ -99,6 +99,7 @@ static int entry__take_turns(struct entry *e, struct span_matcher *m, u64 time_n
 	scope->process = owner;
 	scope->since_ns = e->span.begin_ns;
 	scope->adrift_ns = process__adrift_ns(owner, time_ns);
+	scope->nr_missing = e->nr_missing;
 	entry__set_extra(e, scope);
 	list_move_tail(&e->node, &owner->entered);
 	e->span.id = scope->id;

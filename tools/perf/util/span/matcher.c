@@ -101,14 +101,14 @@ static int task__hide_markers(struct task *task, struct span_matcher *m,
 	struct process *process = task->process;
 	struct hidden_markers *const both[] = { &task->hidden, &process->hidden };
 
+	entries__doubt(m, &task->scope.open, sure_ns, edge->causes);
+	entries__doubt(m, &process->scope.open, sure_ns, edge->causes);
+	entries__doubt(m, &process->entered, sure_ns, edge->causes);
 	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
 		both[i]->depth++;
 		both[i]->nr_missing += edge->nr_missing;
 		both[i]->causes = edge->causes;
 	}
-	entries__doubt(m, &task->scope.open, sure_ns, edge->causes);
-	entries__doubt(m, &process->scope.open, sure_ns, edge->causes);
-	entries__doubt(m, &process->entered, sure_ns, edge->causes);
 	task->numbering.holds = false;
 	task__set_adrift(task, edge->time_ns, true);
 	m->had_gap = true;

@@ -63,7 +63,9 @@ void scope__advance(struct scope *scope, u64 time_ns)
 	if (scope->process) {
 		adrift_ns = process__adrift_ns(scope->process, time_ns) - scope->adrift_ns;
 		scope->adrift_ns += adrift_ns;
-		adrift_ns = min(adrift_ns, ns);
+		/* No thread can have entered it in a gap that was over when it began. */
+		adrift_ns = scope->process->hidden.nr_missing == scope->nr_missing ?
+			    0 : min(adrift_ns, ns);
 	}
 
 	if (nr_in[SPAN_TASK_RUNNING]) {

@@ -43,6 +43,7 @@ struct tie {
  *		 The samples of those stay in @origin.
  * @process:	 of a span that threads enter: whose threads
  * @adrift_ns:	 that process's total at @since_ns
+ * @nr_missing:	 and its total of hidden markers before that span began
  * @name:	 that span's, if turns are kept
  * @id:		 that span's
  * @next:	 in the list of those that belong to no thread or process
@@ -64,6 +65,7 @@ struct scope {
 	struct scope		*origin;
 	struct process		*process;
 	u64			adrift_ns;
+	u64			nr_missing;
 	const char		*name;
 	u64			id;
 	struct scope		*next;
