@@ -10,6 +10,7 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 
+#include "util/debug.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -17,6 +18,7 @@
 #include "util/marker/grammar.h"
 #include "util/recording/damage.h"
 #include "util/recording/recording.h"
+#include "util/recording/salvage.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/span-events.h"
 #include "util/recording/wait-event.h"
@@ -567,7 +569,9 @@ static bool needs_survey(const union perf_event *event)
 	}
 }
 
-bool coverage__is_plain(struct perf_session *run)
+/* Is @run plain, and does @take, if given, accept each of its records? */
+static bool walk_plain(struct perf_session *run, bool (*take)(void *ctx, union perf_event *event),
+		       void *ctx)
 {
 	const struct perf_header *header = &run->header;
 	const u64 end = header->data_offset + header->data_size;
@@ -590,9 +594,10 @@ bool coverage__is_plain(struct perf_session *run)
 	if (file == MAP_FAILED)
 		return false;
 	while (pos % sizeof(u64) == 0 && pos + sizeof(struct perf_event_header) <= end) {
-		const union perf_event *event = file + pos;
+		union perf_event *event = file + pos;
 
-		if (!event->header.size || event->header.size > end - pos || needs_survey(event))
+		if (!event->header.size || event->header.size > end - pos || needs_survey(event) ||
+		    (take && !take(ctx, event)))
 			break;
 		pos += event->header.size;
 	}
@@ -600,10 +605,17 @@ bool coverage__is_plain(struct perf_session *run)
 	return pos == end;
 }
 
+bool coverage__is_plain(struct perf_session *run)
+{
+	return walk_plain(run, NULL, NULL);
+}
+
 struct look_ahead {
 	struct run_observer	observer;
 	struct coverage		*coverage;
 	struct perf_session	*run;
+	/* For coverage__skim() */
+	struct perf_session	*read;
 };
 
 static int look_ahead__begin_run(struct run_observer *observer, struct perf_session *read)
@@ -662,13 +674,81 @@ static int coverage__look_ahead(struct coverage *coverage, struct perf_session *
 	return err == -ENOMEM ? err : 0;
 }
 
+static bool skim_record(void *ctx, union perf_event *event)
+{
+	const struct {
+		struct perf_event_header header;
+		u32	pid, tid;
+		u64	time_ns;
+	} *change = (void *)event;
+	const u32 type = event->header.type;
+	struct look_ahead *look = ctx;
+	struct evlist *evlist = look->read->evlist;
+	struct perf_sample sample;
+	struct evsel *evsel;
+	bool taken;
+
+	if (type == PERF_RECORD_SWITCH && event->header.size >= sizeof(*change) &&
+	    span_losses__skim(&look->coverage->losses, change->tid, change->time_ns))
+		return true;
+	if (type >= PERF_RECORD_USER_TYPE_START) {
+		events_stats__inc(&evlist->stats, type);
+		return type != PERF_RECORD_ID_INDEX ||
+		       !perf_event__process_id_index(look->read, event);
+	}
+	if (clock_anchor__is(&event->header))
+		return true;
+
+	evsel = evlist__event2evsel(evlist, event);
+	if (!evsel || (type == PERF_RECORD_SAMPLE && evsel__explains_waits(evsel)))
+		return evsel;
+
+	perf_sample__init(&sample, /*all=*/false);
+	taken = !evsel__parse_sample(evsel, event, &sample) &&
+		!salvage__sample_is_damaged(look->read, &sample) &&
+		!coverage__survey(look->coverage, look->read, event, &sample);
+	perf_sample__exit(&sample);
+	return taken;
+}
+
+/*
+ * Most records of a run with waits are theirs. If it is plain, only a thread's first
+ * is of interest, and the rest need not be parsed. Returns false if it did not work.
+ */
+static bool coverage__skim(struct coverage *coverage, struct perf_session *run)
+{
+	const u64 stamp = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	struct look_ahead look = { .coverage = coverage, .run = run };
+	bool waits = false, done;
+	struct evsel *evsel;
+
+	evlist__for_each_entry(run->evlist, evsel) {
+		if ((evsel->core.attr.sample_type & stamp) != stamp)
+			return false;
+		waits |= evsel__explains_waits(evsel);
+	}
+	look.read = waits && !dump_trace ? recording__peek(run->data->path) : NULL;
+	if (!look.read)
+		return false;
+
+	look_ahead__begin_run(&look.observer, look.read);
+	done = walk_plain(run, skim_record, &look) &&
+	       !look_ahead__end_run(&look.observer, look.read);
+	perf_session__delete(look.read);
+	coverage->last_origin.evsel = NULL;
+	return done;
+}
+
 int coverage__init(struct coverage *coverage, struct perf_session *run)
 {
-	int err;
+	int err = 0;
 
 	*coverage = (struct coverage){};
 	span_losses__init(&coverage->losses);
-	err = coverage__look_ahead(coverage, run);
+	if (!coverage__skim(coverage, run)) {
+		coverage__exit(coverage);
+		err = coverage__look_ahead(coverage, run);
+	}
 
 	/* With --overwrite or --tail-synthesize, the index comes after the records. */
 	if (!err && coverage->lacked_index && coverage->by_id.nr) {

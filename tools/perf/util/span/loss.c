@@ -173,6 +173,20 @@ static u64 place_bit(const struct loss_source *buffer)
 	return 1ULL << (u32)buffer->place % 64;
 }
 
+bool span_losses__skim(struct span_losses *losses, pid_t tid, u64 time_ns)
+{
+	struct loss_thread *thread = losses->recent;
+
+	if (!thread || thread->last.tid != tid)
+		thread = intern__find(&losses->threads, &tid, sizeof(tid));
+	if (!thread || !thread->places || time_ns < thread->last.time_ns || time_ns == LOSS_NO_END)
+		return false;
+
+	losses->recent = thread;
+	losses->end_ns = max(losses->end_ns, time_ns);
+	return true;
+}
+
 int span_losses__survey(struct span_losses *losses, const struct loss_record *record, size_t round)
 {
 	struct loss_source *buffer = record->buffer;

@@ -148,6 +148,9 @@ struct loss_source *span_losses__everywhere(struct span_losses *losses, enum gap
 /* @round counts the PERF_RECORD_FINISHED_ROUND so far. */
 int span_losses__survey(struct span_losses *losses, const struct loss_record *record, size_t round);
 
+/* In a run that lacks nothing: true if the survey needs no more of a record than this. */
+bool span_losses__skim(struct span_losses *losses, pid_t tid, u64 time_ns);
+
 /* @nr records are missing before @at: in its buffer or, if it has none, of its thread's markers. */
 int span_losses__lost(struct span_losses *losses, const struct loss_record *at, u64 nr);
 
