@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What --keep-slow costs a server of 5,000 requests a second with one wait each, on the host.
 
-usage: keep.py [MINUTES]    how long to watch its memory (2)
+usage: keep.py [MINUTES]    how long to watch its memory (1)
 """
 import re
 import resource
@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import PERF, compile_c, environment, run, scratch  # noqa: E402
 
 DIR = scratch()
-RATE, SECONDS, ROUNDS = 5000, 10, 5
+RATE, SECONDS, ROUNDS = 5000, 4, 5
 RECORD = [PERF, "record", "-N", "-o", DIR / "perf.data"]
 WAYS = {
     "alone": [],
@@ -65,7 +65,7 @@ def watch(server, minutes):
 
 
 def main():
-    minutes = int(sys.argv[1]) if sys.argv[1:] else 2
+    minutes = int(sys.argv[1]) if sys.argv[1:] else 1
     server = compile_c("keep-server", DIR)
     cpu, recorder = cost(server)
     added = {name: cpu[name] - cpu["alone"] for name in WAYS}

@@ -793,8 +793,9 @@ int coverage__gaps(const struct coverage *coverage, enum gap_cause cause, struct
 
 	for_each_source(coverage, source, i) {
 		for (size_t j = 0; source->cause == cause && j < source->missing.nr; j++) {
-			const u64 from_ns = max(source->missing.windows[j].from_ns, losses->start_ns);
-			const u64 until_ns = min(source->missing.windows[j].until_ns, losses->end_ns);
+			const struct loss_window *window = &source->missing.windows[j];
+			const u64 from_ns = max(window->from_ns, losses->start_ns);
+			const u64 until_ns = min(window->until_ns, losses->end_ns);
 
 			if (from_ns < until_ns && loss_windows__add(set, from_ns, until_ns, 0))
 				return -ENOMEM;
