@@ -182,6 +182,7 @@ class Containers(Reports, harness.Case):
 class Recipes(Reports, harness.Case):
     def test_nginx(self):
         needs("nginx", "curl")
+        needs_uprobes()
         log_format = re.search(r"^log_format .*;", (harness.TOP / "docs/programs.md").read_text(),
                                re.M)[0]
         (self.dir / "small").write_text("hello\n")
@@ -197,7 +198,8 @@ class Recipes(Reports, harness.Case):
                               cwd=self.dir) as server:
             try:
                 wait_for((self.dir / "nginx.pid").exists, "nginx")
-                with attached(self.dir, "-p", server.pid):
+                with attached(self.dir, "-p", server.pid,
+                              "--span-events", "ngx_http_process_request"):
                     for path in ["small"] * 12 + ["big?rt=9.999", "small"]:
                         harness.run("curl", "-sf", "--noproxy", "*", "--unix-socket", "socket",
                                     "--compressed", "-o", "/dev/null", f"http://test/{path}",
@@ -207,6 +209,8 @@ class Recipes(Reports, harness.Case):
         out = self.report("--log", "access.log", "--slowest", "1", "--span", "GET /big").stdout
         self.assertRegex(out, r"(?s)1\. GET /big\n.*(To blame|And): .*\(libz\.so")
         self.assertIn(f"--pid {server.pid}\n", out)
+        table = rows(self.report("--spans", "-t,").stdout)
+        self.assertEqual(table["ngx_http_process_request"]["count"], "14")
 
     def test_mariadb(self):
         """Releases differ in which end of a query they stamp."""
@@ -244,9 +248,10 @@ class Recipes(Reports, harness.Case):
         self.assertIn("read as the JVM's pauses", result.stderr)
         self.assertRegex(result.stdout, r"(?s)1\. Pause Full \(System\.gc\(\)\)\n.*\(libjvm\.so\)")
 
-        out = self.report("--log", "app.log", "--span", "order 9", "--sort", "comm", "-g", "none",
-                          "--no-children", "-q", "--match",
-                          r"\[(?<comm>.*?)\] (?<name>.*) took (?<took>\S+)").stdout
+        order = ("--log", "app.log", "--span", "order 9", "--match",
+                 r"\[(?<comm>.*?)\] (?<name>.*) took (?<took>\S+)")
+        self.assertIn("Shop.guilty", self.report(*order, "--slowest", "1").stdout)
+        out = self.report(*order, "--sort", "comm", "-g", "none", "--no-children", "-q").stdout
         self.assertEqual(out.split(), ["100.00%", "shop-worker-num"])
 
     def test_opentelemetry(self):

@@ -17,6 +17,9 @@
 /* A span with more than this part of it unrecorded would pass for one that did less. */
 #define UNRECORDED_PART	10
 
+/* Waiting for a CPU that is over this many times some work is not put down to that work. */
+#define MAX_SLOWDOWN	30
+
 /* Over the typical members of a group, which keeps it. None is longer than @longest_ns. */
 struct typical {
 	u64			longest_ns;
@@ -239,6 +242,20 @@ static double span_verdict__extra_ns(const struct span_verdict *v, enum span_tim
 	return fmax(v->ns[time] - v->typical_ns[time], 0);
 }
 
+/* More work means more waiting for a busy CPU, which must not hide the work. */
+static bool span_verdict__is_multiplied(const struct span_verdict *v,
+					const struct span_cause *cause, double extra_ns)
+{
+	const double queued_ns = span_verdict__extra_ns(v, SPAN_TIME_PREEMPTED);
+	double typical_ns = 0;
+
+	for (int time = 0; time < SPAN_NR_TIMES; time++)
+		typical_ns += time == SPAN_TIME_PREEMPTED ? 0 : v->typical_ns[time];
+	return cause->function && cause->time == SPAN_TIME_RUNNING && cause->extra > typical_ns &&
+	       cause->extra * SPAN_MAX_CAUSES >= extra_ns - queued_ns &&
+	       cause->extra * MAX_SLOWDOWN >= queued_ns;
+}
+
 /* Returns the time that it accounts for. */
 static double span_verdict__add_cause(struct span_verdict *v, const struct span_cause *cause)
 {
@@ -251,8 +268,10 @@ static double span_verdict__add_cause(struct span_verdict *v, const struct span_
 
 	for (int time = 0; time < SPAN_NR_TIMES; time++)
 		extra_ns += span_verdict__extra_ns(v, time);
-	if (cause->extra <= 0 || worth_ns * SPAN_MAX_CAUSES < extra_ns ||
-	    v->nr_causes == SPAN_MAX_CAUSES)
+	if (cause->extra <= 0 || v->nr_causes == SPAN_MAX_CAUSES)
+		return 0;
+	if (worth_ns * SPAN_MAX_CAUSES < extra_ns &&
+	    !span_verdict__is_multiplied(v, cause, extra_ns))
 		return 0;
 
 	for (at = v->nr_causes++; at && v->causes[at - 1].extra < cause->extra; at--)

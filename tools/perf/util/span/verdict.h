@@ -9,7 +9,7 @@
 #include "util/span/stats.h"
 #include "util/span/waits.h"
 
-/* Each has a fifth of the extra time, but for the one function that is named without times. */
+/* Each has a fifth of the extra time, but for the one function that is to blame. */
 #define SPAN_MAX_CAUSES	5
 
 /**
