@@ -67,6 +67,11 @@ FORMATS = [
     ("JSON", "/a", None,
      '{"start_time":"2026-03-14T12:00:01.300Z","response_flags":"-","duration":200,"path":"/a"}'),
 ]
+# As Docker keeps them
+FORMATS += [(known, name, whom, json.dumps(
+    {"log": text + "\n", "stream": "stdout", "time": "2026-03-14T12:00:01.500100Z"},
+    separators=(",", ":"))) for known, name, whom, text in FORMATS
+    if "\n" not in text and known in ("PostgreSQL", "nginx", "Envoy", "HAProxy")]
 
 
 def otlp(*resources):

@@ -3,10 +3,18 @@
 
 #include <linux/kernel.h>
 
+#include "util/text/json-scan.h"
+
+/* Docker cuts longer lines. */
+#define DOCKER_LINE_MAX	16384
+#define DOCKER_HEAD	"{\"log\":\""
+
 struct scan {
 	struct log_text		in;
 	struct log_reader	*reader;
 	struct log_entry	entry;
+	bool			unwraps;
+	char			line[DOCKER_LINE_MAX];
 };
 
 static bool scan__time_of(const struct log_text *in, struct text text, s64 *after_ns,
@@ -20,8 +28,13 @@ static bool scan__time_of(const struct log_text *in, struct text text, s64 *afte
 static int scan__next(struct scan *scan)
 {
 	const int ret = log_reader__next(scan->reader, &scan->entry);
+	struct text *text = &scan->in.text, line;
 
-	scan->in.text = (struct text){ scan->entry.text, scan->entry.len };
+	*text = (struct text){ scan->entry.text, scan->entry.len };
+	if (ret > 0 && scan->unwraps && text->len > strlen(DOCKER_HEAD) &&
+	    !memcmp(text->s, DOCKER_HEAD, strlen(DOCKER_HEAD)) &&
+	    json_scan__find(*text, "stream", &line) && json_scan__find(*text, "log", &line))
+		*text = text__trim(json_scan__unescape(line, scan->line, sizeof(scan->line)));
 	return ret;
 }
 
@@ -69,6 +82,7 @@ int log_scan__read(struct log_reader *reader, const struct source_spec *spec,
 			.time_of	= scan__time_of,
 		},
 		.reader = reader,
+		.unwraps = log_match__by_format(match),
 	};
 	int ret = scan__survey(&scan, match, log_match__vote);
 

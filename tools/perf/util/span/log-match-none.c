@@ -27,6 +27,11 @@ void log_match__delete(struct log_match *match __maybe_unused)
 {
 }
 
+bool log_match__by_format(const struct log_match *match __maybe_unused)
+{
+	return false;
+}
+
 bool log_match__has_window(const struct log_match *match __maybe_unused)
 {
 	return false;

@@ -239,6 +239,11 @@ void log_match__delete(struct log_match *match)
 	free(match);
 }
 
+bool log_match__by_format(const struct log_match *match)
+{
+	return match->first->format;
+}
+
 bool log_match__has_window(const struct log_match *match)
 {
 	return match->all_have_length || match->before_ns || match->after_ns;

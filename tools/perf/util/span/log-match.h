@@ -94,6 +94,9 @@ struct log_span {
 int log_match__new(struct log_match **match, const struct log_match_opts *opts);
 void log_match__delete(struct log_match *match);
 
+/* There is no --match, so that a log must be in a known format. */
+bool log_match__by_format(const struct log_match *match);
+
 /* Does an option, or a group in each expression, give spans a length? */
 bool log_match__has_window(const struct log_match *match);
 
