@@ -87,6 +87,14 @@ class Losses(Synthetic):
         r.span(2 * MS, 102 * MS, 100, "nap")
         self.assertEqual(self.slowest(r)["nap"]["unknown_ns"], str(100 * MS))
 
+    def test_a_child_that_leaves_no_record_is_not_waiting_for_a_cpu(self):
+        r = self.recording(switches=True)
+        r.span(MS, 102 * MS, 100, "job")
+        r.fork(2 * MS, 200, 100)
+        r.away(3 * MS, 101 * MS, 100)
+        row = self.slowest(r)["job"]
+        self.assertEqual((row["preempted_ns"], row["unknown_ns"]), ("0", str(98 * MS)))
+
     def test_a_pipe_invents_no_span(self):
         r = self.recording()
         for i in range(50):

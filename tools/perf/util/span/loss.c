@@ -304,11 +304,11 @@ static bool is_off_cpu(const struct loss_record *record)
 	       record->kind == LOSS_BORN;
 }
 
-/* Markers can reach the recorder from a thread that none of the kernel's events follows. */
-static bool span_losses__has_only_markers(const struct span_losses *losses,
-					  const struct loss_thread *thread)
+/* A thread that the events do not follow is known only by its fork, or by its markers. */
+static bool span_losses__is_unfollowed(const struct span_losses *losses,
+				       const struct loss_thread *thread)
 {
-	return losses->has_switches && thread->marker_ns && !thread->places;
+	return losses->has_switches && !thread->places;
 }
 
 /* A thread that is older than the run has been, since its start, as its first record finds it. */
@@ -328,7 +328,7 @@ static int span_losses__start_thread(struct span_losses *losses, struct loss_thr
 	first->time_ns = losses->start_ns;
 	first->kind = asleep ? LOSS_BLOCKS : LOSS_RUNS;
 	first->buffer = NULL;
-	if (span_losses__has_only_markers(losses, thread))
+	if (span_losses__is_unfollowed(losses, thread))
 		return 0;
 	return span_losses__add_edge(losses, first, edge);
 }
@@ -497,7 +497,7 @@ static int span_losses__bridge(struct span_losses *losses, struct loss_thread *t
 	    switches)
 		span_losses__touch(losses, false, thread, next, &time, &markers);
 
-	if (span_losses__has_only_markers(losses, thread))
+	if (span_losses__is_unfollowed(losses, thread))
 		time = (struct thread_gap){
 			.from_ns	= last->time_ns,
 			.until_ns	= next->time_ns,
