@@ -54,7 +54,7 @@ struct containers {
 	struct evlist		*forks;
 	int			stop;
 	pthread_t		thread;
-	struct mutex		lock;
+	struct mutex		lock;	/* of all below */
 	struct task_note	*notes;
 	size_t			nr;
 	size_t			alloc;
@@ -133,7 +133,8 @@ static void *containers__watch(void *arg)
 	struct containers *c = arg;
 	struct fdarray *fds = &c->forks->core.pollfd;
 
-	while (!fds->entries[fds->nr - 1].revents && (fdarray__poll(fds, -1) >= 0 || errno == EINTR)) {
+	while (!fds->entries[fds->nr - 1].revents &&
+	       (fdarray__poll(fds, -1) >= 0 || errno == EINTR)) {
 		containers__drain(c);
 		for (int i = 0; i < fds->nr; i++) {
 			if (fds->entries[i].revents & (POLLHUP | POLLERR))
@@ -146,9 +147,10 @@ static void *containers__watch(void *arg)
 /* A thread that has gone is taken out of an event's map. */
 static struct perf_thread_map *copy_threads(struct perf_thread_map *threads)
 {
-	struct perf_thread_map *copy = perf_thread_map__new_array(perf_thread_map__nr(threads), NULL);
+	const int nr = perf_thread_map__nr(threads);
+	struct perf_thread_map *copy = perf_thread_map__new_array(nr, NULL);
 
-	for (int i = 0; copy && i < perf_thread_map__nr(threads); i++)
+	for (int i = 0; copy && i < nr; i++)
 		perf_thread_map__set_pid(copy, i, perf_thread_map__pid(threads, i));
 	return copy;
 }

@@ -120,7 +120,8 @@ static int task_ids__change(struct task_ids *ids, const struct change *change)
 
 	history = findnew_history(ids, change->tid);
 	life = history ? zalloc(sizeof(*life)) : NULL;
-	if (!life || array__append(history->lives.items, history->lives.nr, history->lives.alloc, life)) {
+	if (!life ||
+	    array__append(history->lives.items, history->lives.nr, history->lives.alloc, life)) {
 		free(life);
 		return -ENOMEM;
 	}
@@ -220,7 +221,8 @@ int task_ids__record(struct task_ids *ids, const union perf_event *event,
 	return ret > 0 ? task_ids__change(ids, &change) : ret;
 }
 
-static int look_ahead__record(struct run_observer *observer, struct perf_session *run __maybe_unused,
+static int look_ahead__record(struct run_observer *observer,
+			      struct perf_session *run __maybe_unused,
 			      const union perf_event *event, const struct perf_sample *sample)
 {
 	struct look_ahead *look = container_of(observer, struct look_ahead, observer);

@@ -78,7 +78,8 @@ int sort_span__set_key(struct hist_keys *keys, struct span *span, bool fold)
 		return -ENOMEM;
 
 	/* In bytes, as for every column: lines are formatted in a buffer of the widths' sum. */
-	keys->span_width = strnlen(keys->span, symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
+	keys->span_width = strnlen(keys->span,
+				   symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
 	return 0;
 }
 

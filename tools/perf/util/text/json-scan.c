@@ -119,7 +119,8 @@ struct text json_scan__unescape(struct text string, char *buf, size_t size)
 			buf[len++] = c;
 		} else if (end - p >= 5 && !memcmp(p, "u00", 3) && p[3] < '8' && isxdigit(p[3]) &&
 			   isxdigit(p[4])) {
-			buf[len++] = (p[3] - '0') << 4 | (isdigit(p[4]) ? p[4] - '0' : (p[4] & 7) + 9);
+			buf[len++] = (p[3] - '0') << 4 |
+				     (isdigit(p[4]) ? p[4] - '0' : (p[4] & 7) + 9);
 			p += 5;
 		} else if (*p == 'u') {
 			buf[len++] = c;
