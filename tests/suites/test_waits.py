@@ -274,10 +274,11 @@ class Guest(WaitCase):
             sh -c 'echo $$ >writer; exec 3>/tmp/reply; sleep 2; echo >&3'
             wait
 
+            cp wait-server /tmp
             for level in 2 1; do
                 echo $level >/proc/sys/kernel/perf_event_paranoid
                 setpriv --reuid=65534 --regid=65534 --clear-groups perf record -N --markers \
-                    --waits -o /tmp/user$level.data ./wait-server sleep 2>user$level.err
+                    --waits -o /tmp/user$level.data /tmp/wait-server sleep 2>user$level.err
                 perf report -f -i /tmp/user$level.data --slowest 1 >user$level.out
             done
             for name in sleep hog all cgroup attached; do

@@ -89,7 +89,9 @@ const char *wait_story__remedy(const struct wait_story *story, const struct hist
 		return "To see other tasks, record with --waits as root.";
 	if (unseen && !h->system_wide)
 		return "To see other tasks and all interrupts, record with --waits=all.";
-	if (root && root->thread && !root->thread->recorded)
-		return "That task's functions were not recorded: add it to -p, or record with -a.";
+	for (const struct wait_link *link = story->links; root && link <= root; link++) {
+		if (link->thread && !link->thread->recorded)
+			return "For a waker's functions, add it to -p, or record with -a.";
+	}
 	return NULL;
 }
