@@ -151,6 +151,13 @@ class Probes(harness.Case):
         self.assertIn("found no USDT probe or function 'begin'", result.stderr)
         self.assertNotEqual(result.returncode, 0)
 
+    def test_the_returns_of_a_go_program_are_not_probed(self):
+        go = self.dir / "go"
+        harness.run("objcopy", "--add-section", f".go.buildinfo={__file__}", self.program, go)
+        result = self.record(f"handle@{go}", status=None)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("could crash this Go program", result.stderr)
+
     def test_attached_and_killed_beside_the_users_own_probe(self):
         def probes():
             return set(UPROBES.read_text().splitlines())

@@ -8,7 +8,7 @@
 
 #ifdef HAVE_GELF_GETNOTE_SUPPORT
 #include <fcntl.h>
-#include <gelf.h>
+#include <elf.h>
 #include <glob.h>
 #include <signal.h>
 #include <string.h>
@@ -280,15 +280,10 @@ static const char *function_argument(const char *field, char *buf, size_t size)
 }
 
 /* Go moves its stacks, and dies when it finds a return address that the kernel has replaced. */
-static int check_not_go(const struct search *search, int fd)
+static int check_not_go(const struct search *search, const char *path)
 {
-	Elf *elf = elf_begin(fd, PERF_ELF_C_READ_MMAP, NULL);
-	GElf_Ehdr ehdr;
-	GElf_Shdr shdr;
-	bool is_go = elf && gelf_getehdr(elf, &ehdr) &&
-		     elf_section_by_name(elf, &ehdr, &shdr, ".go.buildinfo", NULL);
+	const bool is_go = filename__has_section(path, ".go.buildinfo");
 
-	elf_end(elf);
 	if (is_go)
 		pr_err("--span-events: a probe on the return of '%s' could crash this Go program. Use its log or its traces.\n",
 		       search->name);
@@ -303,7 +298,7 @@ static bool symbol_is_named(const struct symbol *sym, const char *name)
 	       (!sym->name[len] || (sym->name[len] == '@' && strcmp(sym->name + len, "@plt")));
 }
 
-static int search__function(struct search *search, const char *path, int fd)
+static int search__function(struct search *search, const char *path)
 {
 	struct map *map = get_target_map(path, NULL, /*user=*/true);
 	struct perf_probe_event pev = { .uprobes = true, .point.retprobe = search->returns };
@@ -332,7 +327,7 @@ static int search__function(struct search *search, const char *path, int fd)
 		last = sym->start;
 		tev.point.address = map__unmap_ip(map, sym->start);
 		arch__fix_tev_from_maps(&pev, &tev, map, sym);
-		err = search->returns ? check_not_go(search, fd) : 0;
+		err = search->returns ? check_not_go(search, path) : 0;
 		if (!err)
 			err = search__add_site(search, &tev.point, value, /*framed=*/true);
 	}
@@ -365,7 +360,7 @@ static int search__file(struct search *search, const char *path)
 		if (!search->returns)
 			err = search__usdt(search, plain);
 		if (!err && search->nr_sites == nr_before && !search->anywhere)
-			err = search__function(search, plain, fd);
+			err = search__function(search, plain);
 	}
 	close(fd);
 	return err;
