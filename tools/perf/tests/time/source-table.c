@@ -66,6 +66,7 @@ static const struct source_case headings[] = {
 	{ .text = "# Time PID %CPU Command\n1773480413 7 1.5 srv --port 81 -j 4\n1773480413 8 2 sh",
 	  .expected = "2026-03-14 09:26:53 %CPU[PID=7]=1.5%\n2026-03-14 09:26:53 %CPU[PID=8]=2%",
 	  .settings = "key=PID" },
+	{ .text = "time,rail,io\ns,W,mW\nchannel,A1,A2\n0,1,2", .expected = "0 rail=1W io=2mW" },
 	{ .text = "Host,,CPU,,Rail (mW),\nDate,Time,load,temp,io,core\n2026-03-14,09:26:53,1,2,3,4",
 	  .expected = "2026-03-14 09:26:53 CPU load=1 CPU temp=2 Rail io=3mW Rail core=4mW" },
 	{ .text = "System,System,System,Proc Energy (Joules)\n"

@@ -164,6 +164,28 @@ static bool continues_heading(const char *heading, struct text word)
 	       text__among(word, "time hh:mm:ss");
 }
 
+static bool is_unit(const char *cell)
+{
+	struct unit unit;
+
+	return unit__parse(&unit, cell, strlen(cell));
+}
+
+static bool is_units_row(const struct header *header)
+{
+	unsigned int units = 0, others = 0;
+
+	for (unsigned int i = 0; i < header->nr; i++) {
+		const char *cell = header->cell[i];
+
+		if (is_unit(cell) || *cell == '(' || *cell == '[')
+			units++;
+		else
+			others += !is_rule(text__of(cell));
+	}
+	return units > others;
+}
+
 static int keep_header(struct table_rows *rows)
 {
 	struct cells *cells = &rows->cells;
@@ -203,8 +225,10 @@ static int keep_header(struct table_rows *rows)
 	if (!header.cell)
 		return -ENOMEM;
 
-	/* A remark between a header and its rows must not push the header out. */
+	/* A remark under a header, or under its row of units, must not push the header out. */
 	if ((header.nr < 2 && last->nr >= 2) ||
+	    (!header.has_time && rows->headers[0].has_time && header.nr <= last->nr &&
+	     is_units_row(last)) ||
 	    (header.comment && last->has_time && !last->comment && header.nr <= last->nr &&
 	     !header.has_time)) {
 		drop_header(rows, &header);
@@ -251,28 +275,6 @@ static bool heads_row(const struct table_rows *rows, const struct header *header
 		       (!layout || !layout->has_time_heading || follows_on(header, layout));
 	return header->nr >= nr && header->nr > 1 &&
 	       !(layout && layout->has_time_heading && header->nr <= layout->nr_columns);
-}
-
-static bool is_unit(const char *cell)
-{
-	struct unit unit;
-
-	return unit__parse(&unit, cell, strlen(cell));
-}
-
-static bool is_units_row(const struct header *header)
-{
-	unsigned int units = 0, others = 0;
-
-	for (unsigned int i = 0; i < header->nr; i++) {
-		const char *cell = header->cell[i];
-
-		if (is_unit(cell) || *cell == '(' || *cell == '[')
-			units++;
-		else
-			others += !is_rule(text__of(cell));
-	}
-	return units > others;
 }
 
 /* Each of its names stands over several of @below's, with empty cells or itself after it. */
