@@ -25,6 +25,11 @@ def script(directory, body):
     return ". ./latency.sh\n" + body
 
 
+def oslat(directory):
+    """The command that runs oslat in the guest."""
+    return f"env LD_PRELOAD={harness.compile_c('latency_numa', directory, '-shared')} oslat"
+
+
 def wall_ns(tod):
     """Nanoseconds since the epoch of a UTC time with nine digits."""
     seconds = datetime.datetime.fromisoformat(tod[:19] + "+00:00").timestamp()

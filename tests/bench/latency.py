@@ -93,18 +93,14 @@ def instructions():
             kill -INT $!
             wait
         done
-        oslat -q -c 0 -D 1h >oslat.out 2>&1 &
-        sleep 0.2
-        ! kill -0 $! || cue oslat
+        {latency.oslat(directory)} -q -c 0 -D 1h &
+        cue oslat
         """)
     found = faults.inject(script, dict.fromkeys(LOOPS, distances), "--icount", "--qemu-arg=-gdb",
                           "--qemu-arg=unix:gdb,server=on,wait=off", cwd=directory)
 
-    print("Instructions between two counter reads, single-stepped (target: at most 12)")
+    print("Instructions between two counter reads, single-stepped")
     for name, label in LOOPS.items():
-        if name not in found:
-            print(f"  {label:24} did not run: {(directory / f'{name}.out').read_text().strip()}")
-            continue
         first, second = found[name]
         print(f"  {label:24} {(first + second) / 2:5.1f}  ({first} and {second} in turn)")
     for name in "irqs-off", "traced":
@@ -126,7 +122,7 @@ def memory():
         wait $! || [ $? = 2 ]
         """, cwd=directory).stdout
     report = json.loads((directory / "report.json").read_text())
-    print("Peak memory of one recording in which every interval is a gap (target: no growth)")
+    print("Peak memory of one recording in which every interval is a gap")
     for seconds, kilobytes in zip((5, 15, 45), out.split()):
         print(f"  after {seconds:2} s  {kilobytes} kB")
     described = sum(cpu["gaps"] - cpu["gaps_overflowed"] for cpu in report["cpus"])

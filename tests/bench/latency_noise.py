@@ -16,10 +16,11 @@ RTLA = harness.BUILD / "stock/rtla"
 
 def read_ours(text):
     report = json.loads(text)
-    top = report["sources"][0]
+    top, threshold = report["sources"][0], report["settings"]["threshold_ns"]
     return {"share": f"{100 * top['total_ns'] / report['cpus'][0]['measured_ns']:.1f}%",
             "longest": report["max_ns"] // 1000, "source": top["name"],
-            "hardware": sum(row["count"] for row in report["sources"] if row["kind"] == "hardware")}
+            "hardware": sum(part["kind"] == "hardware" and part["duration_ns"] > threshold
+                            for gap in report["gaps"] for part in gap["parts"])}
 
 
 def read_osnoise(text):
@@ -30,19 +31,17 @@ def read_osnoise(text):
 
 
 def read_oslat(text):
-    """It does not start on a kernel without CONFIG_NUMA."""
-    longest = re.search(r"Maximum:\s+(\d+)", text)
-    return {"longest": longest[1]} if longest else {key: "did not run" for _, key in ROWS[:-1]}
+    return {"longest": re.search(r"Maximum:\s+(\d+)", text)[1]}
 
 
-def tools(seconds, width_us, window_us, threshold_us):
+def tools(directory, seconds, width_us, window_us, threshold_us):
     """Each one's command and reader. oslat never rests."""
     return {
         "perf latency": (f"perf latency --os --json -C 0 --duration={seconds} --width={width_us} "
                          f"--window={window_us} --threshold={threshold_us}", read_ours),
         "rtla osnoise": (f"{RTLA} osnoise top -q -c 0 -d {seconds}s -r {width_us} -p {window_us} "
                          f"-T {threshold_us}", read_osnoise),
-        "oslat": (f"oslat -q -c 0 -D {seconds}", read_oslat),
+        "oslat": (f"{latency.oslat(directory)} -q -c 0 -D {seconds}", read_oslat),
     }
 
 
@@ -61,11 +60,13 @@ ROWS = (("share of the time", "share"), ("longest, in us", "longest"), ("largest
 
 def kernel_noise():
     """An instruction takes 2 ns, so that the host cannot be felt and oslat's seconds are short."""
-    directory, peers = harness.scratch(), tools(1, 70000, 500000, 5)
+    directory = harness.scratch()
+    peers = tools(directory, 1, 70000, 250000, 5)
     harness.compile_c("latency_noise", directory)
-    script = "".join(f"{fault}() {{\n" + "".join(
-        f"try {fault}{i} {command}\n" for i, (command, _) in enumerate(peers.values()))
-        + f"}}\nunder {fault} {fault}\n" for fault in ("storm", "thread"))
+    # The kernel counts samples per tick, and would throttle the storm while the tick is off.
+    script = "echo 100000000 >/proc/sys/kernel/perf_event_max_sample_rate\n"
+    script += "".join(f"under {fault} try {fault}{i} {command}\n" for fault in ("storm", "thread")
+                      for i, (command, _) in enumerate(peers.values()))
     harness.guest(latency.script(directory, script), *latency.UNPATCHED, "--cpus", 1,
                   "--qemu-arg=-icount", "--qemu-arg=shift=1,sleep=off", cwd=directory)
 
@@ -79,7 +80,8 @@ def kernel_noise():
 
 
 def stalls():
-    directory, peers = harness.scratch(), tools(6, 90000, 100000, 150000)
+    directory = harness.scratch()
+    peers = tools(directory, 6, 90000, 100000, 150000)
     script = "".join(f"try stall{i} {command} &\nsleep 2\ncue stall{i}\nwait\n"
                      for i, (command, _) in enumerate(peers.values()))
     cues = {f"stall{i}": lambda machine: faults.repeat(lambda: machine.stall(0.2), 5, 0.43)
