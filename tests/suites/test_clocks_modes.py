@@ -169,13 +169,17 @@ class UnpatchedKernel(ClockCase):
                 mark-ms=500 set-s=3600 mark-ms=500 tai-s=37 mark-ms=500 2>steps.err
             unshare -T --monotonic 5000 --boottime 70000 -f $faults --tod -o namespace.data -- \\
                 ./clock_brackets namespace.txt mark=100
-            refused perf --clock-correlate=perf
+            $faults --tod -k perf -o perf.data -- ./clock_brackets perf.txt mark-ms=300
             refused sample --sample-clock
         """, "--kernel", "stock")
+        # Without a stable TSC, an event's first page does not say how to read perf's clock.
+        cls.boot("""
+            perf record -B -N --clock-correlate -o unstable.data true 2>unstable.err
+            refused unreadable --clock-correlate=perf
+        """, "--kernel", "stock", "--append", "tsc=unstable")
 
     def test_says_how_approximate(self):
         self.assertRegex(self.text("steps.err"), r"approximate: .* by up to 200 ms")
-        self.assertIn("Leaving out the clock 'perf'", self.text("steps.err"))
         self.assertRegex(self.header("steps"), r"approximate : .* up to 200 ms late")
 
     def test_right_outside_the_stated_stretches(self):
@@ -198,6 +202,11 @@ class UnpatchedKernel(ClockCase):
                                self.brackets("namespace"), clock,
                                self.error_bound("namespace", clock))
 
+    def test_perfs_own_clock_is_read_through_the_tsc(self):
+        self.assert_inside(self.times("perf", "realtime", key="addr"), self.brackets("perf"),
+                           "realtime", self.error_bound("perf", "perf"))
+
     def test_what_needs_the_patches_says_so(self):
-        self.assert_refused("perf", r"/dev/perf-clock.*\n.*CONFIG_PERF_CLOCK")
+        self.assertIn("Leaving out the clock 'perf'", self.text("unstable.err"))
+        self.assert_refused("unreadable", r"/dev/perf-clock.*\n.*CONFIG_PERF_CLOCK")
         self.assert_refused("sample", "CONFIG_PERF_SAMPLE_CLOCK")

@@ -30,7 +30,8 @@ class OtherClocks(ClockCase):
             rec kraw '--tod -k raw' mark-ms=300 set-s=60 mark-ms=300
             rec kperf '--tod -k perf' perf mark-ms=300 set-s=60 mark-ms=300
 
-            rec raw --sample-clock perf mark=1000
+            rec raw '--sample-clock -k perf' perf mark=1000
+            rec plain '' mark=10
             rec real '--sample-clock=realtime -z' mark=100 set-s=3600 mark=100 set-s=-7200 mark=100
             rec both '--sample-clock=tai --tod' mark=100 tai-s=20 mark=100
             perf record -q --markers --sample-clock=realtime -o - -- \\
@@ -141,6 +142,7 @@ class OtherClocks(ClockCase):
     def test_missing_clock_names_the_remedy(self):
         for name, options, message in (
                 ("raw", ["--tod"], "perf record --tod"),
+                ("plain", ["--tod"], "perf record --tod"),
                 ("kraw", ["--clock=perf"], "has: realtime, .*\n.*--clock-correlate=perf"),
                 ("all", ["--clock=sundial"], "no clock 'sundial'"),
                 ("all", ["-F", "clock_raw"], "perf record --sample-clock"),

@@ -25,6 +25,7 @@ record $all -o all.data -- $job
 record $all -z -o packed.data -- $job
 record $all --threads -o threads.data -- $job
 record $all -o - -- $job >pipe.data
+record --tod --markers -g -e sched:sched_process_exec -o rings.data -- $job
 uncached -o plain.data -- ./run-work 50
 
 cp run-work "$(printf 'w\\377\\303"')"
@@ -74,9 +75,11 @@ class Convert(RecordingCase):
         return STOCK_PERF, DEBIAN_PERF
 
     def test_compat_has_the_same_profile(self):
-        for name in ("all.data", "packed.data", "threads.data", "pipe.data"):
+        for name in ("all.data", "packed.data", "threads.data", "pipe.data", "rings.data"):
             copy = self.inject(name, "--compat")
             ours = self.profile(name, "comm,dso")
+            self.assertEqual(*(self.tool("report", "-f", "-i", file, "--spans").stdout
+                               for file in (name, copy)))
             for perf in self.old_perfs():
                 with self.subTest(name=name, perf=perf):
                     theirs = self.profile(copy, "comm,dso", perf=perf)

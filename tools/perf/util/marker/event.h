@@ -33,6 +33,13 @@ static inline bool evsel__is_marker(const struct evsel *evsel)
 	       (attr->config == PERF_COUNT_SW_MARKER || attr->config1 == PERF_COUNT_SW_MARKER);
 }
 
+/* Did perf record write them?  It uses a dummy event; a copy for older perfs has config2. */
+static inline bool evsel__is_recorders_marker(const struct evsel *evsel)
+{
+	return evsel__is_marker(evsel) && (evsel->core.attr.config == PERF_COUNT_SW_DUMMY ||
+					   evsel->core.attr.config2 == PERF_COUNT_SW_DUMMY);
+}
+
 /*
  * The text of a marker sample, as it was written; "" if it has none.  Use @len:
  * in a damaged recording no NUL follows it.

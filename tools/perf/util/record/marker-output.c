@@ -78,11 +78,6 @@ int marker_output__init(struct marker_output *out, struct record_hooks *hooks)
 	struct record_opts *opts = hooks->opts;
 	int err;
 
-	/* Intel PT refuses any clock but the default. */
-	if (!opts->use_clockid && !hooks->perf_clock && !opts->full_auxtrace) {
-		opts->use_clockid = true;
-		opts->clockid = CLOCK_MONOTONIC;
-	}
 	err = record_hooks__use_clock(hooks, "--markers");
 	if (!err)
 		err = live_clock__open(&out->monotonic, MAP_CLOCK_MONOTONIC, NULL);

@@ -28,6 +28,7 @@
 #include "util/record/marker-finder.h"
 #include "util/record/marker-output.h"
 #include "util/record/marker-tasks.h"
+#include "util/session.h"
 #include "util/text/array.h"
 
 /* A ring holds 350 ms of a million markers a second. */
@@ -81,6 +82,7 @@ struct user {
  * @nr_users:	 how many
  * @alloc_users: for how many there is room
  * @max_writers: of any one other user, as each takes a descriptor
+ * @chose_clock: the samples are on CLOCK_MONOTONIC only for the markers' sake
  * @starting:	 the processes that were there first are being searched
  * @round_ns:	 when this round began
  * @floor_ns:	 and the one before; older records would be out of order
@@ -107,6 +109,7 @@ struct ring_recorder {
 	size_t			nr_users;
 	size_t			alloc_users;
 	size_t			max_writers;
+	bool			chose_clock;
 	bool			starting;
 	u64			round_ns;
 	u64			floor_ns;
@@ -384,9 +387,18 @@ static int start_timer(struct ring_recorder *rec)
 
 static int rings__prepare(struct record_hooks *hooks, void *priv)
 {
+	struct record_opts *opts = hooks->opts;
 	struct ring_recorder *rec = priv;
-	int err = marker_output__init(&rec->output, hooks);
+	int err;
 
+	/* The writers' clock needs no translation, but Intel PT refuses any but the default. */
+	rec->chose_clock = !opts->use_clockid && !hooks->perf_clock && !opts->full_auxtrace;
+	if (rec->chose_clock) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+
+	err = marker_output__init(&rec->output, hooks);
 	if (!err)
 		err = start_timer(rec);
 	return err ?: marker_finder__open(&rec->finder, rec->epoll_fd);
@@ -403,9 +415,14 @@ static int rings__config(struct record_hooks *hooks, void *priv)
 	evlist__for_each_entry(hooks->evlist, evsel) {
 		if (evsel__is_kernel_marker(evsel) &&
 		    (evsel->cgrp || opts->overwrite || hooks->clock.clock != MAP_CLOCK_MONOTONIC ||
+		     (evsel->core.attr.sample_type & PERF_SAMPLE_CLOCK_RAW) ||
 		     (geteuid() && target__has_cpu(&opts->target))))
 			evsel->core.attr.config2 &= ~PERF_MARKER_ATTR_SHARED;
 	}
+
+	/* -k's one pair of readings would give wall times that a clock step makes wrong. */
+	if (rec->chose_clock)
+		perf_header__clear_feat(&hooks->session->header, HEADER_CLOCK_DATA);
 
 	/* The workload has been forked, and keeps its own limit. */
 	getrlimit(RLIMIT_NOFILE, &files);

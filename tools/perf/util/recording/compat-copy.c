@@ -67,7 +67,10 @@ static size_t move_attr(void *to, const void *from, size_t size)
 	attr.sample_type &= ~(PERF_SAMPLE_CLOCK_RAW | PERF_SAMPLE_CLOCK_MASK);
 
 	/* Any reader shows this event's raw data, and config1 keeps it a marker to ours. */
-	if (attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_MARKER) {
+	if (attr.type == PERF_TYPE_SOFTWARE &&
+	    (attr.config == PERF_COUNT_SW_MARKER || attr.config1 == PERF_COUNT_SW_MARKER)) {
+		if (attr.config == PERF_COUNT_SW_DUMMY)
+			attr.config2 = PERF_COUNT_SW_DUMMY;
 		attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 		attr.config1 = PERF_COUNT_SW_MARKER;
 	}

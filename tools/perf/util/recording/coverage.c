@@ -41,8 +41,7 @@ struct id_buffer {
 
 static bool is_dummy(const struct evsel *evsel)
 {
-	return evsel->core.attr.type == PERF_TYPE_SOFTWARE &&
-	       evsel->core.attr.config == PERF_COUNT_SW_DUMMY;
+	return evsel__match(evsel, SOFTWARE, SW_DUMMY) || evsel__is_recorders_marker(evsel);
 }
 
 static enum gap_cause buffer_cause(const struct evsel *evsel)
@@ -346,7 +345,7 @@ static int coverage__survey(struct coverage *coverage, struct perf_session *run,
 
 	if (type == PERF_RECORD_LOST_SAMPLES && !is_timed(sample) &&
 	    !(event->header.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF) &&
-	    !(is_dummy(from.evsel) && evsel__is_marker(from.evsel))) {
+	    !evsel__is_recorders_marker(from.evsel)) {
 		coverage->has_totals |= from.evsel->core.attr.read_format & PERF_FORMAT_LOST;
 		from.buffer->nr_total += event->lost_samples.lost;
 		if (evsel__marks_spans(from.evsel))

@@ -15,8 +15,8 @@ bool evsel__only_annotates(struct evsel *evsel)
 
 	if (!evsel__is_marker(evsel))
 		return evsel__explains_waits(evsel) || evsel__only_bounds_spans(evsel);
-	/* Nothing was running when a dummy event's markers were made up. */
-	if (evsel__is_dummy_event(evsel))
+	/* Nothing was running when the recorder's own markers were made up. */
+	if (evsel__is_recorders_marker(evsel))
 		return true;
 	if (evsel__leader(evsel)->core.nr_members > 1)
 		return false;
