@@ -148,6 +148,14 @@ class Kinds(Readers):
                 self.assertEqual((len(entries), short(entries[-1][0])), (count, stamp))
                 self.assertRegex(entries[-1][1], text)
 
+    def test_a_first_line_can_be_both_the_date_and_an_entry(self):
+        log = self.write("dated.log", "2001-02-03 04:05:06 starting\n"
+                         "04:05:07 one\n04:05:08 two\n04:05:09 three\n")
+        entries, account = timeline("--log", log)
+        self.assertEqual([short(stamp) for stamp, _ in entries],
+                         [f"2001-02-03 04:05:0{second}" for second in "6789"])
+        self.assertIn(": 4 entries;", account)
+
     def test_a_zone_is_the_readers_unless_given(self):
         log = self.write("zone.log", "2026-07-01 12:00:00 a\n")
         entries, account = timeline("--log", log, "--log", f"{log},zone=Asia/Tokyo",

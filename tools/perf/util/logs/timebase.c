@@ -164,6 +164,10 @@ bool timebase__is_near(struct timebase *tb, const struct stamp *stamp, s64 befor
 	struct timebase_cursor cursor = tb->cursor;
 	s64 last_ns;
 
+	/* A date cannot be compared with one that a title may yet replace. */
+	if (!cursor.started && !cursor.dated && tb->date_from && !tb->first.date.month &&
+	    (stamp->kind != STAMP_CIVIL || stamp->date.month))
+		return false;
 	if (!cursor.started && timebase__advance(tb, &cursor, &tb->first) <= 0)
 		return false;
 	last_ns = cursor.raw_ns;

@@ -93,12 +93,21 @@ static bool is_unset(const struct candidate *model, struct text line)
 	return true;
 }
 
+static void read_title(struct log_reader *reader, struct text line)
+{
+	struct stamp stamp;
+
+	if (reader->timebase.date_from && title__parse(line, &stamp)) {
+		timebase__state(&reader->timebase, &stamp, reader->framing.line);
+		reader->minute.len = 0;
+	}
+}
+
 /* Returns 1 if a line with no stamp starts an entry all the same, at @time_ns. */
 static int read_unstamped(struct log_reader *reader, struct text line, s64 *time_ns)
 {
 	struct timebase *tb = &reader->timebase;
 	const u64 nr = reader->framing.line;
-	struct stamp stamp;
 
 	if (!tb->cursor.started && is_unset(&reader->choice.winner, line)) {
 		struct timebase ahead = *tb;
@@ -107,12 +116,8 @@ static int read_unstamped(struct log_reader *reader, struct text line, s64 *time
 		return timebase__place(&ahead, &tb->first, nr, time_ns);
 	}
 	/* Among the entries, only a line that is marked out as a heading can date them. */
-	if (tb->date_from && line.len &&
-	    (!tb->cursor.started || (*line.s && strchr("#=-*", *line.s))) &&
-	    title__parse(line, &stamp)) {
-		timebase__state(tb, &stamp, nr);
-		reader->minute.len = 0;
-	}
+	if (tb->cursor.started && line.len && *line.s && strchr("#=-*", *line.s))
+		read_title(reader, line);
 	return 0;
 }
 
@@ -130,6 +135,9 @@ static int parse_head(struct log_reader *reader, struct text written)
 	s64 time_ns;
 	int ret;
 
+	/* A line ahead of the entries can date them, and be one too. */
+	if (!in_place && !tb->cursor.started && line.len && !is_unset(&reader->choice.winner, line))
+		read_title(reader, line);
 	if (in_place || find_stray(reader, line, &found)) {
 		if (reader->choice.dated_apart)
 			log_stamp__add_date(&found, line);
