@@ -51,8 +51,9 @@ patch_names() {
 
 # Our own files, as they lie in the checkout.
 checked_out_files() {
-	(cd "$top" && find Documentation include kernel tools ! -type d ! -name '.*' ! -name '*~' \
-		2>/dev/null || true) | if $ported; then grep -v ^tools/perf/; else cat; fi | sort
+	(cd "$top" || exit; find Documentation include kernel tools ! -type d ! -name '.*' \
+		! -name '*~' 2>/dev/null || true) |
+		if $ported; then grep -v ^tools/perf/; else cat; fi | sort
 }
 
 # Our own files that the named patches add; with no name, all of them.

@@ -149,9 +149,12 @@ class OnOurKernel(OnStockKernel):
     VM_OPTIONS = ()
     MARKERS = "--markers"
 
-    def test_beside_markers_on_the_default_clock(self):
+    def test_beside_markers(self):
         self.assertIn(("marker", "begins"), [sample[2:] for sample in self.samples("all.data")])
-        attributes = perf("evlist", "-f", "-v", "-i", self.dir / "all.data").stdout
+
+    def test_alone_it_keeps_the_default_clock(self):
+        attributes = perf("evlist", "-f", "-v", "-i", self.dir / "idle.data").stdout
+        self.assertIn("sensor", attributes)
         self.assertNotIn("use_clockid", attributes)
 
 
