@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Spans of real programs, recorded on the booted kernel."""
+import csv
 import os
 import random
 import re
@@ -161,7 +162,8 @@ class TwoThreads(GuestCase):
         for data, log, runs in (("perf.data", "app.log", 1), ("runs.data", "runs.log", 2),
                                 ("pipe.data", "pipe.log", 1), ("step.data", "step.log", 1)):
             out = self.report(data, "--log", log, "--match", TOOK, "--slowest", runs, "-t,").stdout
-            self.assertEqual(sorted(re.findall(r"^(.*?),\d+,\d+,(\d),.*,(.*)$", out, re.MULTILINE)),
+            self.assertEqual(sorted((row["span"], row["run"], row["function"])
+                                    for row in csv.DictReader(out.splitlines())),
                              [("mine-30", str(run + 1), "guilty") for run in range(runs)])
 
 

@@ -356,7 +356,7 @@ static bool vote_line(struct poll *poll, struct text line, struct log_framing *f
 	if (!poll->voted && !vote_strace(poll, "delta", p, end) &&
 	    !vote_strace(poll, "time", p, end)) {
 		stamp = vote_words(poll, p, end);
-		brace = memmem(p, end - p, "{\"", 2);
+		brace = p < end ? memmem(p, end - p, "{\"", 2) : NULL;
 		json.prefixed = true;
 		if (brace && (!stamp || stamp > brace || poll->spec->column))
 			vote_json(poll, &json, (struct text){ brace, end - brace }, 0);

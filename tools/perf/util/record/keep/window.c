@@ -61,14 +61,14 @@ void keep_window__drop(union perf_event *event)
 static struct stamp *find_stamp(struct keep_window *window, union perf_event *event)
 {
 	const u32 type = event->header.type;
+	struct sample_start *start = (void *)event + sizeof(event->header);
 	const struct evsel *evsel;
 	struct stamp *stamp;
 
 	if (type == DROPPED || type >= PERF_RECORD_USER_TYPE_START)
 		return NULL;
 	if (type == PERF_RECORD_SAMPLE)
-		return clock_anchor__is(&event->header) ? NULL :
-		       &((struct sample_start *)event->sample.array)->stamp;
+		return clock_anchor__is(&event->header) ? NULL : &start->stamp;
 
 	evsel = evlist__event2evsel(window->evlist, event);
 	if (!evsel)
