@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import PERF, PROGRAMS, compile_c, environment, perf, run, scratch  # noqa: E402
 
 WRITTEN = 1000000
+ROUNDS = 3
 DIR = scratch()
 LTTNG = {"LTTNG_HOME": str(DIR)}
 
@@ -53,18 +54,22 @@ def verdict(name, ratio, target):
 
 def main():
     ours = compile_c("marker_speed", DIR)
-    cost = {
-        "marker, nobody listening": measure(ours, "marker"),
-        "marker": measure(ours, "marker", recorded=True),
-        "marker, from two threads": measure(ours, "marker", 2, recorded=True),
-        "counter": measure(ours, "counter", recorded=True),
-        "half a span (begin or end)": measure(ours, "span", recorded=True),
-        "clock_gettime()": measure(ours, "clock_gettime"),
-        "getppid()": measure(ours, "getppid"),
+    theirs = compile_c("marker_speed", scratch(), "-DLTTNG", "-I", PROGRAMS, "-llttng-ust")
+    ways = {
+        "marker, nobody listening": (ours, "marker"),
+        "marker": (ours, "marker", 1, True),
+        "marker, from two threads": (ours, "marker", 2, True),
+        "counter": (ours, "counter", 1, True),
+        "half a span (begin or end)": (ours, "span", 1, True),
+        "clock_gettime()": (ours, "clock_gettime"),
+        "getppid()": (ours, "getppid"),
+        "LTTng-UST event": (theirs, "lttng"),
     }
+    # They take turns, as a virtual machine's speed changes from second to second.
     with lttng_session():
-        theirs = compile_c("marker_speed", scratch(), "-DLTTNG", "-I", PROGRAMS, "-llttng-ust")
-        cost["LTTng-UST event"] = measure(theirs, "lttng")
+        rounds = [[measure(*way) for way in ways.values()] for _ in range(ROUNDS)]
+    cost = {name: (min(best), min(mean), sum(lost))
+            for name, runs in zip(ways, zip(*rounds)) for best, mean, lost in [zip(*runs)]}
 
     print(f"Nanoseconds for one call with 20 bytes, on Linux {os.uname().release}")
     print(f"  {'':28} {'best':>7} {'mean':>7}")
