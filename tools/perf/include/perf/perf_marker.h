@@ -890,7 +890,6 @@ PERF_MARKER__INLINE struct perf_marker__entry *perf_marker__reserve(struct perf_
 	ring->head += size;
 	entry->time_ns = now_ns;
 	entry->tid = PERF_MARKER__PEEK(&ring->tid);
-	entry->cpu = (uint16_t)perf_marker__getcpu();
 	return entry;
 }
 
@@ -911,6 +910,7 @@ PERF_MARKER__COLD void perf_marker__hello(struct perf_marker__ring *ring)
 
 		entry = perf_marker__reserve(ring, 0, before_ns);
 		entry->ip = after_ns;
+		entry->cpu = (uint16_t)perf_marker__getcpu();
 		entry->len = PERF_MARKER__HELLO;
 		PERF_MARKER__STORE(&ring->slot->head, ring->head);
 		break;
@@ -969,6 +969,8 @@ PERF_MARKER__INLINE int perf_marker__append(struct perf_marker__process *process
 					    const struct perf_marker__text *text, void *ip)
 {
 	const size_t len = text->head_len + text->body_len + text->tail_len;
+	/* This is measurably cheaper before the clock is read than after. */
+	const int cpu = perf_marker__getcpu();
 	const uint64_t now_ns = text->time_ns ? text->time_ns : perf_marker__now();
 	struct perf_marker__ring *ring = perf_marker__self_v2.ring;
 	struct perf_marker__entry *entry;
@@ -985,6 +987,7 @@ PERF_MARKER__INLINE int perf_marker__append(struct perf_marker__process *process
 	PERF_MARKER__BARRIER();
 	entry = perf_marker__reserve(ring, len, now_ns);
 	entry->ip = (uintptr_t)ip;
+	entry->cpu = (uint16_t)cpu;
 	entry->len = (uint16_t)len;
 	perf_marker__join((char *)(entry + 1), text);
 	ring->written++;
