@@ -69,6 +69,16 @@ class Stretches(RecordingCase):
             data[at[first]:at[after]] = bytes(at[after] - at[first])
         self.assertEqual(self.stretches(self.write(data)), [(1190, 1300), (2940, 3100)])
 
+    def test_a_record_in_which_zeros_begin_is_left_out(self):
+        for whole in 8, 16, 24:
+            data, at = self.in_order()
+            data[at[1200] + whole:at[1300]] = bytes(at[1300] - at[1200] - whole)
+            with self.subTest(whole=whole):
+                samples = self.export(self.write(data))["samples"]
+                self.assertEqual([each["timestamp"] for each in samples],
+                                 [time for time in at if not 1200 <= time < 1300])
+                self.assertEqual(self.stretches("bad.data"), [(1190, 1300)])
+
     def test_a_cut_has_no_end(self):
         data, at = self.in_order()
         for cut in (at[2000], at[2000] + 4, at[2000] + 20):

@@ -71,6 +71,15 @@ static u64 size_at(const struct rest *rest, u64 pos)
 	return trailing <= rest->left - pos - header.size ? header.size + trailing : 0;
 }
 
+/* Zeros that follow the first record, of @size bytes, may have begun inside it. */
+static bool runs_into_zeros(const struct rest *rest, u64 size)
+{
+	static const u64 zeros[2];
+
+	return size + sizeof(u64) <= rest->mapped &&
+	       !memcmp(rest->bytes + size - sizeof(u64), zeros, sizeof(zeros));
+}
+
 static bool starts_row(const struct rest *rest, u64 pos)
 {
 	for (int i = 0; i < RECORDS_IN_A_ROW; i++) {
@@ -115,23 +124,26 @@ s64 salvage__find_record(struct perf_session *session, const void *window, u64 h
 		.needs_swap	= session->header.needs_swap,
 	};
 	bool compressed;
-	u64 skip, step;
+	u64 skip, step, torn = 0;
 	int err;
 
 	if (rest.mapped < header_size) {
 		if (rest.mapped < rest.left)
 			return 0;
 	} else if (likely(size_at(&rest, 0))) {
-		const u32 type = header_at(&rest, 0).type;
+		const struct perf_event_header header = header_at(&rest, 0);
 
-		if (likely(is_known(type)) || type == RECORD_COMPRESSED2 || starts_row(&rest, 0))
+		if (unlikely(header.type < PERF_RECORD_MAX && runs_into_zeros(&rest, header.size)))
+			torn = header.size - sizeof(u64);
+		else if (likely(is_known(header.type)) || header.type == RECORD_COMPRESSED2 ||
+			 starts_row(&rest, 0))
 			return 0;
 	}
 
 	/* Compressed records have any size, so what follows one is not aligned. */
 	compressed = perf_header__has_feat(&session->header, HEADER_COMPRESSED);
 	step = compressed ? 1 : sizeof(u32);
-	for (skip = step; skip + header_size <= rest.mapped; skip += step) {
+	for (skip = torn + step; skip + header_size <= rest.mapped; skip += step) {
 		if (resumes_at(&rest, skip))
 			break;
 	}
