@@ -685,7 +685,6 @@ static bool skim_record(void *ctx, union perf_event *event)
 	struct evlist *evlist = look->read->evlist;
 	struct perf_sample sample;
 	struct evsel *evsel;
-	bool taken;
 
 	if (type == PERF_RECORD_SWITCH && event->header.size >= sizeof(*change) &&
 	    span_losses__skim(&look->coverage->losses, change->tid, change->time_ns))
@@ -702,12 +701,9 @@ static bool skim_record(void *ctx, union perf_event *event)
 	if (!evsel || (type == PERF_RECORD_SAMPLE && evsel__explains_waits(evsel)))
 		return evsel;
 
-	perf_sample__init(&sample, /*all=*/false);
-	taken = !evsel__parse_sample(evsel, event, &sample) &&
-		!salvage__sample_is_damaged(look->read, &sample) &&
-		!coverage__survey(look->coverage, look->read, event, &sample);
-	perf_sample__exit(&sample);
-	return taken;
+	return !evsel__parse_sample(evsel, event, &sample) &&
+	       !salvage__sample_is_damaged(look->read, &sample) &&
+	       !coverage__survey(look->coverage, look->read, event, &sample);
 }
 
 /*
