@@ -4,16 +4,16 @@ These three folders need no session, so they are tested from tables.
 
 text/: Markers, log lines and span names are chosen by whoever wrote them.
 Printed as they are, they can clear a terminal, forge a line of output, or
-break the JSON, XML or CSV around them.  One module makes such bytes safe in
-each of those places, and leaves valid UTF-8 alone.  Beside it are exact
+break the JSON, XML or CSV around them. One module makes such bytes safe
+in each of those places, and leaves valid UTF-8 alone. Beside it are exact
 decimals, an array that grows, an interning table, and writers of JSON and
 SVG.
 
-walltime/: People paste a time from a log in whatever spelling the log uses,
-so logs and the command line share one table of forms, and one grammar of
-durations.  The parser is told which stretches its input covers.  That
-settles the day of a bare time of day, and lets it say when a time occurred
-twice or lies outside the input.
+walltime/: People paste a time from a log in whatever spelling the log
+uses, so logs and the command line share one table of forms, and one
+grammar of durations. The parser is told which stretches its input covers.
+That settles the day of a bare time of day, and lets it say when a time
+occurred twice or lies outside the input.
 
 clocks/: perf keeps one pair of clock readings, so its wall times are wrong
 by the whole of any later step or suspend.  REALTIME, BOOTTIME and TAI are

@@ -47,10 +47,10 @@ a SIGKILL costs at most the tail of the new run, and a run that never
 starts is taken back. Every recorder now holds a lock on its output, so
 that nobody appends to a file that is still growing.
 
-The request that is slow once a day cannot be found by recording everything.
---keep-slow diverts the records into memory, pairs spans as they happen, and
-appends a run for each one that outlasts a limit.  Names and maps of live
-tasks are carried along, so that each run stands alone.
+The request that is slow once a day cannot be found by recording
+everything. --keep-slow diverts the records into memory, pairs spans as
+they happen, and appends a run for each one that outlasts a limit. Names
+and maps of live tasks are carried along, so that each run stands alone.
 ---
 tools/perf/Documentation/record-time-options.txt
 tools/perf/Documentation/record-append.txt
