@@ -19,6 +19,7 @@
 #include "util/recording/damage.h"
 #include "util/recording/recording.h"
 #include "util/recording/salvage.h"
+#include "util/recording/sample-regs.h"
 #include "util/recording/session-clocks.h"
 #include "util/recording/span-events.h"
 #include "util/recording/wait-event.h"
@@ -685,6 +686,7 @@ static bool skim_record(void *ctx, union perf_event *event)
 	struct evlist *evlist = look->read->evlist;
 	struct perf_sample sample;
 	struct evsel *evsel;
+	bool taken;
 
 	if (type == PERF_RECORD_SWITCH && event->header.size >= sizeof(*change) &&
 	    span_losses__skim(&look->coverage->losses, change->tid, change->time_ns))
@@ -701,9 +703,11 @@ static bool skim_record(void *ctx, union perf_event *event)
 	if (!evsel || (type == PERF_RECORD_SAMPLE && evsel__explains_waits(evsel)))
 		return evsel;
 
-	return !evsel__parse_sample(evsel, event, &sample) &&
-	       !salvage__sample_is_damaged(look->read, &sample) &&
-	       !coverage__survey(look->coverage, look->read, event, &sample);
+	taken = !evsel__parse_sample(evsel, event, &sample) &&
+		!salvage__sample_is_damaged(look->read, &sample) &&
+		!coverage__survey(look->coverage, look->read, event, &sample);
+	perf_sample__free_regs(&sample);
+	return taken;
 }
 
 /*

@@ -17,6 +17,7 @@
 #include "util/record/keep/window.h"
 #include "util/recording/kept.h"
 #include "util/recording/run-file.h"
+#include "util/recording/sample-regs.h"
 #include "util/recording/span-feed.h"
 #include "util/sample.h"
 #include "util/span/name.h"
@@ -456,23 +457,30 @@ static int span_ended(void *ctx, struct span *span)
 	return complete ? keep_window__pair(&c->window, c->event, span->begin_ns) : 0;
 }
 
-static int deliver(void *ctx, union perf_event *event, struct evsel *evsel)
+static int deliver_parsed(struct catcher *c, union perf_event *event, struct evsel *evsel,
+			  struct perf_sample *sample)
 {
-	struct catcher *c = ctx;
-	struct perf_sample sample;
 	int err;
 
-	if (evsel__parse_sample(evsel, event, &sample))
-		return 0;
-
 	c->event = event;
-	c->text = evsel__is_marker(evsel) && sample.raw_size > 1 ? sample.raw_data : NULL;
-	err = set_time(c, sample.time);
+	c->text = evsel__is_marker(evsel) && sample->raw_size > 1 ? sample->raw_data : NULL;
+	err = set_time(c, sample->time);
 	if (err)
 		return err;
 	if (event->header.type == PERF_RECORD_LOST)
-		return span_matcher__lost(c->feed.matcher, sample.time);
-	return span_feed__record(&c->feed, event, &sample);
+		return span_matcher__lost(c->feed.matcher, sample->time);
+	return span_feed__record(&c->feed, event, sample);
+}
+
+static int deliver(void *ctx, union perf_event *event, struct evsel *evsel)
+{
+	struct perf_sample sample;
+	int err = 0;
+
+	if (!evsel__parse_sample(evsel, event, &sample))
+		err = deliver_parsed(ctx, event, evsel, &sample);
+	perf_sample__free_regs(&sample);
+	return err;
 }
 
 static int tend_catch(struct catcher *c)
