@@ -33,15 +33,16 @@ class BlameCase(SpanCase):
 
 class Typical(BlameCase):
     def test_a_busy_cpu_does_not_hide_the_extra_work(self):
-        for work, named in (50, True), (5, False):
-            r = self.recording(switches=True)
+        for work, named, switches in (50, True, 1), (5, False, 1), (50, True, 0), (5, False, 0):
+            r = self.recording(switches=bool(switches))
             for i in range(12):
                 r.span(i * 10 * MS, (i * 10 + 2) * MS, 101, "r", "parse")
             r.span(SEC, SEC + (work + 500) * MS, 101, "r")
             r.work(SEC, SEC + work * MS, 101, "rebuild")
-            r.away(SEC + work * MS, SEC + (work + 500) * MS - 1, 101, preempted=True)
+            if switches:
+                r.away(SEC + work * MS, SEC + (work + 500) * MS - 1, 101, preempted=True)
             out = self.slowest(r)
-            self.assertRegex(out, r"To blame: +preempted")
+            self.assertRegex(out, "To blame: +" + ("preempted" if switches else "unexplained"))
             self.assertEqual("And:       rebuild" in out, named, out)
 
     def test_it_leaves_out_the_slow_one(self):

@@ -242,16 +242,22 @@ static double span_verdict__extra_ns(const struct span_verdict *v, enum span_tim
 	return fmax(v->ns[time] - v->typical_ns[time], 0);
 }
 
-/* More work means more waiting for a busy CPU, which must not hide the work. */
+/*
+ * More work means more waiting for a busy CPU, which must not hide the work.
+ * Without switches, any unexplained time may be such waiting.
+ */
 static bool span_verdict__is_multiplied(const struct span_verdict *v,
 					const struct span_cause *cause, double extra_ns)
 {
-	const double queued_ns = span_verdict__extra_ns(v, SPAN_TIME_PREEMPTED);
+	const bool sampled = cause->time == SPAN_TIME_SAMPLED;
+	const enum span_time queued = sampled ? SPAN_TIME_UNEXPLAINED : SPAN_TIME_PREEMPTED;
+	const double queued_ns = span_verdict__extra_ns(v, queued);
 	double typical_ns = 0;
 
 	for (int time = 0; time < SPAN_NR_TIMES; time++)
-		typical_ns += time == SPAN_TIME_PREEMPTED ? 0 : v->typical_ns[time];
-	return cause->function && cause->time == SPAN_TIME_RUNNING && cause->extra > typical_ns &&
+		typical_ns += time == (int)queued ? 0 : v->typical_ns[time];
+	return cause->function && (sampled || cause->time == SPAN_TIME_RUNNING) &&
+	       cause->extra > typical_ns &&
 	       cause->extra * SPAN_MAX_CAUSES >= extra_ns - queued_ns &&
 	       cause->extra * MAX_SLOWDOWN >= queued_ns;
 }
