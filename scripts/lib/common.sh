@@ -53,7 +53,7 @@ patch_names() {
 checked_out_files() {
 	(cd "$top" || exit; find Documentation include kernel tools ! -type d ! -name '.*' \
 		! -name '*~' 2>/dev/null || true) |
-		if $ported; then grep -v ^tools/perf/; else cat; fi | sort
+		if $ported; then grep -vE '^tools/(build|include|perf)/'; else cat; fi | sort
 }
 
 # Our own files that the named patches add; with no name, all of them.

@@ -156,3 +156,20 @@ class Tree(harness.Case):
             (other / "Makefile").write_text(f"VERSION = {major}\nPATCHLEVEL = {minor}\n")
             self.script("tree", env={"BASE": str(other)})
             self.assertIn(f"line 3\n{hook}\nline 4\n", self.core.read_text())
+
+    def test_a_ports_series_leaves_out_all_of_the_tool(self):
+        self.hook("line 3", "hook")
+        self.script("refresh", "1-first")
+        tool = "tools/perf/a.c", "tools/build/feature/test-a.c", "tools/include/uapi/a.h"
+        for name in tool:
+            self.write(name, "ours\n")
+        self.write("patches/2-second.msg", "\n".join(("Second", "---", *tool, "")))
+        self.write("patches/7.3/1-first.diff", (self.top / "patches/1-first.diff").read_text())
+        self.write("patches/7.3/cover-letter", "Port\n")
+        other = shutil.copytree(self.top / "upstream", self.top / "linux-7.3")
+        (other / "Makefile").write_text("VERSION = 7\nPATCHLEVEL = 3\n")
+        self.write("gitconfig", "[user]\nname = test\nemail = test@example.org\n")
+        self.script("series", env={"BASE": str(other),
+                                   "GIT_CONFIG_GLOBAL": str(self.top / "gitconfig")})
+        self.assertEqual([mail.name for mail in self.top.glob("build/series/*.patch")],
+                         ["0001-First.patch"])
