@@ -24,7 +24,7 @@ enum latency_sample_type {
 	LATENCY_NR_SAMPLE_TYPES
 };
 
-#define LATENCY_TRACEPOINT_ID(type)	(1 + (type))
+#define LATENCY_TRACEPOINT_ID(which)	((which) + 1)
 
 struct latency_sample_head {
 	u16	type;
