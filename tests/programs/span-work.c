@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* usage: span-work waits|short|flood|child */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,6 +78,9 @@ static void *flood_thread(void *id)
 		times[i][1] = clock_us(CLOCK_MONOTONIC);
 		if (i % 1000 == 0)
 			usleep(5000);
+		/* The parent is the recorder, whose buffers overflow meanwhile. */
+		if (!id && (i == NR / 4 || i == 3 * NR / 4))
+			kill(getppid(), i == NR / 4 ? SIGSTOP : SIGCONT);
 	}
 	for (int i = 0; i < NR; i++)
 		printf("%ld-%d %.0f\n", (long)id, i, (times[i][1] - times[i][0]) * 1e3);

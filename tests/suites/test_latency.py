@@ -99,6 +99,8 @@ class Tool(latency.Case):
 
             try stop perf latency --duration=1h --threshold=1 --stop
             try os perf latency --duration=0.2 -C 0 --os --json {LENIENT}
+            uname -r >release
+            echo 950000 >/proc/sys/kernel/sched_rt_runtime_us
             try tuned unshare -m sh -ec '
                 cd /sys/devices/system/cpu
                 mount -t tmpfs none cpu0
@@ -211,7 +213,7 @@ class Tool(latency.Case):
         machine = self.printed("json")["machine"]
         self.assertIn('Acme v2 <b>&"\\x1b[2J', machine["firmware"])
         self.assertEqual(machine["hypervisor"], "QEMU TCG")
-        self.assertRegex(machine["kernel"], r"^6\.12")
+        self.assertEqual(machine["kernel"].split()[0], self.text("release").strip())
         self.assertIn("QEMU", machine["cpu"])
         self.assertIn(machine["firmware"], self.text("text.out"))
         self.assertIn(machine["firmware"],

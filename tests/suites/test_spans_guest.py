@@ -52,7 +52,7 @@ class Markers(GuestCase):
             record --switch-events -o waits.data taskset 1 ./span-work waits
             record --switch-events -a -o waits-all.data taskset 1 ./span-work waits
             record -c 2000000 -m 4M -o short.data ./span-work short
-            record -m 2 -o flood.data ./span-work flood >flood.out
+            perf record -e marker -m 2 -o flood.data ./span-work flood >flood.out
             record -o child.data sh -c './span-work waits &
                 perf mark --span build -- sh -c "./span-work child; true"; wait'
             record -A --tod -o runs.data ./span-work waits
