@@ -126,7 +126,7 @@ class Tool(latency.Case):
             try relaxed $as_user perf latency
             try perfmon $(with +perfmon) perf latency
             try capable $(with +perfmon,+sys_nice) perf latency --duration=0.1 {LENIENT}
-            """), *smbios, cwd=cls.dir)
+            """), "--parallel", *smbios, cwd=cls.dir)
 
     def latency(self, *argv, **options):
         return perf("latency", *argv, cwd=self.dir, **options)

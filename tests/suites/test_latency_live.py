@@ -267,7 +267,7 @@ class HighestDuty(latency.Case):
         # Leaving out tsc=reliable turns that watchdog on. A busy host would trip it by itself,
         # so time is counted in instructions here, of 32 ns each to keep the minute short.
         # At that pace the debug kernel could not write the recording between two windows.
-        shift = 4 if harness.kernel == "debug" else 5
+        shift = 3 if harness.kernel == "debug" else 5
         self.minute("--cpus", 1, *faults.INTEL,
                     "--qemu-arg=-icount", f"--qemu-arg=shift={shift},sleep=off",
                     "--qemu-arg=-append", "--qemu-arg=console=ttyS0 loglevel=5 panic=-1 oops=panic")
