@@ -62,9 +62,13 @@ class Debian13(harness.Case):
         root = self.dir / "root"
         debootstrap("trixie", root)
         harness.run("git", "clone", f"file://{harness.TOP}", root / "perf-time")
+        # Tests make namespaces, which a plain chroot does not allow.
         harness.run("unshare", "--mount", "sh", "-euc", """
+            mount --bind $0 $0
             for dir in dev proc sys; do mount --rbind /$dir $0/$dir; done
-            chroot $0 sh -euc '
+            cd $0
+            mount --move . /
+            chroot . sh -euc '
                 apt-get install -y make
                 cd perf-time
                 make deps perf install test-host
