@@ -67,9 +67,11 @@ def main():
     }
     # They take turns, as a virtual machine's speed changes from second to second.
     with lttng_session():
-        rounds = [[measure(*way) for way in ways.values()] for _ in range(ROUNDS)]
-    cost = {name: (min(best), min(mean), sum(lost))
-            for name, runs in zip(ways, zip(*rounds)) for best, mean, lost in [zip(*runs)]}
+        rounds = [{name: measure(*way) for name, way in ways.items()} for _ in range(ROUNDS)]
+    cost = {}
+    for name in ways:
+        best, mean, lost = zip(*(each[name] for each in rounds))
+        cost[name] = min(best), min(mean), sum(lost)
 
     print(f"Nanoseconds for one call with 20 bytes, on Linux {os.uname().release}")
     print(f"  {'':28} {'best':>7} {'mean':>7}")

@@ -33,8 +33,9 @@ class BlameCase(SpanCase):
 
 class Typical(BlameCase):
     def test_a_busy_cpu_does_not_hide_the_extra_work(self):
-        for work, named, switches in (50, True, 1), (5, False, 1), (50, True, 0), (5, False, 0):
-            r = self.recording(switches=bool(switches))
+        for work, named, switches in ((50, True, True), (5, False, True),
+                                      (50, True, False), (5, False, False)):
+            r = self.recording(switches=switches)
             for i in range(12):
                 r.span(i * 10 * MS, (i * 10 + 2) * MS, 101, "r", "parse")
             r.span(SEC, SEC + (work + 500) * MS, 101, "r")
