@@ -31,11 +31,11 @@ test-build: deps
 test: test-build	## install, build and run the tests
 	tests/run
 
-test-host:	## the tests that need no kernel build
+test-host:	## the quick tests that need no kernel build [ALL=1: also the lengthy]
 	scripts/deps $(SOURCE) perf cache test
 	command -v npm >/dev/null || scripts/deps node
 	$(MAKE) perf build/stock/perf build/uapi
-	tests/run --host
+	tests/run --host $(if $(ALL),,--quick)
 
 test-all: test-build	## also rt, debug, arm64, the packages and each patch's build
 	scripts/deps arm64 man full deb deb-test

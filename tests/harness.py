@@ -66,6 +66,12 @@ def perf(*argv, **options):
     return run(PERF, *argv, **options)
 
 
+def lengthy(case):
+    """Mark a class that takes long, or runs a server or browser, for --quick to leave out."""
+    case.lengthy = True
+    return case
+
+
 def needs_guest():
     if host_only:
         raise unittest.SkipTest("boots a guest")

@@ -150,6 +150,7 @@ class Catches(Case):
         self.assertIn("Complete spans: 7,", self.report("--spans"))
 
 
+@harness.lengthy
 class Hangs(Case):
     def test_one_that_never_ends_survives_a_kill(self):
         perf = self.start(harness.PERF, *self.command(f"sleep={SLOW} idle=500 sleep=60000"))
@@ -181,6 +182,7 @@ class Hangs(Case):
         self.assertLess(int(batch["unknown_ns"]), int(batch["wall_ns"]))
 
 
+@harness.lengthy
 class Limits(Case):
     def test_a_storm_leaves_room_for_a_slower_span(self):
         errors = self.record("sleep=30 idle=30 " * 40 + "sleep=1000", "--keep-before", "1ms",

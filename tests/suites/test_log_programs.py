@@ -60,6 +60,7 @@ class Reports:
         return found[1], re.search(r"^1\. (.*)", out, re.M)[1]
 
 
+@harness.lengthy
 class Postgres(Reports, postgres.Case):
     SLOW = "select sum(hashtextextended(t, i)) from repeat('x', 999999) t, generate_series(1,900) i"
     GUILTY = "hash_bytes_extended", SLOW
@@ -105,6 +106,7 @@ class Postgres(Reports, postgres.Case):
         self.assertEqual(self.blamed("--log", "pg.log"), self.GUILTY)
 
 
+@harness.lengthy
 class Containers(Reports, harness.Case):
     @classmethod
     def setUpClass(cls):
@@ -179,6 +181,7 @@ class Containers(Reports, harness.Case):
                       self.report("--log", "a.log,container=1", *by_pid, status=234).stderr)
 
 
+@harness.lengthy
 class Recipes(Reports, harness.Case):
     def test_nginx(self):
         needs("nginx", "curl")

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import BUILD, PERF, PROGRAMS, TOP, Case, compile_c, environment, perf, run
+from harness import BUILD, PERF, PROGRAMS, TOP, Case, compile_c, environment, lengthy, perf, run
 from test_markers import counted, each_call, example
 
 PYTHON = {"PYTHONPATH": str(BUILD / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
@@ -379,6 +379,7 @@ class Attached(Rings):
         self.assertEqual(recorder.communicate(timeout=60)[0], "disabled\n")
 
 
+@lengthy
 class Languages(Rings):
     def check_overlap(self, mode):
         result = self.record(f"{sys.executable} {PROGRAMS}/marker_overlap.py {mode}",

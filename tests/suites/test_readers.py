@@ -9,7 +9,7 @@ import shutil
 import time
 import unittest
 
-from harness import FIXTURES, PERF, SHARED, TOP, Case, guest, perf, run
+from harness import FIXTURES, PERF, SHARED, TOP, Case, guest, lengthy, perf, run
 from timeline_output import iso, lines, wall_ns
 
 LOGS = FIXTURES / "readers/logs"
@@ -46,6 +46,7 @@ class Readers(Case):
         return result.stderr
 
 
+@lengthy
 class Logic(Readers):
     @unittest.skipUnless(shutil.which("clang"), "fuzzing needs clang")
     def test_a_short_fuzzing_run_finds_nothing(self):

@@ -8,6 +8,7 @@ import harness
 BASE = harness.BUILD / "base"
 
 
+@harness.lengthy
 class Mails(harness.Case):
     @classmethod
     def setUpClass(cls):
@@ -37,6 +38,7 @@ class Mails(harness.Case):
             self.assertEqual(len({name.startswith("tools/") for name in files}), 1, mail.name)
 
 
+@harness.lengthy
 class Build(harness.Case):
     def test_without_apt_what_is_missing_is_named(self):
         for name in ("awk dirname echo find nproc paste sed sort xargs"
@@ -57,6 +59,7 @@ class Build(harness.Case):
         self.assertIn("/seq/", harness.run("tar", "tf", self.dir / "perf.data.tar.bz2").stdout)
 
 
+@harness.lengthy
 class Tree(harness.Case):
     """A checkout of our scripts, with two patches on a base of two files."""
 

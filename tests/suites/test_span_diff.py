@@ -5,7 +5,7 @@ import datetime
 import math
 import random
 
-from harness import Case, compile_c, perf
+from harness import Case, compile_c, lengthy, perf
 from span_recording import MS, START_WALL_NS, US, Program, Recording
 
 MARKS = ("slower", "faster")
@@ -152,6 +152,7 @@ class Synthetic(Case):
             self.assertEqual(result.stdout, "")
 
 
+@lengthy
 class RealProgram(Case):
     def record(self, name, *flags):
         program = compile_c("two-builds", self.dir, *flags).rename(self.dir / name)

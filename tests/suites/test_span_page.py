@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from harness import TOP, Case, compile_c, node_packages, perf, run
+from harness import TOP, Case, compile_c, lengthy, node_packages, perf, run
 from span_recording import MS, Program, Recording
 
 NAME = "</h2><img src=x><script>alert(1)</script>&amp; \x1b"
@@ -11,6 +11,7 @@ TAGS = set("h1 h2 h3 p pre span b div section details summary svg g text rect ti
 FLAME_WIDTH = 550
 
 
+@lengthy
 class Page(Case):
     @classmethod
     def setUpClass(cls):

@@ -6,10 +6,11 @@ import shutil
 import tempfile
 import time
 
-from harness import Case, compile_c, node_packages, perf, run
+from harness import Case, compile_c, lengthy, node_packages, perf, run
 from timeline_output import wall_ns
 
 
+@lengthy
 class Exports(Case):
     @classmethod
     def setUpClass(cls):

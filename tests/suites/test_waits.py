@@ -205,6 +205,7 @@ class Host(WaitCase):
             self.assertIn(want, result.stderr)
 
 
+@harness.lengthy
 class Postgres(postgres.Case, WaitCase):
     MATCH = r"\[(?<tid>\d+)\] LOG:  duration: (?<took_ms>[\d.]+) ms  statement: (?<name>.*)"
 
