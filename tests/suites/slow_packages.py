@@ -10,6 +10,7 @@ import harness
 
 DEBIAN_CONFIG = "/usr/src/linux-config-6.12/config.amd64_none_amd64.xz"
 CLOUD_CONFIG = "/usr/src/linux-config-6.12/config.amd64_none_cloud-amd64.xz"
+LOCAL_CERTIFICATES = "/usr/local/share/ca-certificates"
 
 SERVICE = """[Unit]
 After=systemd-user-sessions.service
@@ -61,6 +62,9 @@ class Debian13(harness.Case):
     def test_the_tool_builds_installs_and_passes_its_host_tests(self):
         root = self.dir / "root"
         debootstrap("trixie", root)
+        # A proxy between this machine and npm's registry may need them.
+        if os.path.isdir(LOCAL_CERTIFICATES):
+            shutil.copytree(LOCAL_CERTIFICATES, root / LOCAL_CERTIFICATES.lstrip("/"))
         harness.run("git", "clone", f"file://{harness.TOP}", root / "perf-time")
         # Tests make namespaces, which a plain chroot does not allow.
         harness.run("unshare", "--mount", "sh", "-euc", """
@@ -71,7 +75,7 @@ class Debian13(harness.Case):
             chroot . sh -euc '
                 apt-get install -y make
                 cd perf-time
-                make deps perf install test-host
+                make deps perf install test-host ALL=1
                 /usr/local/bin/perf --version | grep perf-time'
         """, root, env={"DEBIAN_FRONTEND": "noninteractive", "MAKEFLAGS": ""}, timeout=7200)
 
