@@ -4,6 +4,8 @@ perf tools: Fix crashes on odd input
   maps__find_ams() then drops a reference that none of its callers took.
 - An event that has the LBR call stack bit but samples no branches sent
   the reader to a branch stack that is not there.
+- perf data convert --to-json took any raw data for a tracepoint's, and
+  read past the end of a field's text.
 
 Damaged recordings lead to each of these:
 

@@ -26,6 +26,25 @@ static struct json_writer writer_at(FILE *out, int depth)
 	};
 }
 
+void json_export__runs(struct perf_session *session, FILE *out,
+		       void (*headers)(struct perf_session *run, struct convert_json *c),
+		       struct convert_json *c)
+{
+	struct perf_session *run;
+
+	if (!recording__has_runs(session))
+		return;
+
+	/* The converter indents the headers for a member of the top level. */
+	fputs(",\n\t\"runs\": [", out);
+	recording__for_each_run(session, run) {
+		fputs(run == session ? "\n\t{" : ",\n\t{", out);
+		headers(run, c);
+		fprintf(out, ",\n\t\t\"run\": %u\n\t}", run->data->run_index + 1);
+	}
+	fputs("\n\t]", out);
+}
+
 static int begin_run(struct run_observer *observer, struct perf_session *run)
 {
 	container_of(observer, struct json_export, observer)->run = run;
@@ -116,4 +135,12 @@ void json_export__damage(struct perf_session *session, FILE *out)
 	}
 	if (json.depth != TOP_DEPTH)
 		json__end_array(&json);
+}
+
+int json_export__flush(FILE *out, const char *path)
+{
+	if (!fflush(out) && !ferror(out))
+		return 0;
+	pr_err("Cannot write %s: %m\n", path);
+	return -EIO;
 }

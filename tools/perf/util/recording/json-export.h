@@ -19,6 +19,13 @@ struct json_export {
 	struct perf_session	*run;
 };
 
+struct convert_json;
+
+/* The top-level member "runs", if there are several. @headers writes the members of each. */
+void json_export__runs(struct perf_session *session, FILE *out,
+		       void (*headers)(struct perf_session *run, struct convert_json *c),
+		       struct convert_json *c);
+
 /* recording__read(). With @need_wall, a run without wall time is an error. */
 int json_export__read(struct json_export *export, struct perf_session *session, bool need_wall);
 
@@ -28,5 +35,8 @@ void json_export__sample(const struct json_export *export, const struct evsel *e
 
 /* The top-level member "damage", if the recording has any. Call it after reading. */
 void json_export__damage(struct perf_session *session, FILE *out);
+
+/* Returns 0, or -EIO after saying that some of @out, which is @path, was not written. */
+int json_export__flush(FILE *out, const char *path);
 
 #endif /* __PERF_RECORDING_JSON_EXPORT_H */

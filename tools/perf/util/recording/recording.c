@@ -78,7 +78,7 @@ static struct loudness set_loudness(struct loudness loudness)
 	return before;
 }
 
-static int process_feature(struct perf_session *session, union perf_event *event)
+int recording__process_feature(struct perf_session *session, union perf_event *event)
 {
 	/* The record that ends the features is numbered one past the last. */
 	if (event->feat.feat_id >= HEADER_LAST_FEATURE)
@@ -93,7 +93,7 @@ static void init_own_tool(struct perf_tool *tool, bool look_ahead)
 	tool->no_warn		= look_ahead;
 	tool->attr		= perf_event__process_attr;
 	tool->event_update	= perf_event__process_event_update;
-	tool->feature		= process_feature;
+	tool->feature		= recording__process_feature;
 	tool->id_index		= perf_event__process_id_index;
 #ifdef HAVE_LIBTRACEEVENT
 	tool->tracing_data	= perf_event__process_tracing_data;

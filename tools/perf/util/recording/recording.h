@@ -77,6 +77,9 @@ struct perf_session *recording__open(struct perf_data *data, struct perf_tool *t
  */
 struct perf_session *recording__peek(const char *path);
 
+/* For perf_tool::feature */
+int recording__process_feature(struct perf_session *session, union perf_event *event);
+
 /* Observers are called in the order in which they were added. */
 void recording__observe(struct perf_session *session, struct run_observer *observer);
 
