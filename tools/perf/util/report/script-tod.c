@@ -101,9 +101,21 @@ int script_clock__check(const struct script_clock *sc, struct perf_session *run)
 	return 0;
 }
 
+/* Recorded with -k alone, so that the header tells all there is of wall time */
+static bool has_one_reading(struct perf_session *run)
+{
+	const struct clock_map *map = perf_session__clocks(run);
+
+	return map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER &&
+	       !perf_data__is_pipe(run->data);
+}
+
 void script_clock__begin_run(struct script_clock *sc, struct perf_session *run)
 {
 	sc->run = run;
+	/* A relative time has one origin, so all events must take the same way. */
+	sc->prints = sc->tod || sc->name || sc->raw_field || recording__has_runs(run) ||
+		     (sc->tod_field && !has_one_reading(run));
 	if (!sc->name)
 		sc->have_origin = false;
 }
@@ -179,24 +191,10 @@ static int fprintf_raw(const struct evsel *evsel, const struct perf_sample *samp
 	return fprintf(fp, "%15s ", text);
 }
 
-/* Recorded with -k alone, so that the header tells all there is of wall time */
-static bool has_one_reading(struct perf_session *run)
-{
-	const struct clock_map *map = perf_session__clocks(run);
-
-	return map->clocks[MAP_CLOCK_REALTIME].source == CLOCK_SOURCE_HEADER &&
-	       !perf_data__is_pipe(run->data);
-}
-
 int script_clock__fprintf(struct script_clock *sc, struct time_fields fields,
 			  const struct evsel *evsel, const struct perf_sample *sample, FILE *fp)
 {
 	int printed = 0;
-
-	/* A relative time has one origin, so all events must take the same way. */
-	if (!sc->run || !(sc->tod || sc->name || sc->raw_field || recording__has_runs(sc->run) ||
-			  (sc->tod_field && !has_one_reading(sc->run))))
-		return 0;
 
 	if (fields.tod || sc->tod)
 		printed += fprintf_tod(sc, evsel, sample, fp);

@@ -25,6 +25,7 @@ struct perf_session;
  * @clock:	 the MAP_CLOCK_* of @name, or negative for a device
  * @format:	 for the tod field
  * @run:	 that is being read
+ * @prints:	 its times need script_clock__fprintf(), not perf script's own code
  * @have_origin: @origin is set
  * @origin:	 what --reltime or --deltatime subtracts
  */
@@ -39,6 +40,7 @@ struct script_clock {
 	int			clock;
 	struct wall_format	format;
 	struct perf_session	*run;
+	bool			prints;
 	bool			have_origin;
 	u64			origin;
 };
@@ -61,10 +63,7 @@ struct time_fields {
 	bool	clock_raw;
 };
 
-/*
- * Returns the length printed, or 0 if perf script's own code is right for
- * @fields. @evsel is NULL for a record that is no sample.
- */
+/* Returns the length printed. @evsel is NULL for a record that is no sample. */
 int script_clock__fprintf(struct script_clock *sc, struct time_fields fields,
 			  const struct evsel *evsel, const struct perf_sample *sample, FILE *fp);
 

@@ -75,19 +75,6 @@ static bool script_view__prints_stacks(const struct script_view *view, struct ev
 	return false;
 }
 
-static int script_view__begin_run(struct run_observer *observer, struct perf_session *run)
-{
-	struct script_view *view = to_view(observer);
-
-	if (run != view->args.session && view->args.next_run(run))
-		return -EINVAL;
-
-	script_clock__begin_run(&view->clock, run);
-	view->steps_fp = script_view__steps_fp(view, run);
-	view->stacks = script_view__prints_stacks(view, run->evlist);
-	return 0;
-}
-
 static int script_view__sample(struct run_observer *observer, struct run_sample *s)
 {
 	struct script_view *view = to_view(observer);
@@ -100,6 +87,21 @@ static int script_view__sample(struct run_observer *observer, struct run_sample 
 	}
 	if (view->steps_fp && s->evsel->core.attr.sample_type & PERF_SAMPLE_TIME)
 		script_view__show_steps(view, s->run, s->sample->time);
+	return 0;
+}
+
+static int script_view__begin_run(struct run_observer *observer, struct perf_session *run)
+{
+	struct script_view *view = to_view(observer);
+
+	if (run != view->args.session && view->args.next_run(run))
+		return -EINVAL;
+
+	script_clock__begin_run(&view->clock, run);
+	view->steps_fp = script_view__steps_fp(view, run);
+	view->stacks = script_view__prints_stacks(view, run->evlist);
+	observer->sample = view->steps_fp || perf_data__is_pipe(run->data) ? script_view__sample :
+									     NULL;
 	return 0;
 }
 
@@ -156,7 +158,6 @@ int script_view__open(struct script_view *view, const struct script_view_args *a
 		return err;
 
 	view->observer.begin_run = script_view__begin_run;
-	view->observer.sample = script_view__sample;
 	view->observer.end_run = script_view__end_run;
 	recording__observe(session, &view->observer);
 	time_option__observe(&view->args.time, session);
