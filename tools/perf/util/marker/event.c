@@ -17,17 +17,6 @@ const char marker__unsupported[] =
 	"Use perf record --markers, which needs none.\n"
 	"Or boot a kernel with the perf-time patches and CONFIG_PERF_MARKER=y.";
 
-const char *marker__text(const struct perf_sample *sample, size_t *len)
-{
-	if (!sample->raw_data) {
-		*len = 0;
-		return "";
-	}
-
-	*len = strnlen(sample->raw_data, sample->raw_size);
-	return sample->raw_data;
-}
-
 size_t marker__fprintf(const struct perf_sample *sample, FILE *fp)
 {
 	size_t len;

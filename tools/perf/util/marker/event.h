@@ -6,10 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "util/evsel.h"
+#include "util/sample.h"
 
-struct perf_sample;
 struct record_opts;
 
 #define MARKER_EVENT_NAME	"marker"
@@ -44,7 +45,16 @@ static inline bool evsel__is_recorders_marker(const struct evsel *evsel)
  * The text of a marker sample, as it was written; "" if it has none.  Use @len:
  * in a damaged recording no NUL follows it.
  */
-const char *marker__text(const struct perf_sample *sample, size_t *len);
+static inline const char *marker__text(const struct perf_sample *sample, size_t *len)
+{
+	if (!sample->raw_data) {
+		*len = 0;
+		return "";
+	}
+
+	*len = strnlen(sample->raw_data, sample->raw_size);
+	return sample->raw_data;
+}
 
 /* Print the text on one line, escaped and without the newline that echo adds. */
 size_t marker__fprintf(const struct perf_sample *sample, FILE *fp);

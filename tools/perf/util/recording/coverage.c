@@ -331,8 +331,8 @@ static int coverage__lost(struct coverage *coverage, const struct record_origin 
 	return span_losses__lost(&coverage->losses, &at, nr);
 }
 
-static int coverage__survey(struct coverage *coverage, struct perf_session *run,
-			    const union perf_event *event, const struct perf_sample *sample)
+int coverage__survey(struct coverage *coverage, struct perf_session *run,
+		     const union perf_event *event, const struct perf_sample *sample)
 {
 	const u32 type = event->header.type;
 	struct record_origin from;
@@ -542,7 +542,7 @@ static bool may_be_enter(const union perf_event *event)
 {
 	const char *end = (const char *)event + min_t(size_t, event->header.size, MAX_TEXT_OFFSET);
 
-	for (const char *word = (const char *)event; word + 8 <= end; word += 8) {
+	for (const char *word = (const char *)event->sample.array; word + 8 <= end; word += 8) {
 		if (word[5] == '|' && (word[4] == 'R' || word[4] == 'A'))
 			return true;
 	}
@@ -768,12 +768,6 @@ int coverage__init(struct coverage *coverage, struct perf_session *run)
 	if (!err && coverage->losses.nr_lossy)
 		err = coverage__look_ahead(coverage, run);
 	return err ?: span_losses__finish(&coverage->losses);
-}
-
-int coverage__record(struct coverage *coverage, struct perf_session *run,
-		     const union perf_event *event, const struct perf_sample *sample)
-{
-	return coverage->foreseen ? 0 : coverage__survey(coverage, run, event, sample);
 }
 
 int coverage__finish(struct coverage *coverage, struct perf_session *run)

@@ -79,8 +79,8 @@ bool coverage__is_plain(struct perf_session *run);
 /* These return 0 or -ENOMEM. Before @run is read; call coverage__exit() either way. */
 int coverage__init(struct coverage *coverage, struct perf_session *run);
 
-/* Each of the kernel's records, and then the end. They matter if the run is not foreseen. */
-int coverage__record(struct coverage *coverage, struct perf_session *run,
+/* If the run is not foreseen, each of the kernel's records. Then, in any case, the end. */
+int coverage__survey(struct coverage *coverage, struct perf_session *run,
 		     const union perf_event *event, const struct perf_sample *sample);
 int coverage__finish(struct coverage *coverage, struct perf_session *run);
 

@@ -107,16 +107,9 @@ int damage__read_note(struct perf_session *session, const union perf_event *even
 	return mark(session, start, end);
 }
 
-int damage__pass_time(struct perf_session *session, u64 time)
+int damage__pass_after_hole(struct perf_session *session, u64 time, bool first_unordered)
 {
 	struct perf_damage *damage = &session->run->damage;
-	const bool first_unordered = !damage->unordered && time < damage->last_time;
-
-	damage->unordered |= first_unordered;
-	damage->last_time = time;
-	damage->round_max[0] = max(damage->round_max[0], time);
-	if (likely(!damage->skipped_bytes))
-		return 0;
 
 	if (damage->hole_rounds && first_unordered)
 		return mark(session, damage->hole_start, DAMAGE_NO_END);

@@ -86,8 +86,8 @@ void damage__report(const struct perf_session *session);
 
 /* The rest is for salvage. Those that return int give 0 or a negative errno. */
 
-/* Follows the file: a record with this @time, and the end of a round */
-int damage__pass_time(struct perf_session *session, u64 time);
+/* A record with this @time, once bytes have been left out; and the end of any round */
+int damage__pass_after_hole(struct perf_session *session, u64 time, bool first_unordered);
 void damage__pass_round(struct perf_session *session);
 
 /* @size bytes are left out at @offset, where the file is being read. */

@@ -5,12 +5,10 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "perf.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/recording/run.h"
 #include "util/recording/salvage.h"
-#include "util/sample.h"
 #include "util/session.h"
 
 /* Where there is doubt, a record is believed only if it starts a row of this many. */
@@ -113,8 +111,8 @@ static int end_compressed(struct perf_session *session, u64 offset, u64 size)
 	return damage__add_cut(session, offset, size);
 }
 
-s64 salvage__find_record(struct perf_session *session, const void *window, u64 head,
-			 u64 window_size, u64 offset, u64 end)
+s64 __salvage__find_record(struct perf_session *session, const void *window, u64 head,
+			   u64 window_size, u64 offset, u64 end)
 {
 	const size_t header_size = sizeof(struct perf_event_header);
 	const struct rest rest = {
@@ -217,7 +215,7 @@ static union perf_event *known_feature(struct perf_damage *damage, union perf_ev
 	return NULL;
 }
 
-union perf_event *salvage__known_record(struct perf_session *session, union perf_event *event)
+union perf_event *__salvage__known_record(struct perf_session *session, union perf_event *event)
 {
 	const struct record_compressed2 *packed = (const void *)event;
 	struct perf_damage *damage = &session->run->damage;
@@ -271,9 +269,19 @@ static int follow_user_record(struct perf_session *session, union perf_event *ev
 	}
 }
 
-int salvage__follow(struct perf_session *session, union perf_event *event, u64 offset)
+static int follow_time(struct perf_session *session, u64 time)
 {
-	u64 time = 0;
+	struct perf_damage *damage = &session->run->damage;
+	const bool first_unordered = !damage->unordered && time < damage->last_time;
+
+	damage->unordered |= first_unordered;
+	damage->last_time = time;
+	damage->round_max[0] = max(damage->round_max[0], time);
+	return damage->skipped_bytes ? damage__pass_after_hole(session, time, first_unordered) : 0;
+}
+
+int salvage__follow(struct perf_session *session, union perf_event *event, u64 offset, u64 *time)
+{
 	int err;
 
 	if (event->header.type >= PERF_RECORD_USER_TYPE_START)
@@ -283,10 +291,10 @@ int salvage__follow(struct perf_session *session, union perf_event *event, u64 o
 	if (!session->evlist->core.nr_entries)
 		return leave_out(session, event, offset);
 
-	err = evlist__parse_sample_timestamp(session->evlist, event, &time);
+	err = evlist__parse_sample_timestamp(session->evlist, event, time);
 	if (err == -EFAULT)
 		return leave_out(session, event, offset);
-	return err || !time || time == -1ULL ? 0 : damage__pass_time(session, time);
+	return err || !*time || *time == -1ULL ? 0 : follow_time(session, *time);
 }
 
 s64 salvage__user_record(struct perf_session *session, const union perf_event *event, u64 offset,
@@ -303,20 +311,12 @@ s64 salvage__user_record(struct perf_session *session, const union perf_event *e
 	return result == -1 ? end_compressed(session, offset, event->header.size) : result;
 }
 
-bool salvage__sample_is_damaged(const struct perf_session *session,
-				const struct perf_sample *sample)
-{
-	return sample->cpu != (u32)-1 &&
-	       sample->cpu >= (u32)max(MAX_NR_CPUS, session->header.env.nr_cpus_avail);
-}
-
-int salvage__delivered(struct perf_session *session, union perf_event *event, u64 offset,
-		       int result)
+int __salvage__delivered(struct perf_session *session, union perf_event *event, u64 offset)
 {
 	u64 time = DAMAGE_NO_END;
 
-	if (likely(result != -EFAULT) || !session->data || !perf_data__is_read(session->data))
-		return result;
+	if (!session->data || !perf_data__is_read(session->data))
+		return -EFAULT;
 	evlist__parse_sample_timestamp(session->evlist, event, &time);
 	return damage__add_record(session, offset, event->header.size, time);
 }

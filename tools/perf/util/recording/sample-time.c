@@ -112,14 +112,10 @@ static void cycle_rate__add(struct cycle_rate *rate, struct timed_thread *thread
 				      cycle_lengths__shortest(&rate->steady, PARTS_OF_STEADY));
 }
 
-void sample_timer__record(struct sample_timer *timer, const union perf_event *event,
+void sample_timer__switch(struct sample_timer *timer, const union perf_event *event,
 			  const struct perf_sample *sample)
 {
 	struct timed_thread *thread;
-
-	if (event->header.type != PERF_RECORD_SWITCH &&
-	    event->header.type != PERF_RECORD_SWITCH_CPU_WIDE)
-		return;
 
 	timer->has_switches = true;
 	if (!timer->threads.nr)

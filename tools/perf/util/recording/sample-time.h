@@ -7,11 +7,11 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+#include "util/event.h"
 #include "util/text/intern.h"
 
 struct evsel;
 struct perf_sample;
-union perf_event;
 
 /* A clock, or cycles at a frequency */
 bool evsel__samples_time(const struct evsel *evsel);
@@ -23,9 +23,17 @@ struct sample_timer {
 	bool			has_switches;
 };
 
-/* Give it each record in time order, if there are switches among them: they make it sharper. */
-void sample_timer__record(struct sample_timer *timer, const union perf_event *event,
+void sample_timer__switch(struct sample_timer *timer, const union perf_event *event,
 			  const struct perf_sample *sample);
+
+/* Give it each record in time order, if there are switches among them: they make it sharper. */
+static inline void sample_timer__record(struct sample_timer *timer, const union perf_event *event,
+					const struct perf_sample *sample)
+{
+	if (event->header.type == PERF_RECORD_SWITCH ||
+	    event->header.type == PERF_RECORD_SWITCH_CPU_WIDE)
+		sample_timer__switch(timer, event, sample);
+}
 
 /* For each sample, in time order, of an event that samples time. Returns 0 or -ENOMEM. */
 int sample_timer__weigh(struct sample_timer *timer, const struct evsel *evsel,

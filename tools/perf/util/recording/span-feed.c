@@ -51,7 +51,7 @@ static int span_feed__sample(struct span_feed *feed, const struct span_stamp *at
 	const char *text;
 	size_t len;
 
-	if (span_feed__apply_pairs(feed))
+	if (feed->pairs && span_feed__apply_pairs(feed))
 		return -EINVAL;
 	if (!feed->last_evsel || sample->id != feed->last_id) {
 		feed->last_evsel = evlist__id2evsel(feed->run->evlist, sample->id);
@@ -89,13 +89,16 @@ int span_feed__record(struct span_feed *feed, const union perf_event *event,
 {
 	struct span_stamp at = { sample->time, sample->pid, sample->tid };
 	struct span_matcher *m = feed->matcher;
-	int err = coverage__record(&feed->coverage, feed->run, event, sample);
+	int err = 0;
+
+	if (!feed->coverage.foreseen)
+		err = coverage__survey(&feed->coverage, feed->run, event, sample);
 
 	/* What perf record makes up for the tasks that it finds has no time. */
 	if (err || !at.time_ns || at.time_ns == (u64)-1)
 		return err;
 	feed->now_ns = at.time_ns;
-	err = span_matcher__advance(m, at.time_ns);
+	err = feed->coverage.losses.nr_edges ? span_matcher__advance(m, at.time_ns) : 0;
 	if (err)
 		return err;
 

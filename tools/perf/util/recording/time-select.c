@@ -380,7 +380,7 @@ static int time_option__begin_run(struct run_observer *observer, struct perf_ses
 	struct perf_time_interval *ranges;
 	int size, err;
 
-	if (!option->str || run == recording__first(run))
+	if (run == recording__first(run))
 		return 0;
 	err = perf_time__parse_for_ranges_reltime(option->str, run, &ranges, &size,
 						  option->nr_ranges, option->reltime);
@@ -396,7 +396,8 @@ static int time_option__begin_run(struct run_observer *observer, struct perf_ses
 void time_option__observe(struct time_option *option, struct perf_session *session)
 {
 	option->observer.begin_run = time_option__begin_run;
-	recording__observe(session, &option->observer);
+	if (option->str)
+		recording__observe(session, &option->observer);
 }
 
 /* A time of day is taken to be the one nearest to the first sample. */

@@ -102,7 +102,8 @@ static int report_view__sample(struct run_observer *observer, struct run_sample 
 	int err;
 
 	/* Such a marker is in no profile, but may be what --switch-on waits for. */
-	if (evsel__only_annotates(s->evsel)) {
+	if (s->evsel == view->passed || evsel__only_annotates(s->evsel)) {
+		view->passed = s->evsel;
 		evswitch__discard(view->args.evswitch, s->evsel);
 		return RUN_SKIP;
 	}
@@ -160,6 +161,7 @@ int report_view__open(struct report_view *view, const struct report_view_args *a
 		return err;
 
 	view->args = *args;
+	view->passed = NULL;
 	time_option__observe(&view->args.time, session);
 	err = view->opts.page ? report_view__open_page(view) : 0;
 	if (err)

@@ -38,6 +38,7 @@ struct report_view_args {
  * @spans:    follows the spans
  * @merge:    makes one profile of the runs
  * @observer: gives each sample its keys for --sort span and time
+ * @passed:   the latest event that was found to only annotate
  * @page:     the file of -o, while it is open
  * @err:      the first error, for the exit status
  */
@@ -48,6 +49,7 @@ struct report_view {
 	struct span_view	spans;
 	struct run_merge	merge;
 	struct run_observer	observer;
+	struct evsel		*passed;
 	struct export_file	page;
 	int			err;
 };

@@ -270,6 +270,7 @@ int span_collector__begin_run(struct span_collector *c, struct perf_session *ses
 		.ended	= span_collector__ended,
 		.changed = c->keep ? span_collector__changed : NULL,
 		.keep_turns = c->keep,
+		.skip_times = !c->keep,
 	};
 	struct span_results *results = &c->results;
 	struct span_matcher *matcher;
@@ -473,27 +474,35 @@ int span_collector__end_run(struct span_collector *c)
 	return err;
 }
 
+static int span_collector__follow_logs(struct span_collector *c, const union perf_event *event,
+				       const struct perf_sample *sample)
+{
+	int err;
+
+	if (log_spans__record(c->results.logs, event, sample))
+		return -ENOMEM;
+	if (!sample->time || sample->time == (u64)-1)
+		return 0;
+
+	err = log_spans__advance(c->results.logs, sample->time);
+	if (!err && (event->header.type == PERF_RECORD_SWITCH ||
+		     event->header.type == PERF_RECORD_SWITCH_CPU_WIDE))
+		err = span_collector__note_thread(c, sample);
+	return err;
+}
+
 int span_collector__record(struct span_collector *c, const union perf_event *event,
 			   const struct perf_sample *sample)
 {
 	int err = c->started ? 0 : span_collector__begin_waits(c);
 
+	sample_timer__record(&c->timer, event, sample);
+	if (!err && c->results.logs)
+		err = span_collector__follow_logs(c, event, sample);
 	if (err)
 		return err;
 
-	sample_timer__record(&c->timer, event, sample);
 	c->ended_chosen = false;
-	if (c->results.logs && log_spans__record(c->results.logs, event, sample))
-		return -ENOMEM;
-	if (c->results.logs && sample->time && sample->time != (u64)-1) {
-		err = log_spans__advance(c->results.logs, sample->time);
-		if (!err && (event->header.type == PERF_RECORD_SWITCH ||
-			     event->header.type == PERF_RECORD_SWITCH_CPU_WIDE))
-			err = span_collector__note_thread(c, sample);
-		if (err)
-			return err;
-		c->ended_chosen = false;
-	}
 	err = span_feed__record(&c->feed, event, sample);
 	return err || !c->waits ? err : wait_feed__record(c->waits, event, sample);
 }

@@ -128,36 +128,11 @@ static int span_view__begin_wall_time(struct span_view *view, struct perf_sessio
 	return opts->wall ? -EINVAL : 0;
 }
 
-static int span_view__begin_run(struct run_observer *observer, struct perf_session *run)
-{
-	struct span_view *view = to_view(observer);
-	const struct span_view_args *args = &view->args;
-	struct perf_time_interval *ranges = *args->time->ranges;
-	bool own_report = span_options__own_report(args->opts);
-	struct span_collector *c = &view->collector;
-	int err;
-
-	/* Alone, these would have no effect; with the sort key they only give names. */
-	view->sorts = args->is_report && sort_span__in_use();
-	view->filters = args->opts->globs.nr ||
-			((c->results.logs || args->opts->pairs.nr) && !view->sorts);
-	view->active = view->filters || view->sorts || own_report;
-	err = span_view__begin_wall_time(view, run);
-	if (err || !view->active)
-		return err;
-
-	c->keep = own_report || (args->is_report && view->filters);
-	return span_view__failed(span_collector__begin_run(c, run, ranges,
-							   ranges ? *args->time->nr_ranges : 0));
-}
-
 static int span_view__record(struct run_observer *observer, struct perf_session *run __maybe_unused,
 			     const union perf_event *event, const struct perf_sample *sample)
 {
 	struct span_view *view = to_view(observer);
 
-	if (!view->active)
-		return 0;
 	sample_timer__record(&view->wall.timer, event, sample);
 	return span_view__failed(span_collector__record(&view->collector, event, sample));
 }
@@ -168,12 +143,8 @@ static int span_view__sample(struct run_observer *observer, struct run_sample *s
 	struct span_collector *c = &view->collector;
 	const struct perf_sample *sample = s->sample;
 	bool selected;
-	int err;
+	int err = span_collector__sample(c, s->evsel, s->sample, s->machine);
 
-	if (!c->keep && !view->filters)
-		return 0;
-
-	err = span_collector__sample(c, s->evsel, s->sample, s->machine);
 	if (err)
 		return span_view__failed(err);
 	if (span_options__own_report(c->opts))
@@ -189,6 +160,31 @@ static int span_view__sample(struct run_observer *observer, struct run_sample *s
 	if (view->wall.evsel)
 		return span_view__failed(wall_profile__sample(&view->wall, s, selected));
 	return selected ? 0 : RUN_SKIP;
+}
+
+static int span_view__begin_run(struct run_observer *observer, struct perf_session *run)
+{
+	struct span_view *view = to_view(observer);
+	const struct span_view_args *args = &view->args;
+	struct perf_time_interval *ranges = *args->time->ranges;
+	bool own_report = span_options__own_report(args->opts);
+	struct span_collector *c = &view->collector;
+	int err;
+
+	/* Alone, these would have no effect; with the sort key they only give names. */
+	view->sorts = args->is_report && sort_span__in_use();
+	view->filters = args->opts->globs.nr ||
+			((c->results.logs || args->opts->pairs.nr) && !view->sorts);
+	view->active = view->filters || view->sorts || own_report;
+	c->keep = own_report || (args->is_report && view->filters);
+	observer->record = view->active ? span_view__record : NULL;
+	observer->sample = c->keep || view->filters ? span_view__sample : NULL;
+	err = span_view__begin_wall_time(view, run);
+	if (err || !view->active)
+		return err;
+
+	return span_view__failed(span_collector__begin_run(c, run, ranges,
+							   ranges ? *args->time->nr_ranges : 0));
 }
 
 static int span_view__end_run(struct run_observer *observer,
@@ -219,8 +215,6 @@ int span_view__open(struct span_view *view, struct perf_session *session,
 	view->args = *args;
 	view->observer = (struct run_observer) {
 		.begin_run	= span_view__begin_run,
-		.record		= span_view__record,
-		.sample		= span_view__sample,
 		.end_run	= span_view__end_run,
 	};
 	recording__observe(session, &view->observer);

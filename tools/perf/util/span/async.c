@@ -186,7 +186,7 @@ static int entry__adopt(struct entry *e, struct span_matcher *m, u64 time_ns)
 	entry__account(e, time_ns);
 	entry__detach(e, time_ns);
 	hashmap__delete(&m->async_by_key, &e->key, NULL, NULL);
-	entry__attach(e, &heir->scope, time_ns);
+	entry__attach(e, m, &heir->scope, time_ns);
 	e->before.running_ns -= so_far->running_ns;
 	e->before.preempted_ns -= so_far->preempted_ns;
 	e->before.unknown_ns -= so_far->unknown_ns;

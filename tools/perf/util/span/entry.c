@@ -51,14 +51,16 @@ static void entry__want_samples(struct entry *e, bool wants)
 	e->wants = wants;
 }
 
-void entry__attach(struct entry *e, struct scope *home, u64 time_ns)
+void entry__attach(struct entry *e, struct span_matcher *m, struct scope *home, u64 time_ns)
 {
-	scope__advance(home, time_ns);
+	if (!m->tasks.ops.skip_times) {
+		scope__advance(home, time_ns);
+		e->before = home->usage;
+		e->span.own = (struct span_slice){ &home->track, home->track.nr, home->track.nr };
+	}
 	if (!entry__is_nested(e) && (!e->nr_akin || !(*e->nr_akin)++))
 		scope__add_rivals(home, time_ns, 1);
 	e->home = home;
-	e->before = home->usage;
-	e->span.own = (struct span_slice){ &home->track, home->track.nr, home->track.nr };
 	list_add_tail(&e->node, &home->open);
 	entry__want_samples(e, e->span.selected);
 }
@@ -78,7 +80,7 @@ void entry__set_extra(struct entry *e, struct scope *extra)
 	entry__want_samples(e, wants);
 }
 
-void entry__detach(struct entry *e, u64 time_ns)
+inline void entry__detach(struct entry *e, u64 time_ns)
 {
 	entry__want_samples(e, false);
 	if (e->extra)
@@ -151,10 +153,12 @@ int entry__close(struct entry *e, struct span_matcher *m, u64 time_ns, enum span
 	const struct span_ops *ops = &m->tasks.ops;
 	int err = 0;
 
-	if (fate == SPAN_COMPLETE || !e->doubted)
-		entry__account(e, time_ns);
-	else
+	if (fate != SPAN_COMPLETE && e->doubted)
 		fate = SPAN_RECORDS_LOST;
+	else if (ops->skip_times)
+		e->span.end_ns = max(time_ns, e->span.begin_ns);
+	else
+		entry__account(e, time_ns);
 	if (fate != SPAN_COMPLETE && e->has_twin)
 		fate = SPAN_NEVER_ENDED;
 	e->span.fate = fate;
@@ -201,7 +205,7 @@ int entry__open_marked(struct entry *e, struct span_matcher *m, struct scope *ho
 		       const struct hidden_markers *hidden)
 {
 	e->span.marked = true;
-	entry__attach(e, home, e->span.begin_ns);
+	entry__attach(e, m, home, e->span.begin_ns);
 	e->nr_missing = hidden->nr_missing - (hidden->depth > 0 ? 2 : 0);
 	if (hidden->depth > 0)
 		entry__doubt(e, m, e->span.begin_ns, hidden->causes);

@@ -95,7 +95,7 @@ struct span_matcher {
 
 struct entry *entry__new(struct span_matcher *m, const struct span_stamp *at, const char *name,
 			 size_t len, size_t more);
-void entry__attach(struct entry *e, struct scope *home, u64 time_ns);
+void entry__attach(struct entry *e, struct span_matcher *m, struct scope *home, u64 time_ns);
 void entry__set_extra(struct entry *e, struct scope *extra);
 void entry__detach(struct entry *e, u64 time_ns);
 

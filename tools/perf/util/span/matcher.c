@@ -12,7 +12,7 @@
 #include "util/span/entry.h"
 
 /* The task of a record that only a running one can leave, or NULL with *@err set */
-static struct task *running_task(struct span_matcher *m, const struct span_stamp *at, int *err)
+static inline struct task *running_task(struct span_matcher *m, const struct span_stamp *at, int *err)
 {
 	struct task *task = tasks__see(&m->tasks, at);
 
@@ -42,8 +42,9 @@ static void task__update_rivalry(struct task *task, u64 time_ns)
 	task->rival = rival;
 }
 
-static int task__marker(struct task *task, struct span_matcher *m, const struct span_stamp *at,
-			const struct marker *marker, bool will_enter)
+static inline int task__marker(struct task *task, struct span_matcher *m,
+			       const struct span_stamp *at, const struct marker *marker,
+			       bool will_enter)
 {
 	switch (marker->kind) {
 	case MARKER_BEGIN:
@@ -78,6 +79,9 @@ int span_matcher__marker(struct span_matcher *m, const struct span_stamp *at,
 		return err;
 
 	task->process->nr_markers++;
+	if (m->tasks.ops.skip_times)
+		return task__marker(task, m, at, marker, will_enter);
+
 	task->writes_async |= marker->kind != MARKER_BEGIN && marker->kind != MARKER_END;
 	task__update_rivalry(task, at->time_ns);
 	err = task__marker(task, m, at, marker, will_enter);
@@ -233,7 +237,7 @@ struct span *span_matcher__open(struct span_matcher *m, const struct span_stamp 
 		return NULL;
 	e->nr_akin = nr_akin;
 	e->span.scope = kind;
-	entry__attach(e, home, at->time_ns);
+	entry__attach(e, m, home, at->time_ns);
 	return &e->span;
 }
 

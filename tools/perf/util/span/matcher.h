@@ -160,6 +160,7 @@ struct span_stamp {
  * @begun:  a marker has begun @span
  * @ended:  called once for each span, inner ones first. @span is freed after it.
  * @keep_turns: fill span.turns
+ * @skip_times: no span's usage, slices or gaps are read, so they may be wrong
  */
 struct span_ops {
 	bool	(*select)(void *ctx, const char *name);
@@ -169,6 +170,7 @@ struct span_ops {
 	int	(*begun)(void *ctx, struct span *span);
 	int	(*ended)(void *ctx, struct span *span);
 	bool	keep_turns;
+	bool	skip_times;
 };
 
 /**
