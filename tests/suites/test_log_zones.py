@@ -88,3 +88,45 @@ class UnsetClock(Case):
                 os.utime(log, (written, written))
                 out = perf("timeline", "--log", log, env={"TZ": "UTC"}).stdout
                 self.assertEqual(re.findall(r"^\d{4}-\S+", out, re.M), dates.split())
+
+
+class StatedElsewhere(SpanCase):
+    """The recording is of DAY, and so is each file unless a test says otherwise."""
+
+    DAY = datetime.datetime.fromtimestamp(START, datetime.timezone.utc)
+
+    def timeline(self, name, text, *argv, settings="", mtime=START + 60, **options):
+        path = self.dir / name
+        path.write_text(text)
+        os.utime(path, (mtime, mtime))
+        return perf("timeline", "--log", f"{path}{settings}", *argv, **options)
+
+    def test_db2_gives_its_offset_in_minutes(self):
+        for offset, utc in ("+060", "09:00"), ("-300", "15:00"), ("+330", "04:30"):
+            text = "".join(f"2026-03-04-10.00.0{n}.123456{offset} I{n}A5 LEVEL: Event\n"
+                           for n in range(3))
+            found = self.timeline("db2diag.log", text, env={"TZ": "UTC"}).stdout
+            self.assertEqual(re.findall(r"(?m)^2026-03-04 (\d\d:\d\d):0\d\.123456", found),
+                             [utc] * 3)
+
+    def test_a_name_with_another_date_is_refused(self):
+        recording = self.recording(markers=False)
+        recording.work(0, SEC, 101, "idle")
+        data = recording.save(self.dir / "perf.data")
+        for days, name, stamp in ((1, "app-%F.log", "%T"), (40, "app.log.%Y%m%d", "%T"),
+                                  (365, "messages-%Y_%m_%d", "%b %d %T")):
+            day = self.DAY - datetime.timedelta(days)
+            name, text = day.strftime(name), day.strftime(f"{stamp} host app: begun\n")
+            for argv in (), ("-i", data):
+                with self.subTest(name=name, argv=argv):
+                    result = self.timeline(name, text, *argv, status=None)
+                    self.assertGreater(result.returncode, 0)
+                    self.assertRegex(result.stderr, f"its name says {day:%F}.*date=")
+            self.assertIn(f"{day:%F %T}", self.timeline(name, text,
+                                                        settings=f",date={day:%F}").stdout)
+
+    def test_a_name_may_have_the_day_of_rotation(self):
+        for days in 0, 1, 30:
+            name = f"app.log-{self.DAY + datetime.timedelta(days):%Y%m%d}"
+            self.assertIn(f"{self.DAY:%F %T}",
+                          self.timeline(name, f"{self.DAY:%T} begun\n").stdout)

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include "util/logs/timebase-private.h"
 
@@ -326,6 +328,53 @@ static int settle_date(struct timebase *tb)
 	return shift || tb->last_day;
 }
 
+/* The first date in the last part of @path, as in app-2026-03-04.log or messages-20260304 */
+static bool day_in_name(const char *path, int *day)
+{
+	static const char * const formats[] = { "%Y-%m-%d", "%Y_%m_%d", "%Y.%m.%d", "%Y%m%d" };
+	const char *name = strrchr(path, '/') ?: path;
+
+	for (const char *p = name; (p = strstr(p, "20")); p++) {
+		for (size_t i = 0; i < ARRAY_SIZE(formats) && (p == name || !isdigit(p[-1])); i++) {
+			struct tm tm = {};
+			const char *end = strptime(p, formats[i], &tm);
+			const struct date date = { tm.tm_year + 1900, tm.tm_mon + 1, tm.tm_mday };
+
+			if (end && end - p >= 8 && !isdigit(*end) && date__valid(date)) {
+				*day = date__to_day(date);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/*
+ * A name has the day on which the file was begun or that on which it was rotated,
+ * perhaps long after its last entry. So it gives no date, but can refute a guess.
+ */
+static int check_name(struct timebase *tb)
+{
+	/* Where the stamps have a month, only the year was guessed. */
+	const int slack = tb->first.date.month ? 180 : 0;
+	int named, first, last;
+
+	if (!tb->facts.nr || (tb->date_from != FROM_RECORDING && tb->date_from != FROM_MTIME) ||
+	    !day_in_name(tb->spec->path, &named))
+		return 0;
+
+	first = local_day(tb, tb->facts.min_raw_ns);
+	last = local_day(tb, tb->facts.max_raw_ns);
+	if (named >= first - slack && min(named, local_day(tb, tb->mtime_ns)) <= last + 1 + slack)
+		return 0;
+	return source__refuse(tb->spec,
+			      "its name says %s, but %s would put it on %s. Give the date of its first entry, as in --%s %s,date=%s",
+			      say_day(named).s,
+			      tb->has_range ? "the recording" : "its modification time",
+			      say_day(first).s, source__option(tb->spec), tb->spec->path,
+			      say_day(named).s);
+}
+
 static int settle_zone(struct timebase *tb)
 {
 	tb->follow_zoned = tb->facts.zone_votes > 0 && !tb->spec->zone && !tb->zone_stated;
@@ -440,6 +489,7 @@ int timebase__settle(struct timebase *tb)
 	static int (* const stages[])(struct timebase *) = {
 		[SETTLE_ORDER] = settle_order,
 		[SETTLE_DATE] = settle_date,
+		[SETTLE_NAME] = check_name,
 		[SETTLE_ZONE] = settle_zone,
 		[SETTLE_ALIGN] = settle_align,
 	};

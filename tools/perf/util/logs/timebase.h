@@ -107,6 +107,7 @@ struct timebase {
 	enum {
 		SETTLE_ORDER,
 		SETTLE_DATE,
+		SETTLE_NAME,
 		SETTLE_ZONE,
 		SETTLE_ALIGN,
 		SETTLED,

@@ -226,6 +226,20 @@ static const char *scan_zone(const char *p, const char *end, struct stamp *stamp
 	return after;
 }
 
+/* Db2 alone writes 10.00.00.123456+060, and means minutes. @p is past the fraction. */
+static const char *scan_db2_offset(const char *p, const char *end, struct stamp *stamp)
+{
+	int minutes = 0;
+	const char *after = scan_int(p + 1, end, 3, 3, &minutes);
+
+	if (!after || digit_at(after, end) || minutes % 15 || !stamp->date.year ||
+	    stamp->resolution_ns != NSEC_PER_USEC || p[-(int)strlen(".00.123456")] != '.')
+		return NULL;
+	stamp->offset_s = (*p == '-' ? -minutes : minutes) * 60;
+	stamp->flags |= STAMP_OFFSET;
+	return after;
+}
+
 /* What may follow a time of day: AM or PM, then a zone. */
 static inline const char *scan_suffixes(const struct stamp_parser *parser, const char *p,
 					const char *end, struct stamp *stamp)
@@ -245,6 +259,10 @@ static inline const char *scan_suffixes(const struct stamp_parser *parser, const
 	if (parser->no_zone_apart && *p == ' ' && end - p > 2 && _tolower(p[2]) != 'm' &&
 	    p[2] != '.')
 		return p;
+
+	after = *p == '+' || *p == '-' ? scan_db2_offset(p, end, stamp) : NULL;
+	if (after)
+		return after;
 
 	word = skip_blanks(p, end);
 	after = scan_meridiem(word, end, stamp);
