@@ -12,7 +12,8 @@
 #include "util/span/entry.h"
 
 /* The task of a record that only a running one can leave, or NULL with *@err set */
-static inline struct task *running_task(struct span_matcher *m, const struct span_stamp *at, int *err)
+static inline struct task *running_task(struct span_matcher *m, const struct span_stamp *at,
+					int *err)
 {
 	struct task *task = tasks__see(&m->tasks, at);
 
