@@ -134,6 +134,7 @@ class Kinds(Readers):
         expected = {
             "gpu.csv": (4, "09:26:54.591", r"index=1.*power.draw=9 W$"),
             "iostat.txt": (4, "09:26:55", r"Device=sda.*tps=300 .* 2\.000 s"),
+            "logger.dat": (2, "09:26:54", r"Panel=6.5 W, Wind gusts/h=4$"),
             "long.tsv": (3, "09:26:54", r"sensor=psu.*value=99 W$"),
             "meter.csv": (3, "1", r"^Current=-50 uA$"),
             "mpstat.txt": (2, "2026-03-15 00:00:00", r"CPU=all.*%usr=6.25 %.* 1\.000 s"),

@@ -171,19 +171,23 @@ static bool is_unit(const char *cell)
 	return unit__parse(&unit, cell, strlen(cell));
 }
 
-static bool is_units_row(const struct header *header)
+/* Where both rows head a time, as Campbell's do, most units may be ones that we do not know. */
+static bool is_units_row(const struct header *top, const struct header *below)
 {
+	bool twins = top->has_time && below->has_time && top->nr == below->nr &&
+		     top->line + 1 == below->line;
 	unsigned int units = 0, others = 0;
 
-	for (unsigned int i = 0; i < header->nr; i++) {
-		const char *cell = header->cell[i];
+	for (unsigned int i = 0; i < below->nr; i++) {
+		const char *cell = below->cell[i];
 
 		if (is_unit(cell) || *cell == '(' || *cell == '[')
 			units++;
 		else
 			others += !is_rule(text__of(cell));
+		twins = twins && !is_unit(top->cell[i]);
 	}
-	return units > others;
+	return units > others || (twins && units);
 }
 
 static int keep_header(struct table_rows *rows)
@@ -228,7 +232,7 @@ static int keep_header(struct table_rows *rows)
 	/* A remark under a header, or under its row of units, must not push the header out. */
 	if ((header.nr < 2 && last->nr >= 2) ||
 	    (!header.has_time && rows->headers[0].has_time && header.nr <= last->nr &&
-	     is_units_row(last)) ||
+	     is_units_row(&rows->headers[0], last)) ||
 	    (header.comment && last->has_time && !last->comment && header.nr <= last->nr &&
 	     !header.has_time)) {
 		drop_header(rows, &header);
@@ -298,7 +302,7 @@ static int join_headers(struct header *top, const struct header *below, bool ali
 	unsigned int nr = max(top->nr, below->nr);
 	char **joined = calloc(nr, sizeof(*joined));
 	struct header result = *top;
-	const bool is_units = is_units_row(below);
+	const bool is_units = is_units_row(top, below);
 	const char *group = "";
 
 	if (!joined)
@@ -533,7 +537,7 @@ static int use_headers(struct table_rows *rows)
 	if (err)
 		return err;
 	if (heads_row(rows, top) && (!aligned || top->nr == below->nr))
-		two = is_units_row(below) ||
+		two = is_units_row(top, below) ||
 		      (top->has_time && !below->has_time && below->nr >= top->nr);
 	if (two || (!aligned && heads_row(rows, below) && is_groups_row(top, below))) {
 		err = join_headers(top, below, aligned);
