@@ -11,4 +11,5 @@ call chains, markers are comments too, which tools that fold stacks skip.
 ---
 tools/perf/Documentation/clock-script-options.txt
 tools/perf/Documentation/script-markers.txt
+tools/perf/builtin-script-glue.h
 tools/perf/tests/shell/script-tod.sh

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_REPORT_SCRIPT_GLUE_H
-#define __PERF_REPORT_SCRIPT_GLUE_H
+#ifndef __PERF_BUILTIN_SCRIPT_GLUE_H
+#define __PERF_BUILTIN_SCRIPT_GLUE_H
 
 /*
  * Translates between script-view.h and the private state of builtin-script.c.
@@ -112,4 +112,4 @@ static bool script__fprintf_times(struct perf_script *script, struct evsel *evse
 	return len;
 }
 
-#endif /* __PERF_REPORT_SCRIPT_GLUE_H */
+#endif /* __PERF_BUILTIN_SCRIPT_GLUE_H */
