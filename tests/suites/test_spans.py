@@ -145,6 +145,13 @@ class Filter(SpanCase):
 
 
 class Sort(SpanCase):
+    def test_tied_rows_come_in_the_same_order_each_time(self):
+        r = self.recording(callchains=True)
+        for i in range(40):
+            r.span(2 * i * MS, (2 * i + 1) * MS, 101 + i % 3, f"job {i}",
+                   ";".join(["parse", "rebuild", "idle"][:1 + i % 2 + i % 5 // 4]))
+        self.assertEqual(len({self.report(r, "--sort", "span").stdout for _ in range(8)}), 1)
+
     def test_innermost_span_with_other_keys(self):
         self.assertEqual(self.samples(self.server(), "span,sym"),
                          {"request 1 parse": 4, "db query": 6, "request 2 parse": 2,

@@ -14,6 +14,7 @@
 #include "util/span/matcher.h"
 #include "util/span/name.h"
 #include "util/text/escape.h"
+#include "util/hashmap.h"
 #include "util/hist.h"
 #include "util/sort.h"
 #include "util/symbol_conf.h"
@@ -77,6 +78,7 @@ int sort_span__set_key(struct hist_keys *keys, struct span *span, bool fold)
 	if (!keys->span)
 		return -ENOMEM;
 
+	keys->span_hash = hash_64(str_hash(keys->span), 32);
 	/* In bytes, as for every column: lines are formatted in a buffer of the widths' sum. */
 	keys->span_width = strnlen(keys->span,
 				   symbol_conf.field_sep ? USHRT_MAX : MAX_COLUMN_WIDTH);
@@ -84,16 +86,18 @@ int sort_span__set_key(struct hist_keys *keys, struct span *span, bool fold)
 }
 
 /*
- * Any order will do. New names have rising addresses, and adding them in order
- * would always walk the tree's longest path; an odd factor shuffles them.
+ * Any order will do that is the same each time, since it shows in rows that tie.
+ * Names tend to rise, and adding them in order would always walk the tree's
+ * longest path.
  */
 static int64_t sort__span_cmp(struct hist_entry *left, struct hist_entry *right)
 {
-	u64 l = (uintptr_t)left->keys.span * GOLDEN_RATIO_64;
-	u64 r = (uintptr_t)right->keys.span * GOLDEN_RATIO_64;
+	const struct hist_keys *l = &left->keys, *r = &right->keys;
 
 	/* Entries without a key look for recursion within one sample, and so within one span. */
-	return l && r ? (l < r) - (l > r) : 0;
+	if (l->span == r->span || !l->span || !r->span)
+		return 0;
+	return (s64)r->span_hash - l->span_hash ?: strcmp(r->span, l->span);
 }
 
 static int64_t sort__span_sort(struct hist_entry *left, struct hist_entry *right)
