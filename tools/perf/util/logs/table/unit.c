@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 #include "util/text/scan.h"
 #include "util/logs/table/unit.h"
+#include "util/walltime/duration.h"
 
 #define MILLI	0.001
 #define MICRO	0.000001
@@ -12,7 +14,7 @@
 /*
  * In the order of trial, which decides when letter case is ignored: "mw" is
  * milliwatts. "MW" is so too, as no computer draws megawatts and spreadsheets
- * do put headings in capitals.
+ * do put headings in capitals. Units of time are those of every duration.
  */
 static const struct {
 	const char *name;
@@ -20,12 +22,6 @@ static const struct {
 	double scale;
 	const char *spellings;
 } units[] = {
-	{ "s",    TABLE_TIME,    1,	 "sec secs second seconds" },
-	{ "ms",   TABLE_TIME,    MILLI,	 "msec msecs millis millisecond milliseconds" },
-	{ "us",   TABLE_TIME,    MICRO,	 "usec usecs micros microsecond microseconds" },
-	{ "ns",   TABLE_TIME,    NANO,	 "nsec nsecs nanos nanosecond nanoseconds" },
-	{ "min",  TABLE_TIME,    60,	 "mins minute minutes" },
-	{ "h",    TABLE_TIME,    3600,	 "hr hrs hour hours" },
 	{ "W",    TABLE_POWER,   1,	 "watt watts" },
 	{ "mW",   TABLE_POWER,   MILLI,	 "milliwatt milliwatts" },
 	{ "uW",   TABLE_POWER,   MICRO,	 "microwatt microwatts" },
@@ -84,6 +80,7 @@ static size_t micro_len(const char *s, size_t len)
 bool unit__parse(struct unit *unit, const char *s, size_t len)
 {
 	size_t micro = micro_len(s, len);
+	u64 time_ns;
 
 	*unit = (struct unit){ .scale = 1 };
 	if (!len)
@@ -97,6 +94,13 @@ bool unit__parse(struct unit *unit, const char *s, size_t len)
 	if (micro)
 		unit->name[0] = 'u';
 
+	time_ns = duration__unit_strict(unit->name, len);
+	if (time_ns) {
+		scnprintf(unit->name, sizeof(unit->name), "%s", duration__unit_name(time_ns));
+		unit->quantity = TABLE_TIME;
+		unit->scale = (double)time_ns / NSEC_PER_SEC;
+		return true;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		struct text name = { unit->name, len };
 
