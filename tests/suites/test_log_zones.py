@@ -114,6 +114,7 @@ class StatedElsewhere(SpanCase):
         recording.work(0, SEC, 101, "idle")
         data = recording.save(self.dir / "perf.data")
         for days, name, stamp in ((1, "app-%F.log", "%T"), (40, "app.log.%Y%m%d", "%T"),
+                                  (2, "app-%Y%m%d%H%M%S.log", "%T"),
                                   (365, "messages-%Y_%m_%d", "%b %d %T")):
             day = self.DAY - datetime.timedelta(days)
             name, text = day.strftime(name), day.strftime(f"{stamp} host app: begun\n")
@@ -125,8 +126,8 @@ class StatedElsewhere(SpanCase):
             self.assertIn(f"{day:%F %T}", self.timeline(name, text,
                                                         settings=f",date={day:%F}").stdout)
 
-    def test_a_name_may_have_the_day_of_rotation(self):
-        for days in 0, 1, 30:
-            name = f"app.log-{self.DAY + datetime.timedelta(days):%Y%m%d}"
+    def test_a_name_may_have_the_day_of_rotation_or_other_numbers(self):
+        rotated = [f"app.log-{self.DAY + datetime.timedelta(days):%Y%m%d}" for days in (0, 1, 30)]
+        for name in *rotated, "idea-2024.1.2.log", "run-3fa20240101bc9.log":
             self.assertIn(f"{self.DAY:%F %T}",
                           self.timeline(name, f"{self.DAY:%T} begun\n").stdout)

@@ -331,16 +331,23 @@ static int settle_date(struct timebase *tb)
 /* The first date in the last part of @path, as in app-2026-03-04.log or messages-20260304 */
 static bool day_in_name(const char *path, int *day)
 {
-	static const char * const formats[] = { "%Y-%m-%d", "%Y_%m_%d", "%Y.%m.%d", "%Y%m%d" };
+	static const struct {
+		const char	*format;
+		int		len;
+	} forms[] = {
+		{ "%Y-%m-%d", 10 }, { "%Y_%m_%d", 10 }, { "%Y.%m.%d", 10 },
+		{ "%Y%m%d", 8 }, { "%Y%m%d%H%M", 12 }, { "%Y%m%d%H%M%S", 14 },
+	};
 	const char *name = strrchr(path, '/') ?: path;
 
 	for (const char *p = name; (p = strstr(p, "20")); p++) {
-		for (size_t i = 0; i < ARRAY_SIZE(formats) && (p == name || !isdigit(p[-1])); i++) {
+		for (size_t i = 0; i < ARRAY_SIZE(forms) && (p == name || !isdigit(p[-1])); i++) {
 			struct tm tm = {};
-			const char *end = strptime(p, formats[i], &tm);
+			const char *end = strptime(p, forms[i].format, &tm);
 			const struct date date = { tm.tm_year + 1900, tm.tm_mon + 1, tm.tm_mday };
 
-			if (end && end - p >= 8 && !isdigit(*end) && date__valid(date)) {
+			if (end && end - p == forms[i].len && !isxdigit(*end) &&
+			    date__valid(date)) {
 				*day = date__to_day(date);
 				return true;
 			}
@@ -368,11 +375,10 @@ static int check_name(struct timebase *tb)
 	if (named >= first - slack && min(named, local_day(tb, tb->mtime_ns)) <= last + 1 + slack)
 		return 0;
 	return source__refuse(tb->spec,
-			      "its name says %s, but %s would put it on %s. Give the date of its first entry, as in --%s %s,date=%s",
+			      "its name says %s, but %s would put it on %s. Give the date of its first entry, which is earlier than the name's if it was rotated: --%s %s,date=YYYY-MM-DD",
 			      say_day(named).s,
 			      tb->has_range ? "the recording" : "its modification time",
-			      say_day(first).s, source__option(tb->spec), tb->spec->path,
-			      say_day(named).s);
+			      say_day(first).s, source__option(tb->spec), tb->spec->path);
 }
 
 static int settle_zone(struct timebase *tb)
