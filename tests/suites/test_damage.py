@@ -112,7 +112,10 @@ class Damage(RecordingCase):
 
     def test_reading_goes_on_after_a_hole(self):
         tods = set(self.lines("tod.data", "tod"))
-        (start, _), (end, _) = self.samples[10], self.samples[20]
+        # A record that ends in zeros is left out too, since the hole may have begun in it.
+        first = next(n for n, (offset, _) in enumerate(self.samples)
+                     if n >= 10 and any(self.data["tod.data"][offset - 8:offset]))
+        (start, _), (end, _) = self.samples[first], self.samples[first + 10]
         for filler in (b"\0", b"\xff"):
             with self.subTest(filler=filler):
                 data = bytearray(self.data["tod.data"])
