@@ -13,4 +13,7 @@ perf tools: Read sound recordings that were refused or misread
   map of a library for its base, so under env or taskset it found no
   unwind table in the C library about half the time. Start from the map
   that has the address.
+- --sort sym ordered samples without a symbol by address, but against the
+  others by dso, which is no total order. One symbol could get two rows,
+  and with a group of events perf report then never ended.
 ---

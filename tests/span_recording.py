@@ -57,14 +57,17 @@ class Recording:
         ids = struct.pack("<IIQQ", tid // 100 * 100, tid, stamp, 1 + event * NR_CPUS + cpu)
         self.add(-1 if time is None else time, kind, misc, body + ids)
 
+    def map(self, tid, path, start):
+        self.side_band(None, tid, MMAP, USER,
+                       struct.pack("<IIQQQ", tid // 100 * 100, tid, start, 1 << 20, 0)
+                       + padded(str(path).encode()))
+
     def task(self, tid):
         pid = tid // 100 * 100
         if tid not in self.known:
             self.known.add(tid)
             self.side_band(None, tid, COMM, 0, struct.pack("<II", pid, tid) + padded(b"app"))
-            self.side_band(None, tid, MMAP, USER,
-                           struct.pack("<IIQQQ", pid, tid, LOAD_ADDRESS, 1 << 20, 0)
-                           + padded(bytes(self.program.path)))
+            self.map(tid, self.program.path, LOAD_ADDRESS)
         return pid
 
     def marker(self, time, tid, text, cpu=0):

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reading spans, from recordings that are written here so that every figure is known."""
+import copy
 import csv
 import io
 import os
@@ -145,6 +146,21 @@ class Filter(SpanCase):
 
 
 class Sort(SpanCase):
+    def test_addresses_without_a_symbol_split_no_row(self):
+        """They lie in libraries whose names come before and after the program's."""
+        libraries = {"/none/a.so": 1 << 30, "/none/z.so": 2 << 30}
+        unknown = {f"at {n}": (1 + (n % 8 == 0) << 30) + 16 * n for n in range(64)}
+        program = copy.copy(self.program)
+        program.address = {**program.address, **unknown}
+        r = Recording(program)
+        for path, start in libraries.items():
+            r.map(101, path, start)
+        names = ["parse", "query", "idle", "serve", "other", *unknown]
+        for i, name in enumerate(names + random.Random(1).sample(names * 4, 4 * len(names))):
+            r.sample(i * MS, 101, name)
+        out = self.report(r, "--sort", "sym", "-n").stdout
+        self.assertEqual(re.findall(r"(?m)^ +[\d.]+% +(\d+) ", out), ["5"] * len(names))
+
     def test_tied_rows_come_in_the_same_order_each_time(self):
         r = self.recording(callchains=True)
         for i in range(40):
