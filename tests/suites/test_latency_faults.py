@@ -123,7 +123,7 @@ class NothingStealsTime(latency.Case):
         faults.inject(latency.script(cls.dir, """
             try quiet perf latency --duration=100ms --threshold=1 --json
             try sparse perf latency record -o sparse.data --duration=4s --width=100 --window=10ms
-            try flood perf latency record -o flood.data --duration=1ms --threshold=1ns
+            try flood perf latency record -o flood.data --duration=4ms --threshold=1ns
             cued nmi --threshold=1 --width=100ms --window=100ms
 
             # As if the PMU had raised the first NMI that follows
