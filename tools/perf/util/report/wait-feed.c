@@ -24,6 +24,7 @@
 
 /* TRACE_FLAG_HARDIRQ, TRACE_FLAG_SOFTIRQ and TRACE_FLAG_NMI in common_flags */
 #define IN_INTERRUPT	0x58
+#define IN_SOFTIRQ	0x10
 /* In prev_state: the bits above mean preempted, and two of these that the task is dead. */
 #define STATE_ASLEEP	0xff
 #define STATE_DEAD	0x30
@@ -452,5 +453,8 @@ int wait_feed__sample(struct wait_feed *feed, struct evsel *evsel, struct perf_s
 	in_interrupt = read_number(layout, FLAGS, sample) & IN_INTERRUPT || !current->tid;
 	err = wait_feed__read_chain(feed, evsel, sample, machine, ROLE_WAKING, in_interrupt,
 				    &chain);
+	if (!err && chain.says.ender == WAIT_ENDER_TIMEOUT &&
+	    (read_number(layout, FLAGS, sample) & IN_INTERRUPT) == IN_SOFTIRQ)
+		return history_thread__expire_late(other, sample->time, sample->cpu);
 	return err ?: history_thread__wake(other, sample->time, chain.says, current);
 }

@@ -180,6 +180,20 @@ int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait
 	});
 }
 
+int history_thread__expire_late(struct history_thread *thread, u64 time_ns, int cpu)
+{
+	const struct wait_wakeup wakeup = { WAIT_ENDER_TIMEOUT, SPAN_TIME_SLEEP };
+	const struct history_stretch *wait = last_stretch(thread);
+	const bool late = wait && wait->state == SPAN_TASK_BLOCKED && wait->limit_us &&
+			  time_ns > thread->timeout.hard_ns;
+	int err = history_thread__wake(thread, late ? thread->timeout.hard_ns : time_ns, wakeup,
+				       NULL);
+
+	if (late && !err)
+		last_stretch(thread)->cpu = cpu;
+	return err;
+}
+
 /*
  * A poll that a signal ends is a lock, as PostgreSQL's latches are. Whoever kills a
  * thread that waits for a real lock, though, was not its holder.

@@ -172,6 +172,12 @@ void history_thread__leave(struct history_thread *thread, const struct span_fram
 int history_thread__wake(struct history_thread *thread, u64 time_ns, struct wait_wakeup wakeup,
 			 const struct history_thread *current);
 
+/*
+ * Its timer has woken it from a softirq on @cpu. PREEMPT_RT runs that in a thread,
+ * which has waited for the CPU in its stead since the timer was due.
+ */
+int history_thread__expire_late(struct history_thread *thread, u64 time_ns, int cpu);
+
 /* Told just after the wake-up, if the signal caused one */
 void history_thread__signal(struct history_thread *thread, u64 time_ns,
 			    const struct history_thread *sender);

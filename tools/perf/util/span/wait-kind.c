@@ -149,7 +149,8 @@ const char *wait_ender__text(enum wait_ender ender, enum span_time kind)
 						 "not recorded";
 	if (kind == SPAN_TIME_DISK)
 		return "a disk's interrupt";
-	return kind == SPAN_TIME_NETWORK ? "a network device's interrupt" : "a device's interrupt";
+	/* Without the kernel's symbols, a timer's looks the same. */
+	return kind == SPAN_TIME_NETWORK ? "a network device's interrupt" : "an interrupt";
 }
 
 const struct span_frame *wait_stack__site(const struct span_frame *stack)
