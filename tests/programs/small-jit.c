@@ -68,7 +68,7 @@ static int compile_and_run(int dump_fd, void *page, const char *name, int index)
 		/* 1: dec %rdi; jnz 1b; ret */
 		.code = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3, index },
 	};
-	const __u64 end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + RUN_NS;
+	__u64 end_ns;
 
 	snprintf(load.name, sizeof(load.name), "%s", name);
 	memcpy(page, load.code, sizeof(load.code));
@@ -78,6 +78,7 @@ static int compile_and_run(int dump_fd, void *page, const char *name, int index)
 	/* Leaves room for the error of a clock that is not exact. */
 	usleep(50000);
 	perf_marker(name);
+	end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + RUN_NS;
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
 		((void (*)(long))page)(1000000);
 	usleep(50000);

@@ -16,7 +16,7 @@ uncached --tod --markers -o jit.data -- ./small-jit
 uncached --tod --markers -z -k raw -o jit-raw.data -- ./small-jit
 uncached --clock-correlate=tsc --markers -o jit-tsc.data -- ./small-jit tsc
 unshare -T --monotonic 5000 -f \
-    perf record -N -e cpu-clock --tod --markers -o jit-ns.data -- ./small-jit
+    perf record -N -e cpu-clock -F 997 --tod --markers -o jit-ns.data -- ./small-jit
 for run in 1 2; do uncached -A --tod --markers -o jit-runs.data -- ./small-jit; done
 
 all='--tod --markers --sample-clock=boottime -g -e sched:sched_process_exec'
