@@ -308,6 +308,10 @@ class Delivery(Recordings):
             while not re.search(b"Overhead|Available", screen) and time.monotonic() < deadline:
                 if select.select([ours], [], [], 1)[0]:
                     screen += os.read(ours, 4096)
+                # A CPU that waits for its turn in mid-record makes perf warn of disorder.
+                if b"Press any key" in screen:
+                    screen = b""
+                    os.write(ours, b"\r")
             tui.kill()
         self.assertIn(b"Overhead", screen)
         self.assertNotIn(b"Available samples", screen)
