@@ -16,6 +16,8 @@
 #endif
 
 #define SPINS		200000
+/* On the debug kernel, taking samples can use up the time within one turn. */
+#define MIN_TURNS	6
 #define DISTINCT	__attribute__((__noipa__))
 
 #ifdef PADDING
@@ -50,7 +52,7 @@ static int work(int zero_fd, long ms)
 	static char buf[1 << 18];
 	const long end_ms = cpu_ms() + ms;
 
-	while (cpu_ms() < end_ms) {
+	for (int turn = 0; turn < MIN_TURNS || cpu_ms() < end_ms; turn++) {
 		common_work();
 		OWN_WORK();
 		if (read(zero_fd, buf, sizeof(buf)) < 0)
