@@ -462,10 +462,16 @@ class Host(Real):
 
 class Kernel(Real):
     def test_plain_ends_join_no_requests(self):
-        harness.guest("""
-            record() { out=$1; shift; perf record -q --markers --switch-events -o $out.data "$@"; }
-            sleep 3 | record delay -D 300-800,1300-1600 ./span-turns plain >delay.out || true
-            sleep 3 | record overwrite --overwrite -g -m 16 ./span-turns plain >overwrite.out
+        # In real time, the debug kernel needs seconds to start a program that it samples.
+        slow = 8 if harness.kernel == "debug" else 1
+        harness.guest(f"""
+            record() {{
+                out=$1; shift
+                sleep {3 * slow} | perf record -q -F {4000 // slow ** 2} --markers \\
+                    --switch-events -o $out.data "$@" ./span-turns plain >$out.out
+            }}
+            record delay -D {300 * slow}-{800 * slow},{1300 * slow}-{1600 * slow} || true
+            record overwrite --overwrite -g -m 16
             """, "--parallel", cwd=self.dir)
         for name in "delay", "overwrite":
             printed = (self.dir / f"{name}.out").read_text()
