@@ -70,6 +70,7 @@ class Case(harness.Case):
         return max(1, len(re.findall(r"^# run \d+", self.report("--header-only"), re.M)))
 
 
+@harness.lengthy
 class Catches(Case):
     def test_three_causes_among_200000_requests(self):
         if os.geteuid():

@@ -2,7 +2,7 @@
 """A sound recording is read whole, as unpatched perf reads it, whichever perf wrote it."""
 import struct
 
-from harness import SHARED, STOCK_PERF, compile_c
+from harness import SHARED, STOCK_PERF, compile_c, lengthy
 from recordings import RecordingCase, layouts, record_offsets
 
 ATTR, FEATURE, COMPRESSED, COMPRESSED2 = 64, 80, 81, 83
@@ -60,6 +60,7 @@ def newer_file(data):
     return struct.pack("<13Q", *head) + data[104:] + attrs + records + table + data
 
 
+@lengthy
 class Sound(RecordingCase):
     @classmethod
     def setUpClass(cls):
