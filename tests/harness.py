@@ -2,7 +2,6 @@
 """What the suites and benchmarks share: paths, the guest, perf and the compiler."""
 import atexit
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -59,9 +58,6 @@ def run(*argv, status=0, env=None, timeout=900, text=True, **popen):
     if result.returncode in CRASHED or status not in (None, result.returncode):
         raise AssertionError(f"{argv} exited with {result.returncode}, not {status}\n"
                              f"{(result.stdout or '')[-3000:]}\n{(result.stderr or '')[-6000:]}")
-    if kernel == "debug" and text and result.stderr:
-        # Its CPUs take turns, and one may rest with records that it has not yet published.
-        result.stderr = re.sub(r"Warning:\n\d+ out of order events recorded\.\n", "", result.stderr)
     return result
 
 

@@ -7,6 +7,7 @@ import select
 import subprocess
 import time
 
+import harness
 from harness import PERF, TOP, Case, compile_c, environment, guest, perf, run
 
 # rec NAME ARG...: perf record into NAME.data, keeping its output and its exit status.
@@ -309,7 +310,7 @@ class Delivery(Recordings):
                 if select.select([ours], [], [], 1)[0]:
                     screen += os.read(ours, 4096)
                 # A CPU that waits for its turn in mid-record makes perf warn of disorder.
-                if b"Press any key" in screen:
+                if harness.kernel == "debug" and re.search(b"(?s)out of order.*any key", screen):
                     screen = b""
                     os.write(ours, b"\r")
             tui.kill()

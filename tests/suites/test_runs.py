@@ -2,9 +2,11 @@
 """perf record -A, and reading its runs as one."""
 import collections
 import json
+import re
 import shutil
 import struct
 
+import harness
 from harness import FIXTURES, STOCK_PERF, compile_c, guest
 from recordings import TRY, RecordingCase, layouts
 
@@ -89,6 +91,10 @@ class TwoBoots(RecordingCase):
         self.assertEqual(self.runs[0], self.lines("first.data", self.FIELDS))
         self.assertEqual(self.lines("perf.data", self.FIELDS), self.both)
         result = self.tool("script", "-f", "-G", "-F", "tod")
+        if harness.kernel == "debug":
+            # Its CPUs take turns, and one may rest with records that it has not yet published.
+            result.stderr = re.sub(r"Warning:\n\d+ out of order events recorded\.\n", "",
+                                   result.stderr)
         self.assertEqual((len(result.stdout.splitlines()), result.stderr), (len(self.both), ""))
 
     def test_each_run_has_its_own_clock_and_symbols(self):
